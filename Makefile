@@ -1,0 +1,56 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
+INSTALLED := .venv/.installed
+PYTEST := .venv/bin/pytest -q
+REQUIRE := scripts/require
+
+.PHONY: install demo test test-slow test-browser test-faults test-deploy conformance lint stubs redis
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@
+
+demo: install
+	.venv/bin/choicebo demo
+
+redis:
+	$(REQUIRE) debian redis-server redis-server
+
+test: install redis
+	$(PYTEST) -n 2 -m 'not (slow or browser or faults or deploy or conformance)'
+
+test-slow: install redis
+	$(PYTEST) -n 2 -m slow
+
+test-browser: install
+	$(REQUIRE) debian chromium chromium
+	$(PYTEST) -m browser
+
+test-faults: install redis
+	$(REQUIRE) conda valkey-server valkey-server
+	$(PYTEST) -m faults
+
+test-deploy: install redis
+	$(REQUIRE) debian promtool prometheus
+	$(REQUIRE) conda helm kubernetes-helm
+	$(REQUIRE) conda kube-apiserver kubernetes-server
+	$(REQUIRE) conda kubectl kubernetes-client
+	$(REQUIRE) conda etcd etcd
+	$(REQUIRE) conda grpcurl grpcurl
+	$(PYTEST) -m deploy
+
+conformance: install
+	client/conformance/build
+	$(PYTEST) -m conformance
+
+lint: install
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/buf lint proto
+
+stubs: install
+	scripts/stubs

@@ -1,0 +1,104 @@
+"""What the engine returns. `proto/choicebo/v1/insight.proto` explains each figure."""
+
+from dataclasses import dataclass
+
+from choicebo_engine.space import Settings
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """New candidates, which take the next positions in the study, and comparisons to show.
+
+    Pass `checkpoint` to later calls to have them start from this fit. It is empty if there was
+    no fit, and may always be thrown away.
+    """
+
+    settings: tuple[Settings, ...]
+    comparisons: tuple[tuple[int, ...], ...]
+    exhausted: bool
+    checkpoint: bytes = b""
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    candidate: int
+    probability: float
+
+
+@dataclass(frozen=True)
+class Interval:
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    probabilities: tuple[float, ...]
+    likeliest_choice: tuple[int, ...]
+    likeliest_probability: float
+    utilities: tuple[tuple[Interval, ...], ...]  # by member, then by utility
+
+
+@dataclass(frozen=True)
+class Evidence:
+    utilities: int
+    elbo: float
+    psis_loo: float
+    psis_loo_error: float
+    high_pareto_k_share: float
+
+
+@dataclass(frozen=True)
+class Effect:
+    utility: int
+    parameter: str
+    importance: float
+    points: tuple[tuple[float | str, Interval], ...]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    choice: int  # a position in `Study.choices`
+    probability: float
+
+
+@dataclass(frozen=True)
+class Judge:
+    name: str
+    choices: int
+    reliability: float
+    unreliable: bool
+
+
+@dataclass(frozen=True)
+class Advice:
+    go_on: bool
+    reason: str
+    expected_gain: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    candidate: int
+    probability: float
+    utilities: tuple[float, ...]
+    progress: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    utilities: int
+    utilities_learnt: bool
+    advice: Advice
+    evidence: tuple[Evidence, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    accuracy: float = 0.0
+    baseline_accuracy: float = 0.0
+    doubts: tuple[Doubt, ...] = ()
+    judges: tuple[Judge, ...] = ()
+    slip_rate: float = 0.0
+    noticeable_difference: float = 0.0
+    part_noise: float = 0.0
+    standings: tuple[Standing, ...] = ()
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""The choicebo service: study logs and rules, stores, workers, transports and commands."""
