@@ -1,0 +1,72 @@
+"""The `choicebo` command. A subcommand's module is imported only when it is needed."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from choicebo_server.cli.failures import explained
+
+# Each command is the attribute of its own name in the module given. The help keeps this order.
+SECTIONS = {
+    "Service": {
+        "serve": "serve",
+        "token": "token",
+        "backup": "backup",
+        "restore": "backup",
+        "demo": "demo",
+        "report": "report",
+    },
+}
+MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        module = import_module(f"{__name__}.{MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        _name_variables(command)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name, c.get_short_help_str(66)) for name, c in commands.items() if c]
+                )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with explained():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with explained():
+            return super().invoke(ctx)
+
+
+def _name_variables(command: click.Command) -> None:
+    """Lets CHOICEBO_SOME_OPTION stand for --some-option, whichever command has it."""
+    for option in command.params:
+        if isinstance(option, click.Option) and option.envvar is None:
+            flag = max(option.opts, key=len).lstrip("-")
+            option.envvar = f"CHOICEBO_{flag.replace('-', '_').upper()}"
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            _name_variables(subcommand)
+
+
+@click.group(
+    "choicebo",
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Every option is also a variable: CHOICEBO_SERVER stands for --server.",
+)
+@click.version_option(package_name="choicebo", message="%(prog)s %(version)s")
+def main() -> None:
+    """Find good process settings from a person's choices among parts."""

@@ -1,0 +1,79 @@
+"""How a command fails: one line for each mistake, and an exit code that says of what kind."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import IO, Any
+
+import click
+from grpc import StatusCode
+
+import choicebo
+from choicebo_server.errors import Refusal
+
+
+class Exit(IntEnum):
+    FAULT = 1
+    USAGE = 2
+    INVALID = 3
+    NOT_FOUND = 4
+    CONFLICT = 5
+    TRY_AGAIN = 6
+    NOT_ALLOWED = 7
+    INTERRUPTED = 130
+
+
+EXITS = {
+    StatusCode.INVALID_ARGUMENT: Exit.INVALID,
+    StatusCode.NOT_FOUND: Exit.NOT_FOUND,
+    StatusCode.ALREADY_EXISTS: Exit.CONFLICT,
+    StatusCode.FAILED_PRECONDITION: Exit.CONFLICT,
+    StatusCode.ABORTED: Exit.CONFLICT,
+    StatusCode.UNAVAILABLE: Exit.TRY_AGAIN,
+    StatusCode.DEADLINE_EXCEEDED: Exit.TRY_AGAIN,
+    StatusCode.RESOURCE_EXHAUSTED: Exit.TRY_AGAIN,
+    StatusCode.UNAUTHENTICATED: Exit.NOT_ALLOWED,
+    StatusCode.PERMISSION_DENIED: Exit.NOT_ALLOWED,
+}
+
+
+class Failure(click.ClickException):
+    def __init__(self, code: Exit, *lines: str) -> None:
+        super().__init__("\n".join(lines))
+        self.exit_code = code  # type: ignore[misc]
+        self.lines = lines
+
+    def show(self, file: IO[Any] | None = None) -> None:
+        for line in self.lines:
+            click.echo(f"Error: {printable(line)}", file, err=True)
+
+
+def printable(text: str) -> str:
+    """The text on one line, with anything that a terminal would act on spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns every error that a user can cause into a `Failure`."""
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
+        raise Failure(Exit.USAGE, f"{error.format_message().rstrip('.')}.{hint}") from error
+    except Refusal as error:
+        raise Failure(EXITS.get(error.reason.code, Exit.FAULT), str(error)) from error
+    except choicebo.Error as error:
+        message = f"{error.field}: {error.message}" if error.field else error.message
+        raise Failure(EXITS.get(error.code, Exit.FAULT), message) from error
+    except OSError as error:
+        if error.errno == errno.EPIPE:  # as under `| head`, which click ends quietly
+            raise
+        code = Exit.NOT_FOUND if isinstance(error, FileNotFoundError) else Exit.FAULT
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        raise Failure(code, message) from error
+    except (KeyboardInterrupt, click.Abort) as error:
+        raise Failure(Exit.INTERRUPTED, "interrupted") from error

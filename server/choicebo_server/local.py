@@ -1,0 +1,33 @@
+"""A client that needs no server: its calls go through the same gateway, in this process."""
+
+import time
+
+from google.protobuf.message import Message
+
+import choicebo
+from choicebo_server.errors import Refusal
+from choicebo_server.gateway import Gateway
+from choicebo_server.service import Service
+from choicebo_server.stores import Store, open_store
+from choicebo_server.workers import InProcess
+
+
+class LocalTransport:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._gateway = Gateway(Service(store, InProcess()))
+
+    def call(self, method: str, request: Message, timeout: float) -> Message:
+        try:
+            return self._gateway.call(method, request, deadline=time.monotonic() + timeout)
+        except Refusal as refusal:
+            reason = refusal.reason
+            raise choicebo.Error(reason.code, reason.name, refusal.message, refusal.field) from None
+
+    def close(self) -> None:
+        self._store.close()
+
+
+def open_local(url: str) -> choicebo.Client:
+    """A client that works straight on the store at `url`."""
+    return choicebo.Client(LocalTransport(open_store(url)))
