@@ -1,0 +1,61 @@
+"""How an HTTP request reaches the gateway: as whom, and on which thread."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from google.protobuf.message import Message
+from starlette.requests import Request
+
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.gateway import Gateway
+
+T = TypeVar("T")
+
+TOKEN_COOKIE = "choicebo_token"
+# More lets more calls of one kind run at once; each costs a thread while it waits for a fit.
+THREADS_PER_LANE = 64
+
+
+class Lanes:
+    """Threads for blocking work, set apart by its kind, so that waiting Asks hold up no Tell."""
+
+    def __init__(self) -> None:
+        self._limiters: defaultdict[str, CapacityLimiter] = defaultdict(
+            lambda: CapacityLimiter(THREADS_PER_LANE)
+        )
+
+    async def run(self, lane: str, work: Callable[[], T]) -> T:
+        return await to_thread.run_sync(work, limiter=self._limiters[lane])
+
+
+def token_of(request: Request) -> str | None:
+    """A program's bearer token, or else the one that a browser signed in with."""
+    if "authorization" not in request.headers:
+        return request.cookies.get(TOKEN_COOKIE)
+    scheme, _, token = request.headers["authorization"].partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def calls_of(
+    request: Request, gateway: Gateway, deadline: float | None = None
+) -> Callable[[str, Message], Message]:
+    """Makes calls in the name of whoever sent the request."""
+    token = token_of(request)
+    peer = request.client.host if request.client else ""
+    return lambda method, message: gateway.call(
+        method, message, token=token, peer=peer, deadline=deadline
+    )
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    too_large = Refusal(Reason.LIMIT_EXCEEDED, f"the body is past the limit of {limit:,} bytes")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
