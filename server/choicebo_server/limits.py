@@ -1,0 +1,46 @@
+"""Every stated limit. Each lies above real use, and bounds the time or memory of one call.
+
+Raising one is safe. Lowering one refuses calls that work today. `docs/api.md` lists them.
+"""
+
+# Messages. A request holds a whole import, and a reply stays below gRPC's default of 4 MiB.
+MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_REPLY_BYTES = 3_500_000
+
+# Text, in characters.
+MAX_STUDY_NAME_LENGTH = 63
+MAX_NAME_LENGTH = 128  # parameters, categories, objectives, units and judges
+MAX_ID_LENGTH = 128  # request ids and source ids
+MAX_NOTE_LENGTH = 10_000
+
+# Settings and measurements must be squared and summed without overflow.
+MAX_MAGNITUDE = 1e30
+
+# A study's definition.
+MAX_PARAMETERS = 64
+MAX_CATEGORIES = 100  # of one parameter
+MAX_CONSTRAINTS = 64
+MAX_OBJECTIVES = 8
+MAX_INITIAL_CANDIDATES = 1_000
+MAX_QUESTIONS = 20
+MAX_JUDGES_PER_COMPARISON = 20
+
+# One call.
+MAX_ASK_COUNT = 100
+MAX_BATCH = 10_000  # choices or reports in a Tell, and candidates in an AddCandidates
+MAX_PREDICT_SETS = 1_000
+MAX_RECOMMENDATIONS = 1_000
+DEFAULT_PAGE_SIZE = 100
+MAX_PAGE_SIZE = 1_000
+MAX_PHOTO_BYTES = 3 * 2**20
+MAX_PHOTO_PIXELS = 50_000_000
+
+# What a study or a store may hold.
+MAX_CANDIDATES = 20_000
+MAX_COMPARISONS = 200_000
+MAX_CHOICES = 200_000
+MAX_LOG_BYTES = 256 * 2**20
+MAX_STUDIES = 10_000
+
+# Asks on one study take turns. Each that waits holds a thread that Tells could use.
+MAX_WAITING_ASKS = 16
