@@ -1,0 +1,1 @@
+"""Candidates and choices as CSV files, in the forms that spreadsheets save and open."""

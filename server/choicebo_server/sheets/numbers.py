@@ -1,0 +1,63 @@
+"""Numbers as each locale writes them: 1234.5, 1234,5, 1,234.5, 1.234,5 and 1 234,5."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal
+
+Mark = Literal["point", "comma"]
+
+_PATTERNS: dict[Mark, re.Pattern[str]] = {
+    mark: re.compile(
+        rf"(?P<sign>[+-]?)(?=[{decimal}]?[0-9])"
+        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<group>[{group} '’])[0-9]{{3}}"
+        rf"((?P=group)[0-9]{{3}})*)([{decimal}](?P<fraction>[0-9]*))?(?P<power>[eE][+-]?[0-9]+)?"
+    )
+    for mark, decimal, group in (("point", ".", ","), ("comma", ",", "."))
+}  # type: ignore[misc]
+
+
+def readings(text: str) -> dict[Mark, float]:
+    """The finite number that the text stands for under each decimal mark that allows it."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").strip()
+    found = {}
+    for mark, pattern in _PATTERNS.items():
+        if match := pattern.fullmatch(text):
+            whole = re.sub("[^0-9]", "", match["whole"])
+            value = float(f"{match['sign']}0{whole}.{match['fraction'] or 0}{match['power'] or ''}")
+            if math.isfinite(value):
+                found[mark] = value
+    return found
+
+
+def marks_shown(texts: Iterable[str]) -> set[Mark]:
+    """The decimal marks that these texts prove to be in use. 2,5 proves one and 1,234 none."""
+    return {next(iter(found)) for found in map(readings, texts) if len(found) == 1}
+
+
+class AmbiguousNumber(ValueError):
+    """The text is one number under a decimal point and another under a decimal comma."""
+
+
+def parse_number(text: str, mark: Mark | None) -> float:
+    """The number in `text`. `mark` settles the cases that could be read in two ways."""
+    found = readings(text)
+    if not found:
+        raise ValueError(f"{text!r} is not a finite number")
+    if mark in found:
+        return found[mark]
+    values = sorted(set(found.values()))
+    if len(values) > 1:
+        raise AmbiguousNumber(f"{text!r} could mean {values[0]:g} or {values[1]:g}")
+    return values[0]
+
+
+def format_number(value: float, mark: Mark = "point") -> str:
+    """The shortest text that reads back as exactly this number, whatever else a file holds."""
+    text = repr(value).removesuffix(".0")
+    if mark == "comma":
+        text = text.replace(".", ",")
+        if len(set(readings(text).values())) > 1:
+            return f"{text}0"
+    return text
