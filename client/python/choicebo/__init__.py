@@ -1,1 +1,86 @@
-"""The Python client of choicebo."""
+"""The Python client of choicebo. Start with `connect`, or with `aio.connect` under asyncio."""
+
+from choicebo import aio
+from choicebo._channel import Tls
+from choicebo.client import Client, Study, Transport, connect
+from choicebo.definition import Category, Float, Int, Linear, Objective, Parameter
+from choicebo.entries import NewCandidate, NewChoice, PastChoice, Report
+from choicebo.errors import Error
+from choicebo.insight import (
+    Advice,
+    Diagnosis,
+    Doubt,
+    Effect,
+    EffectPoint,
+    Evidence,
+    Interval,
+    Judge,
+    Prediction,
+    Recommendation,
+    Standing,
+)
+from choicebo.results import (
+    Asked,
+    Candidate,
+    CandidateStatus,
+    Choice,
+    ChoiceStatus,
+    Comparison,
+    ComparisonStatus,
+    Imported,
+    OpenWork,
+    Photo,
+    Reported,
+    Settings,
+    StudyCounts,
+    StudyInfo,
+    StudyOptions,
+    Told,
+)
+
+__all__ = [
+    "Advice",
+    "Asked",
+    "Candidate",
+    "CandidateStatus",
+    "Category",
+    "Choice",
+    "ChoiceStatus",
+    "Client",
+    "Comparison",
+    "ComparisonStatus",
+    "Diagnosis",
+    "Doubt",
+    "Effect",
+    "EffectPoint",
+    "Error",
+    "Evidence",
+    "Float",
+    "Imported",
+    "Int",
+    "Interval",
+    "Judge",
+    "Linear",
+    "NewCandidate",
+    "NewChoice",
+    "Objective",
+    "OpenWork",
+    "Parameter",
+    "PastChoice",
+    "Photo",
+    "Prediction",
+    "Recommendation",
+    "Report",
+    "Reported",
+    "Settings",
+    "Standing",
+    "Study",
+    "StudyCounts",
+    "StudyInfo",
+    "StudyOptions",
+    "Tls",
+    "Told",
+    "Transport",
+    "aio",
+    "connect",
+]

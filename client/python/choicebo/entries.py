@@ -1,0 +1,59 @@
+"""What a caller records in a study, where a bare id or dict does not say enough."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+
+from choicebo.results import Candidate, CandidateStatus, ChoiceStatus, Comparison
+
+Recipe = Mapping[str, float | int | str]
+Part = Candidate | str
+Parts = Iterable[Part] | Part
+Shown = Comparison | str | Iterable[Part]
+
+
+@dataclass(frozen=True)
+class NewCandidate:
+    """A part that the service did not propose. An import needs its `source_id`."""
+
+    settings: Recipe
+    _: KW_ONLY
+    status: CandidateStatus = "made"
+    measurements: Mapping[str, float] | None = None
+    note: str = ""
+    source_id: str = ""
+
+
+@dataclass(frozen=True)
+class NewChoice:
+    """An answer to a comparison, or to a set of the caller's own."""
+
+    shown: Shown
+    chosen: Parts = ()
+    _: KW_ONLY
+    judge: str = ""
+    note: str = ""
+    skip: bool = False
+
+
+@dataclass(frozen=True)
+class PastChoice:
+    """A choice to import. It names candidates by their `source_id`, or by their id."""
+
+    source_id: str
+    shown: Iterable[Part]
+    chosen: Parts
+    _: KW_ONLY
+    judge: str = ""
+    note: str = ""
+    status: ChoiceStatus = "active"
+
+
+@dataclass(frozen=True)
+class Report:
+    """News of one candidate. What is left out stays as it was."""
+
+    candidate: Part
+    status: CandidateStatus | None = None
+    _: KW_ONLY
+    measurements: Mapping[str, float] | None = None
+    note: str | None = None

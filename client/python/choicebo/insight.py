@@ -1,0 +1,118 @@
+"""What a study has learnt, as plain values. `insight.proto` describes each field."""
+
+from dataclasses import dataclass
+
+from choicebo.results import Candidate
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """A part that was made, and the chance that no other part beats it."""
+
+    candidate: Candidate
+    probability: float
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate, with the bounds of its 95% credible interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What a judge would say of one set. `probabilities` and `utilities` go by its members."""
+
+    probabilities: tuple[float, ...]
+    likeliest_choice: tuple[int, ...]
+    likeliest_probability: float
+    utilities: tuple[tuple[Interval, ...], ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How well one number of utilities explains the choices."""
+
+    utilities: int
+    elbo: float
+    psis_loo: float
+    psis_loo_error: float
+    high_pareto_k_share: float
+
+
+@dataclass(frozen=True)
+class EffectPoint:
+    """The utility at one value of a parameter, less its average over the values."""
+
+    value: float | str
+    utility: Interval
+
+
+@dataclass(frozen=True)
+class Effect:
+    """How one parameter moves one utility, on average over the other parameters."""
+
+    utility: int
+    parameter: str
+    importance: float
+    points: tuple[EffectPoint, ...]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A choice that the others speak against, and the chance that it was a slip."""
+
+    choice_id: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Judge:
+    """How far one judge's choices agree with everything else."""
+
+    name: str
+    choices: int
+    reliability: float
+    unreliable: bool
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Whether more parts are likely to pay."""
+
+    go_on: bool
+    reason: str
+    expected_gain: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one part stands among those made."""
+
+    candidate_id: str
+    probability: float
+    utilities: tuple[float, ...]
+    progress: float
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """What a study has learnt, and how far to trust it."""
+
+    utilities: int
+    utilities_learnt: bool
+    evidence: tuple[Evidence, ...]
+    effects: tuple[Effect, ...]
+    accuracy: float
+    baseline_accuracy: float
+    doubts: tuple[Doubt, ...]
+    judges: tuple[Judge, ...]
+    slip_rate: float
+    noticeable_difference: float
+    part_noise: float
+    advice: Advice
+    standings: tuple[Standing, ...]
+    warnings: tuple[str, ...]

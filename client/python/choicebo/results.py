@@ -1,0 +1,151 @@
+"""What a study holds, as plain values. The proto files describe each field."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from choicebo.definition import Linear, Objective, Parameter
+
+Settings = dict[str, float | int | str]
+CandidateStatus = Literal["pending", "made", "failed", "abandoned", "discarded"]
+ComparisonStatus = Literal["open", "answered", "skipped", "closed"]
+ChoiceStatus = Literal["active", "skipped", "retracted"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The settings for one physical part. Write its `label` on the part."""
+
+    id: str
+    label: str
+    settings: Settings
+    status: CandidateStatus
+    measurements: dict[str, float]
+    note: str
+    create_time: datetime
+    photo_id: str
+    source_id: str
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A set of candidates to show to a judge, in this order."""
+
+    id: str
+    candidate_ids: tuple[str, ...]
+    labels: tuple[str, ...]
+    status: ComparisonStatus
+    create_time: datetime
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A judge's answer: the parts that nothing else shown clearly beats."""
+
+    id: str
+    comparison_id: str
+    shown_ids: tuple[str, ...]
+    chosen_ids: tuple[str, ...]
+    judge: str
+    note: str
+    status: ChoiceStatus
+    create_time: datetime
+    source_id: str
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Parts to make, and comparisons to show once they are made."""
+
+    candidates: tuple[Candidate, ...]
+    comparisons: tuple[Comparison, ...]
+    exhausted: bool
+
+
+@dataclass(frozen=True)
+class OpenWork:
+    """Parts that no report or choice has shown to be made, and comparisons still to show."""
+
+    candidates: tuple[Candidate, ...]
+    comparisons: tuple[Comparison, ...]
+
+    def __bool__(self) -> bool:
+        return bool(self.candidates or self.comparisons)
+
+
+@dataclass(frozen=True)
+class Told:
+    """What was recorded. `comparisons` take the place of open ones that lost a part."""
+
+    choices: tuple[Choice, ...]
+    candidates: tuple[Candidate, ...]
+    comparisons: tuple[Comparison, ...]
+
+
+@dataclass(frozen=True)
+class Reported:
+    """A candidate after a report. `comparisons` take the place of open ones that lost it."""
+
+    candidate: Candidate
+    comparisons: tuple[Comparison, ...]
+
+
+@dataclass(frozen=True)
+class Imported:
+    """How much of an import was new to the study."""
+
+    added_candidates: int
+    added_choices: int
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A candidate's photo, as it was attached."""
+
+    image: bytes
+    media_type: str
+
+
+@dataclass(frozen=True)
+class StudyOptions:
+    """How a study proposes and asks. None stands for an option that the study decides."""
+
+    utilities: int | None
+    set_size: int
+    seed: int
+    initial_candidates: int | None
+    max_questions: int
+    acquisition: str
+    kernel: str
+    bench_size: int | None
+    judges_per_comparison: int
+
+
+@dataclass(frozen=True)
+class StudyCounts:
+    """How far a study has come."""
+
+    candidates: int
+    pending_candidates: int
+    failed_candidates: int
+    open_comparisons: int
+    choices: int
+
+
+@dataclass(frozen=True)
+class StudyInfo:
+    """A study's definition and counts at one moment."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    constraints: tuple[Linear, ...]
+    objectives: tuple[Objective, ...]
+    options: StudyOptions
+    note: str
+    paused: bool
+    create_time: datetime
+    etag: str
+    counts: StudyCounts
