@@ -1,14 +1,22 @@
 """What a store must do. It sees bytes, and knows nothing of what they mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
+
+# An `install` that was killed leaves hidden data, which may be removed after this long. Longer
+# wastes the space for longer; shorter could pull it from under a slow copy.
+STAGING_SECONDS = 24 * 3600
+
+# Events in one step of an `install`. More is quicker, but holds up other writers for longer.
+STAGING_EVENTS = 500
 
 
 class Store(Protocol):
     """One append-only log and a few named blobs for each study.
 
     A store is safe to share between threads. While it is down, every method raises a `Refusal`
-    with the reason `STORE_UNAVAILABLE`.
+    with the reason `STORE_UNAVAILABLE`; a write that raises it may or may not have been stored.
+    `str(store)` says where it is, without any secret.
     """
 
     def read(self, study: str, start: int = 0) -> list[bytes]:
@@ -31,11 +39,26 @@ class Store(Protocol):
         that was deleted and made again.
         """
 
-    def confirm(self, study: str) -> None:
-        """Return once all that the study holds is as durable as an append promises.
+    def confirm(self, study: str, *, length: int, after: bytes | None) -> bool:
+        """Make the first `length` events as durable as an append does, if they end in `after`.
 
         A repeated request is answered from the log. Its first attempt may have been stored but
-        never made durable, so call this before acknowledging it.
+        never made durable, so call this before acknowledging it. False means that the log which
+        was read is gone, as after a failover. A length of zero confirms that there is no log.
+        """
+
+    def install(
+        self,
+        study: str,
+        events: Sequence[bytes],
+        blobs: Iterable[tuple[str, bytes]],
+        *,
+        length: int,
+        after: bytes | None,
+    ) -> bool:
+        """Put a whole study in place of the present one, on the same condition as `append`.
+
+        It is written aside in small steps, which hold up no other writer, and then shown at once.
         """
 
     def studies(self) -> Sequence[str]:

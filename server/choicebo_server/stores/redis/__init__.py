@@ -1,0 +1,1 @@
+"""The shared store: standalone Redis or Valkey, Sentinel, or Cluster."""
