@@ -1,0 +1,194 @@
+"""The one door to the service. Every transport gets the same tokens, roles, limits and records."""
+
+import logging
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from choicebo.v1 import service_pb2
+from choicebo_server.access.rate import RateLimit
+from choicebo_server.access.roles import ANYONE, LEAST_ROLE, REPORTS, Caller
+from choicebo_server.access.tokens import Tokens
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.service import Call, Service
+from choicebo_server.telemetry.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+SERVICE = service_pb2.DESCRIPTOR.services_by_name["ChoiceService"]
+METHODS: dict[str, tuple[type[Message], type[Message]]] = {
+    method.name: (GetMessageClass(method.input_type), GetMessageClass(method.output_type))
+    for method in SERVICE.methods
+}
+# The calls that may wait for a worker.
+FITTING = frozenset({"Ask", "Recommend", "Predict", "Diagnose"})
+
+_HANDLERS = {method: re.sub("(?<!^)(?=[A-Z])", "_", method).lower() for method in METHODS}
+_LOG_LEVELS = {
+    Reason.INTERNAL: logging.ERROR,
+    Reason.STUDY_DAMAGED: logging.ERROR,
+    Reason.NEWER_FORMAT: logging.WARNING,
+    Reason.STORE_UNAVAILABLE: logging.WARNING,
+    Reason.WORKER_UNAVAILABLE: logging.WARNING,
+    Reason.FIT_TIMED_OUT: logging.WARNING,
+    Reason.OVERLOADED: logging.WARNING,
+    Reason.RATE_LIMITED: logging.DEBUG,  # a flood of calls must not become a flood of lines
+}
+
+
+class Gateway:
+    """With no options it lets everybody do everything, and records nothing.
+
+    `max_fitting` bounds the calls that may be waiting for a fit, and so the threads that they
+    can take from Tell. With `metrics`, calls are counted and logged.
+    """
+
+    def __init__(
+        self,
+        service: Service,
+        *,
+        tokens: Tokens | None = None,
+        rate: RateLimit | None = None,
+        max_fitting: int | None = None,
+        metrics: Metrics | None = None,
+    ) -> None:
+        self._service = service
+        self._tokens = tokens
+        self._rate = rate
+        self._max_fitting = max_fitting
+        self._fitting = threading.Semaphore(max_fitting) if max_fitting else None
+        self._metrics = metrics
+        self._running: set[object] = set()
+        if metrics:
+            metrics.calls_running.set_function(lambda: self.calls_running)
+
+    @property
+    def needs_token(self) -> bool:
+        return self._tokens is not None
+
+    @property
+    def calls_running(self) -> int:
+        return len(self._running)
+
+    def identify(self, token: str | None) -> Caller:
+        """Who holds the token. Refuses with BAD_TOKEN."""
+        return self._tokens.identify(token) if self._tokens else ANYONE
+
+    def call(
+        self,
+        method: str,
+        request: Message,
+        *,
+        token: str | None = None,
+        peer: str = "",
+        deadline: float | None = None,
+    ) -> Message:
+        """Carry out a call, or raise a Refusal and nothing else.
+
+        `peer` is the caller's host, without a port. `deadline` is on the `time.monotonic` clock.
+        """
+        started = time.perf_counter()
+        caller = refusal = None
+        self._running.add(marker := object())
+        try:
+            caller = self._admit(token, peer)
+            _authorise(caller, method, request)
+            handler = getattr(self._service, _HANDLERS[method])
+            with self._place_for(method):
+                response: Message = handler(request, Call(deadline, caller.may_see))
+            return response
+        except Refusal as error:
+            refusal = error
+            raise
+        except Exception as error:
+            refusal = Refusal(Reason.INTERNAL, "a fault in the server; its log has the details")
+            raise refusal from error
+        finally:
+            self._running.remove(marker)
+            self._record(method, request, caller, peer, refusal, time.perf_counter() - started)
+
+    def _admit(self, token: str | None, peer: str) -> Caller:
+        caller = None
+        try:
+            caller = self.identify(token)
+            return caller
+        finally:
+            if self._rate:  # callers with a bad token, or none, count by their host
+                self._rate.charge(f"token {caller.name}" if caller and caller.name else peer)
+
+    @contextmanager
+    def _place_for(self, method: str) -> Iterator[None]:
+        if self._fitting is None or method not in FITTING:
+            yield
+            return
+        if not self._fitting.acquire(blocking=False):
+            raise Refusal(
+                Reason.OVERLOADED,
+                f"the limit of {self._max_fitting} running and queued fits is reached; "
+                "try again shortly",
+            )
+        try:
+            yield
+        finally:
+            self._fitting.release()
+
+    def _record(
+        self,
+        method: str,
+        request: Message,
+        caller: Caller | None,
+        peer: str,
+        refusal: Refusal | None,
+        seconds: float,
+    ) -> None:
+        if self._metrics is None:
+            return
+        code, reason = (refusal.reason.code.name, refusal.reason.name) if refusal else ("OK", "")
+        self._metrics.calls.labels(method, code, reason).inc()
+        self._metrics.call_seconds.labels(method).observe(seconds)
+
+        request_id = getattr(request, "request_id", None)
+        if refusal:
+            level = _LOG_LEVELS.get(refusal.reason, logging.INFO)
+        else:  # pages poll, so reads would drown the writes
+            level = logging.DEBUG if request_id is None else logging.INFO
+        if not log.isEnabledFor(level):
+            return
+        fields = {
+            "method": method,
+            "study": _study_of(request),
+            "request_id": request_id,
+            "caller": caller and caller.name,
+            "peer": peer,
+            "code": code,
+            "reason": reason,
+            "why": refusal and str(refusal),
+            "ms": round(seconds * 1000, 2),
+        }
+        cause = refusal.__cause__ if refusal and refusal.reason is Reason.INTERNAL else None
+        log.log(level, "call", extra={k: v for k, v in fields.items() if v}, exc_info=cause)
+
+
+def _authorise(caller: Caller, method: str, request: Any) -> None:
+    action = REPORTS if method == "Tell" and request.reports else method
+    if not caller.may(action):
+        what, field = ("a report", "reports") if action == REPORTS else (method, "")
+        raise Refusal(
+            Reason.NOT_ALLOWED,
+            f"{what} needs the {LEAST_ROLE[action]} role, and this token has the {caller.role} role",
+            field,
+        )
+    study = _study_of(request)
+    if study is not None and not caller.may_see(study):
+        raise Refusal(Reason.NOT_ALLOWED, "this token is limited to other studies", "study")
+
+
+def _study_of(request: Message) -> str | None:
+    study = getattr(request, "study", None)
+    return study if study is None or isinstance(study, str) else str(study.name)

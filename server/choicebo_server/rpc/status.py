@@ -1,0 +1,46 @@
+"""A refusal in the form that `errors.proto` describes."""
+
+import string
+from typing import NoReturn
+from urllib.parse import quote
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+
+from choicebo_server.errors import Refusal
+
+# Clients drop a reply whose trailers pass 8 kB, and its reason with it. The message travels
+# three times, once percent-encoded, and so does the field.
+MAX_STATUS_MESSAGE_BYTES = 900
+MAX_STATUS_FIELD_BYTES = 200
+
+_PLAIN = string.punctuation.replace("%", "")
+
+
+def abort(context: grpc.ServicerContext, refusal: Refusal) -> NoReturn:
+    reason = refusal.reason
+    message = _shortened(refusal.message, MAX_STATUS_MESSAGE_BYTES)
+    field = _shortened(refusal.field, MAX_STATUS_FIELD_BYTES)
+
+    status = status_pb2.Status(code=reason.code.value[0], message=message)
+    info = error_details_pb2.ErrorInfo(
+        domain="choicebo", reason=reason.name, metadata={"field": field} if field else None
+    )
+    status.details.add().Pack(info)
+    trailers: list[tuple[str, str | bytes]] = [("choicebo-reason", reason.name)]
+    if field:
+        bad_request = error_details_pb2.BadRequest()
+        bad_request.field_violations.add(field=field, description=message)
+        status.details.add().Pack(bad_request)
+        # A path can hold a parameter's name, and a plain trailer only printable ASCII.
+        trailers.append(("choicebo-field", quote(field, safe=_PLAIN)))
+    trailers.append(("grpc-status-details-bin", status.SerializeToString()))
+    context.set_trailing_metadata(tuple(trailers))
+    context.abort(reason.code, message)
+
+
+def _shortened(text: str, limit: int) -> str:
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= limit:
+        return encoded.decode()
+    return encoded[: limit - 3].decode(errors="ignore") + "..."

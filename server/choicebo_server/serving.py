@@ -1,0 +1,146 @@
+"""Puts a server together, and takes it apart in the order that loses no call."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+from prometheus_client import start_http_server
+
+from choicebo_server.access.certificates import Certificates
+from choicebo_server.access.rate import RateLimit
+from choicebo_server.access.tokens import Tokens
+from choicebo_server.config import Address, Config, ConfigError
+from choicebo_server.gateway import Gateway
+from choicebo_server.rpc.server import serve_calls, serve_health
+from choicebo_server.service import Service
+from choicebo_server.stores import open_store
+from choicebo_server.telemetry.health import Health
+from choicebo_server.telemetry.logs import without_secrets
+from choicebo_server.telemetry.metered_store import metered
+from choicebo_server.telemetry.metrics import Metrics
+from choicebo_server.workers import Workers
+
+log = logging.getLogger(__name__)
+
+# Threads that fits can never occupy. More let more Tells wait for the store's disk at once.
+QUICK_THREADS = 32
+
+
+@dataclass(frozen=True)
+class Server:
+    """Where a running server listens, with the ports that it really got."""
+
+    address: str
+    http_url: str | None
+    health_address: str | None
+    metrics_url: str | None
+
+
+@contextmanager
+def running(config: Config) -> Iterator[Server]:
+    """Serve until the block ends, then drain. Raises ConfigError or OSError if it cannot start."""
+    metrics = Metrics()
+    try:
+        tokens, certificates = _credentials(config, metrics)
+        store = open_store(config.store)
+    except ValueError as error:
+        raise ConfigError(str(error)) from None
+    max_fitting = config.workers + config.queue
+    threads = max_fitting + QUICK_THREADS
+
+    with ExitStack() as stack:
+        stack.callback(store.close)
+        store = metered(store, metrics)
+        workers = stack.enter_context(Workers(config.workers, queue=config.queue, metrics=metrics))
+        gateway = Gateway(
+            Service(store, workers, fit_seconds=config.fit_seconds),
+            tokens=tokens,
+            rate=RateLimit(config.rate) if config.rate else None,
+            max_fitting=max_fitting,
+            metrics=metrics,
+        )
+        health = stack.enter_context(closing(Health(store, metrics)))
+
+        http_url = health_address = metrics_url = None
+        if config.metrics:
+            metrics_url = stack.enter_context(_serve_metrics(metrics, config.metrics))
+        if config.http:
+            # Imported late: a server without pages starts sooner and stays smaller.
+            from choicebo_server.http_server import HttpServer
+            from choicebo_server.web.app import create_app
+
+            http = HttpServer(
+                create_app(gateway, allowed_hosts=config.allowed_hosts),
+                tls=certificates.http_context() if certificates else None,
+                threads=threads,
+                drain_seconds=config.drain_seconds,
+            )
+        # Probes are answered last at the start and, below, longest at the end.
+        probes = stack.enter_context(ExitStack())
+        if config.http:
+            bound = stack.enter_context(http.serve(Address.parse(config.http)))
+            http_url = f"{'https' if certificates else 'http'}://{bound}"
+        address = stack.enter_context(
+            serve_calls(
+                gateway,
+                health.servicer,
+                Address.parse(config.listen),
+                credentials=certificates.grpc_credentials() if certificates else None,
+                threads=threads,
+                drain_seconds=config.drain_seconds,
+            )
+        )
+        if config.http:
+            stack.callback(http.stop_accepting)  # so that both transports drain at once
+        if config.health:
+            bound = probes.enter_context(
+                serve_health(health.servicer, Address.parse(config.health))
+            )
+            health_address = str(bound)
+
+        server = Server(str(address), http_url, health_address, metrics_url)
+        _announce(server, config)
+        yield server
+
+        log.info("draining", extra={"calls_running": gateway.calls_running})
+        health.drain()
+        time.sleep(config.drain_delay)
+    log.info("stopped")
+
+
+def _credentials(config: Config, metrics: Metrics) -> tuple[Tokens | None, Certificates | None]:
+    tokens = certificates = None
+    if config.tokens:
+        tokens = Tokens(config.tokens)
+        metrics.reload_failed.labels("tokens").set_function(tokens.file.stale)
+    if config.tls_cert and config.tls_key:
+        certificates = Certificates(config.tls_cert, config.tls_key, config.tls_client_ca)
+        metrics.reload_failed.labels("certificates").set_function(certificates.files.stale)
+    return tokens, certificates
+
+
+@contextmanager
+def _serve_metrics(metrics: Metrics, listen: str) -> Iterator[str]:
+    address = Address.parse(listen)
+    address.listen().close()  # for an error that names the address
+    server, _ = start_http_server(address.port, address.host, metrics.registry)
+    with server:
+        try:
+            yield f"http://{Address(address.host, server.server_port)}/metrics"
+        finally:
+            server.shutdown()
+
+
+def _announce(server: Server, config: Config) -> None:
+    if config.allow_insecure and not (config.tls_cert and config.tokens):
+        log.warning("--allow-insecure is set: only the network protects the studies")
+    fields = {
+        **{name: value for name, value in vars(server).items() if value},
+        "store": without_secrets(config.store),
+        "workers": config.workers,
+        "tls": config.tls_cert is not None,
+        "tokens": config.tokens is not None,
+    }
+    log.info("serving", extra=fields)

@@ -1,0 +1,60 @@
+"""What runs inside a worker process. `workers.py` holds the other end of its pipe."""
+
+import importlib
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from threadpoolctl import threadpool_limits
+
+# Numeric libraries size their thread pools by the machine's cores, whatever the CPU quota.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def main(pipe: Connection, preload: Sequence[str]) -> None:
+    """Send an empty message when warm and on receiving each job, then the job's outcome."""
+    # Terminals and service managers signal the whole group, but a drain needs the workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    os.environ.update(ONE_THREAD)
+    threadpool_limits(1)  # for libraries that the parent's main module has loaded already
+    for module in preload:
+        importlib.import_module(module)
+    with suppress(EOFError, ConnectionError):
+        pipe.send_bytes(b"")
+        while True:
+            job = pipe.recv_bytes()
+            pipe.send_bytes(b"")
+            pipe.send_bytes(_outcome(job))
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _outcome(job: bytes) -> bytes:
+    try:
+        return pickle.dumps((pickle.loads(job)(), None))
+    except Exception as error:
+        portable = _portable(error)
+        portable.add_note(f"In the worker:\n{traceback.format_exc()}")
+        return pickle.dumps((None, portable))
+
+
+def _portable(error: Exception) -> Exception:
+    """The error, or a stand-in if unpickling it would fail or make the server import torch."""
+    if type(error).__module__.startswith(("builtins", "choicebo")):
+        with suppress(Exception):
+            copy: Exception = pickle.loads(pickle.dumps(error))
+            return copy
+    return RuntimeError(f"{type(error).__name__}: {error}")

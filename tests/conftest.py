@@ -1,0 +1,25 @@
+import uuid
+
+import pytest
+
+import choicebo
+from tests.support.server import start_server
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One real server for all the tests that leave it running. Name studies with `name`."""
+    with start_server("--http", "127.0.0.1:0") as server:
+        yield server
+
+
+@pytest.fixture
+def client(server):
+    with choicebo.connect(server.address) as client:
+        yield client
+
+
+@pytest.fixture
+def name():
+    """A study name that no other test uses."""
+    return f"study-{uuid.uuid4().hex[:12]}"
