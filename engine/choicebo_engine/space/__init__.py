@@ -1,0 +1,23 @@
+"""What can be set, within which limits, and how settings map to points that a model can use.
+
+This package needs only NumPy. SciPy is imported when a constraint or a sample calls for it.
+"""
+
+from choicebo_engine.space.constraints import Linear
+from choicebo_engine.space.errors import EmptySpaceError, SpaceError
+from choicebo_engine.space.parameters import Category, Float, Int, Parameter, Settings
+from choicebo_engine.space.region import Region
+from choicebo_engine.space.space import Space
+
+__all__ = [
+    "Category",
+    "EmptySpaceError",
+    "Float",
+    "Int",
+    "Linear",
+    "Parameter",
+    "Region",
+    "Settings",
+    "Space",
+    "SpaceError",
+]

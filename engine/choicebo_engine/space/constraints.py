@@ -1,0 +1,60 @@
+"""A linear constraint as its author states it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+
+from choicebo_engine.space.errors import SpaceError
+from choicebo_engine.space.parameters import Category, Parameter, brief, real
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A limit on a weighted sum: `equals`, or one or both of `at_least` and `at_most`.
+
+    An inequality holds exactly on proposed values, whether the terms are added in the order of
+    the space's parameters or with `math.fsum`. An equality holds to about twelve digits.
+    """
+
+    coefficients: Mapping[str, float]
+    _: KW_ONLY
+    at_least: float | None = None
+    at_most: float | None = None
+    equals: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "coefficients", dict(self.coefficients))
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.coefficients.items()), self.lower, self.upper))
+
+    @property
+    def lower(self) -> float:
+        return next(x for x in (self.equals, self.at_least, -math.inf) if x is not None)
+
+    @property
+    def upper(self) -> float:
+        return next(x for x in (self.equals, self.at_most, math.inf) if x is not None)
+
+    def check(self, parameters: Mapping[str, Parameter]) -> None:
+        for name, weight in self.coefficients.items():
+            if name not in parameters:
+                raise SpaceError("coefficients", f"there is no parameter {brief(name)}")
+            if isinstance(parameters[name], Category):
+                raise SpaceError("coefficients", f"{brief(name)} is a category, not a number")
+            try:
+                real(name, weight)
+            except SpaceError as error:
+                message = f"the weight of {brief(name)} {error.message}"
+                raise SpaceError("coefficients", message) from None
+        if not any(self.coefficients.values()):
+            raise SpaceError("coefficients", "needs at least one weight that is not zero")
+
+        limits = {"at_least": self.at_least, "at_most": self.at_most, "equals": self.equals}
+        given = {field: real(field, limit) for field, limit in limits.items() if limit is not None}
+        if not given:
+            raise SpaceError("at_most", "one of at_least, at_most and equals is needed")
+        if "equals" in given and len(given) > 1:
+            raise SpaceError("equals", "cannot be set together with at_least or at_most")
+        if self.lower > self.upper:
+            raise SpaceError("at_least", f"{self.lower:.15g} is above at_most, {self.upper:.15g}")

@@ -1,0 +1,101 @@
+"""The feasible points of the parameters that constraints tie together."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from choicebo_engine.space.axes import Array, Mask
+from choicebo_engine.space.polytope import Polytope
+from choicebo_engine.space.repair import Repair
+from choicebo_engine.space.search import grid_points, solve
+
+# Random points that are repaired to show that a region is not empty, before a solver is asked.
+PROBES = 16
+# Batches of grid points that are completed and checked before a listing gives up.
+MAX_BATCHES = 200
+
+
+class Feasible:
+    """Takes and returns units, (n, axes). What it returns has been checked as it will decode."""
+
+    def __init__(self, polytope: Polytope) -> None:
+        self._polytope = polytope
+        self._axes = polytope.axes
+        self._repair = Repair(polytope)
+
+    @cached_property
+    def witnesses(self) -> Array:
+        """Some feasible points, or none if there are none."""
+        probes = np.random.default_rng(0).random((PROBES, len(self._axes.low)))
+        found = self._kept(self._axes.decode(probes))
+        if len(found) or (solution := solve(self._polytope)) is None:
+            return found
+        found = self._kept(solution)
+        return found if len(found) else self._list(1)
+
+    def snap(self, units: Array) -> tuple[Array, Mask]:
+        """The repaired rows, and which of them are feasible."""
+        return self._settle(self._axes.decode(units))
+
+    def sample(
+        self, count: int, uniform: Array, rng: np.random.Generator
+    ) -> tuple[Array, NDArray[np.intp]]:
+        """Up to `count` points, and for each a row of `uniform` that no other uses.
+
+        Those rows that are feasible as they stand come first: they keep the sequence's even
+        spread. Where too few are, a walk through the interior makes up the rest.
+        """
+        axes = self._axes
+        units = axes.encode(axes.decode(axes.spread(uniform)))
+        feasible = self._polytope.holds(axes.decode(units))
+        found = units[feasible][:count]
+        if (missing := count - len(found)) > 0:
+            values = axes.decode(units[~feasible][:missing])
+            if interior := self._repair.interior:
+                # A walk is even in values. Repaired rows cover the low decades of a log scale.
+                walked = slice(None, None, 2 if axes.log.any() else 1)
+                values[walked] = interior.walk(len(values[walked]), rng)
+            found = np.concatenate([found, self._kept(values)])
+        if not len(found):
+            found = self.witnesses[:count]
+        return found, np.argsort(~feasible, kind="stable")[: len(found)]
+
+    def first(self, count: int) -> Array:
+        """At least `count` distinct points in a fixed order, or all if there are fewer."""
+        found = self._list(count)
+        return found if len(found) else self.witnesses
+
+    def _list(self, count: int) -> Array:
+        found = [np.empty((0, len(self._axes.low)))]
+        smooth = ~self._axes.stepped & (self._polytope.high > self._polytope.low)
+        for _, values in zip(range(MAX_BATCHES), grid_points(self._polytope), strict=False):
+            for margin in self._repair.margins[::2]:
+                units, feasible = self._check(self._repair.project(values, smooth, margin))
+                found.append(units[feasible])
+                values = values[~feasible]
+            if sum(map(len, found)) >= count:
+                break
+        return np.concatenate(found)
+
+    def _kept(self, values: Array) -> Array:
+        units, feasible = self._settle(values)
+        return units[feasible]
+
+    def _settle(self, values: Array) -> tuple[Array, Mask]:
+        units, feasible = self._check(values)
+        rows = np.flatnonzero(~feasible)
+        values = values[rows]
+        for margin in self._repair.margins:
+            if not len(rows):
+                break
+            values = self._repair(values, margin)
+            units[rows], feasible[rows] = self._check(values)
+            # Another margin helps only those that missed by a rounding error.
+            again = ~feasible[rows] & self._polytope.nearly_holds(values)
+            rows, values = rows[again], values[again]
+        return units, feasible
+
+    def _check(self, values: Array) -> tuple[Array, Mask]:
+        units = self._axes.encode(self._axes.round(values))
+        return units, self._polytope.holds(self._axes.decode(units))

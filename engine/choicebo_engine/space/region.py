@@ -1,0 +1,149 @@
+"""The points of a space that may be proposed under one context."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from choicebo_engine.space.axes import Array, Axes, Mask
+from choicebo_engine.space.constraints import Linear
+from choicebo_engine.space.design import fill
+from choicebo_engine.space.encoding import Encoding
+from choicebo_engine.space.errors import EmptySpaceError
+from choicebo_engine.space.feasible import Feasible
+from choicebo_engine.space.parameters import Float, Settings
+from choicebo_engine.space.polytope import Polytope
+
+# A design picks from at least this many points. More fill the region more evenly, more slowly.
+MIN_POOL = 512
+# Points nearer than this in every column are the same settings. No grid is as fine as its figure.
+SAME_SMOOTH = 1e-9
+SAME_STEPPED = 1e-13
+
+
+class Region:
+    """Every point that a region returns is encoded, on the grid, and feasible once decoded.
+
+    Get one from `Space.region`. Points have the shape (n, columns).
+    """
+
+    def __init__(
+        self, encoding: Encoding, constraints: Sequence[Linear], context: Settings
+    ) -> None:
+        self.context = context
+        self._encoding = encoding
+        anywhere = encoding.decode(np.zeros(len(encoding.columns)))[0]
+        self._fixed = np.array([encoding.parameters[i].name in context for i in encoding.columns])
+        self._origin = encoding.encode([{**anywhere, **context}])[0]
+        self._categories = [block for c, block in encoding.categories if c.name not in context]
+
+        names = {name for c in constraints for name, weight in c.coefficients.items() if weight}
+        numbers = list(zip(encoding.numbers, encoding.axes.parameters, strict=True))
+        free = {i: p for i, p in numbers if p.name not in names and p.name not in context}
+        tied = {i: p for i, p in numbers if p.name in names}
+        for column, parameter in tied.items():
+            if parameter.name in context:
+                value = float(context[parameter.name])
+                tied[column] = Float(parameter.name, value, value)
+        self._free, self._free_axes = list(free), Axes(list(free.values()))
+        self._tied = list(tied)
+        self._feasible = None
+        if constraints:
+            self._feasible = Feasible(Polytope(Axes(list(tied.values())), constraints))
+            if not len(self._feasible.witnesses):
+                raise _empty(context, names)
+
+        self._resolution = np.full(len(encoding.columns), SAME_SMOOTH)
+        self._resolution[np.array(encoding.numbers, int)[encoding.axes.stepped]] = SAME_STEPPED
+
+    def decode(self, points: Array) -> list[dict[str, float | int | str]]:
+        """Like `Space.decode`, with the context exactly as it was given."""
+        return [{**settings, **self.context} for settings in self._encoding.decode(points)]
+
+    def snap(self, points: Array) -> Array:
+        """A near feasible point for each row of any real array. Rows beyond repair are dropped."""
+        return self.snap_rows(points)[0]
+
+    def snap_rows(self, points: Array) -> tuple[Array, Mask]:
+        """Like `snap`, and also tells which rows were kept."""
+        points = self._encoding.rows(points)
+        kept = ~np.isnan(points[:, ~self._fixed]).any(axis=1)
+        points = np.nan_to_num(points[kept])
+        tied = points[:, self._tied]
+        if self._feasible:
+            tied, repaired = self._feasible.snap(tied)
+            points, tied = points[repaired], tied[repaired]
+            kept[kept] = repaired
+        hot = [points[:, block].argmax(axis=1) for block in self._categories]
+        return self._assemble(points[:, self._free], hot, tied), kept
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """Up to `count` well spread points, and at least one. On a small grid some repeat."""
+        from scipy.stats import qmc
+
+        if count <= 0:
+            return np.empty((0, len(self._origin)))
+        free, tied = len(self._free), len(self._tied)
+        sobol = qmc.Sobol(free + tied + len(self._categories), rng=int(rng.integers(2**63)))
+        oversampling = 2 if self._feasible else 0
+        uniform = sobol.random_base2(math.ceil(math.log2(count)) + oversampling)
+        units = uniform[:count, :0]
+        if self._feasible:
+            units, rows = self._feasible.sample(count, uniform[:, :tied], rng)
+            uniform = uniform[rows]
+        uniform = uniform[:count, tied:]
+        hot = [
+            (column * (block.stop - block.start)).astype(int)
+            for column, block in zip(uniform[:, free:].T, self._categories, strict=True)
+        ]
+        return self._assemble(self._free_axes.spread(uniform[:, :free]), hot, units)
+
+    def design(self, count: int, taken: Array, rng: np.random.Generator) -> Array:
+        """New points that fill the gaps between `taken`. Fewer only if the region runs out."""
+        taken = self._encoding.rows(taken)
+        if count <= 0:
+            return taken[:0]
+        sample = self.sample(max(MIN_POOL, 4 * count), rng)
+        pool = self.untaken(sample, taken)
+        if len(pool) < count:
+            pool = self.untaken(np.concatenate([pool, self._first(len(taken) + count)]), taken)
+        return fill(pool, count, taken, sample)
+
+    def untaken(self, points: Array, taken: Array) -> Array:
+        """The distinct rows of `points` that are not in `taken`, in their order."""
+        points, taken = self._encoding.rows(points), self._encoding.rows(taken)
+        # The odd offset keeps round numbers, and so their noise, away from the cells' edges.
+        cells = np.floor(np.concatenate([taken, points]) / self._resolution + 0.382)
+        keys = np.ascontiguousarray(cells).view(f"V{cells.itemsize * cells.shape[1]}").ravel()
+        firsts = np.sort(np.unique(keys, return_index=True)[1]) - len(taken)
+        return points[firsts[firsts >= 0]]
+
+    def _first(self, count: int) -> Array:
+        """The first `count` points in a fixed order, or all of them if there are fewer."""
+        axes = self._free_axes
+        tied = self._feasible.first(count) if self._feasible else np.empty((1, 0))
+        levels = np.where(axes.stepped, axes.last + 1, np.where(axes.high > axes.low, count, 1))
+        sizes = [len(tied), *(b.stop - b.start for b in self._categories), *levels]
+        digits = itertools.product(*(range(int(min(size, count))) for size in sizes))
+        tied_row, *others = np.array(list(itertools.islice(digits, count))).T
+        hot = others[: len(self._categories)]
+        steps = np.array(others[len(hot) :], float).reshape(len(levels), len(tied_row)).T
+        free = np.where(axes.stepped, axes.encode(axes.at(steps)), steps / count)
+        return self._assemble(free, hot, tied[tied_row])
+
+    def _assemble(self, free: Array, hot: Sequence[np.ndarray], tied: Array) -> Array:
+        points = np.zeros((len(free), len(self._origin)))
+        points[:, self._free] = self._free_axes.encode(self._free_axes.decode(free))
+        points[:, self._tied] = tied
+        for block, position in zip(self._categories, hot, strict=True):
+            points[np.arange(len(points)), block.start + position] = 1
+        points[:, self._fixed] = self._origin[self._fixed]
+        return points
+
+
+def _empty(context: Settings, constrained: set[str]) -> EmptySpaceError:
+    message = "no settings within the bounds and on the steps keep every constraint"
+    if given := [f"{name} is {value}" for name, value in context.items() if name in constrained]:
+        return EmptySpaceError("context", f"{message} when {' and '.join(given)}")
+    return EmptySpaceError("constraints", message)

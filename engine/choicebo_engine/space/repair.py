@@ -1,0 +1,143 @@
+"""Moves values that break a constraint to nearby ones that keep it, on the grid."""
+
+import itertools
+from functools import cached_property
+
+import numpy as np
+
+from choicebo_engine.space.axes import Array, Mask
+from choicebo_engine.space.interior import Interior, find_interior
+from choicebo_engine.space.polytope import Polytope
+
+# Rounds of a projection. Each takes in the bounds and constraints that the last one crossed.
+PROJECTION_ROUNDS = 10
+# Keeps the projection solvable when constraints repeat each other.
+RIDGE = 1e-12
+# Moves of two grid values at once that are tried. More repair more odd equalities, more slowly.
+MAX_PAIR_MOVES = 400
+
+
+class Repair:
+    """Methods take values, (n, axes). They do their best, and the caller checks the result."""
+
+    def __init__(self, polytope: Polytope) -> None:
+        self.polytope = polytope
+        self._movable: Mask = polytope.high > polytope.low
+        self._stepped: Mask = polytope.axes.stepped & self._movable
+        self._smooth: Mask = ~polytope.axes.stepped & self._movable
+        # A margin costs a grid its points on the very limit, so there it is only a second try.
+        smooth = (polytope.weights[:, self._smooth] != 0).any(axis=1)
+        self.margins = (2.0 * smooth, np.full(len(smooth), 2.0), np.zeros(len(smooth)))
+
+        effects = np.abs(polytope.weights) * np.where(self._stepped, polytope.axes.step, 0)
+        largest = effects.max(axis=1)
+        self._unit = np.where(largest > 0, largest, np.inf)
+        coarseness = (effects / self._unit[:, None]).max(axis=0)
+        octaves = np.floor(np.log2(np.maximum(coarseness, 2.0**-8)) + 0.5)
+        self._coarse_to_fine = [
+            self._stepped & (octaves == octave)
+            for octave in np.unique(octaves[self._stepped])[::-1]
+        ]
+
+    @cached_property
+    def interior(self) -> Interior | None:
+        return find_interior(self.polytope)
+
+    def __call__(self, values: Array, margin: Array) -> Array:
+        """`margin` is the room to leave inside each constraint, in multiples of its noise."""
+        polytope = self.polytope
+        aim = self.project(np.clip(values, polytope.low, polytope.high), self._movable, margin)
+        stuck = ~polytope.nearly_holds(aim)
+        if stuck.any() and self.interior:
+            aim[stuck] = self.project(self.interior.pull(aim[stuck]), self._movable, margin)
+
+        values, loose = aim, self._movable
+        for group in self._coarse_to_fine:  # the finer values make up for each rounding
+            loose = loose & ~group
+            values = np.where(group, polytope.axes.round(values), values)
+            values = self.project(values, loose, margin)
+        if self._stepped.any():
+            values = self._step(values, aim, margin, self._single_moves)
+            values = self._step(values, aim, margin, self._pair_moves)
+            values = self.project(values, self._smooth, margin)
+        return polytope.axes.round(values)
+
+    def project(self, values: Array, movable: Mask, margin: Array) -> Array:
+        """The least move, in units, onto the broken constraints. Grids are set aside.
+
+        A value that reaches its bound stays there, and so does a total that reaches its limit.
+        On a mixture this is Michelot's (1986) exact projection.
+        """
+        polytope, values = self.polytope, values.copy()
+        if not movable.any():
+            return values
+        rows = np.arange(len(values))
+        slopes = polytope.axes.slope(values) * movable
+        active = np.tile(polytope.equality, (len(values), 1))
+        for _ in range(PROJECTION_ROUNDS):
+            current = values[rows]
+            noise = polytope.noise(current)
+            gaps = polytope.gaps(current @ polytope.weights.T, margin * noise)
+            broken = np.abs(gaps) > noise / 4
+            going = (broken & (slopes @ np.abs(polytope.weights).T > 0)).any(axis=1)
+            if not going.any():
+                break
+            rows, slopes, active = rows[going], slopes[going], (active | broken)[going]
+            normals = polytope.weights * slopes[:, None, :] * active[:, :, None]
+            lengths = np.abs(normals).sum(axis=2, keepdims=True)
+            lengths[lengths == 0] = np.inf
+            normals /= lengths
+            gram = normals @ normals.mT + RIDGE * np.eye(len(margin))
+            forces = np.linalg.solve(gram, gaps[going, :, None] / lengths)
+            moved = current[going] + (forces.mT @ normals)[:, 0] * slopes
+            values[rows] = np.clip(moved, polytope.low, polytope.high)
+            slopes = slopes * (values[rows] == moved)
+        return values
+
+    def _step(self, values: Array, aim: Array, margin: Array, moves: Array) -> Array:
+        """Takes whichever move, in grid steps, mends the most and then ends nearest to `aim`."""
+        polytope, values = self.polytope, values.copy()
+        if not len(moves):
+            return values
+        step = np.where(self._stepped, polytope.axes.step, 1)
+        shifts = (moves * step) @ polytope.weights.T
+        first, second = np.argsort(moves == 0, axis=1, kind="stable")[:, [0, 1 % len(step)]].T
+        rows = np.arange(len(values))
+        for _ in range(len(step) + PROJECTION_ROUNDS):
+            totals, noise = values[rows] @ polytope.weights.T, polytope.noise(values[rows])
+            damage = self._damage(totals, noise, margin)
+            rows, totals, noise, damage = (x[damage > 0] for x in (rows, totals, noise, damage))
+            if not len(rows):
+                break
+            current = values[rows]
+            after = self._damage(totals[:, None] + shifts, noise[:, None], margin)
+            down, up = (polytope.low - current) / step - 0.5, (polytope.high - current) / step + 0.5
+            for moved in (first, second):
+                steps = moves[np.arange(len(moves)), moved]
+                after[(steps < down[:, moved]) | (steps > up[:, moved])] = np.inf
+            distance = 2 * ((current - aim[rows]) / step) @ moves.T + (moves**2).sum(axis=1)
+            best = (after + 1e-7 * distance).argmin(axis=1)
+            better = after[np.arange(len(rows)), best] < damage - 1e-6
+            rows = rows[better]
+            values[rows] += moves[best[better]] * step
+        return values
+
+    def _damage(self, totals: Array, noise: Array, margin: Array) -> Array:
+        """How far the constraints are broken, in grid steps. The least break still counts."""
+        gaps = np.abs(self.polytope.gaps(totals, margin * noise))
+        damage: Array = np.where(gaps > noise, gaps / self._unit + 1e-3, 0).sum(axis=-1)
+        return damage
+
+    @cached_property
+    def _single_moves(self) -> Array:
+        ones = np.eye(len(self._stepped))[self._stepped]
+        return np.concatenate([ones, -ones])
+
+    @cached_property
+    def _pair_moves(self) -> Array:
+        ones = np.eye(len(self._stepped))[self._stepped]
+        sizes = [sign * size for size in range(1, 11) for sign in (1, -1)]
+        shortest_first = sorted(itertools.product(sizes, sizes), key=lambda s: max(map(abs, s)))
+        pairs = sorted(itertools.combinations(range(len(ones)), 2), key=lambda p: p[1] - p[0])
+        moves = (a * ones[i] + b * ones[j] for a, b in shortest_first for i, j in pairs)
+        return np.array(list(itertools.islice(moves, MAX_PAIR_MOVES)))

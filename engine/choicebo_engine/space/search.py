@@ -1,0 +1,90 @@
+"""Exact searches of a constrained grid, for when sampling finds nothing new."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from choicebo_engine.space.axes import Array
+from choicebo_engine.space.polytope import Polytope
+
+# Work after which a search gives up. Only puzzles, such as subset sums, come near these.
+MAX_SOLVER_NODES = 5_000
+MAX_SOLVER_SECONDS = 10
+MAX_PREFIXES = 2_000_000
+# Partial settings that are extended at once. More are faster, and take more memory.
+BATCH = 2048
+
+
+def solve(polytope: Polytope) -> Array | None:
+    """One row of values within the solver's tolerance, no rows if it gave up, `None` if empty."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    axes, span = polytope.axes, polytope.high - polytope.low
+    scale = np.where(axes.stepped, axes.step, np.where(span > 0, span, 1))
+    weights = polytope.weights * np.where(span > 0, scale, 0)
+    lengths = np.abs(weights).max(axis=1)
+    lengths[lengths == 0] = 1
+    offset, noise = polytope.weights @ polytope.low, polytope.noise(polytope.low[None])[0]
+    result = milp(
+        np.zeros(len(span)),
+        integrality=axes.stepped,
+        bounds=Bounds(0, np.rint(span / scale)),
+        constraints=LinearConstraint(
+            weights / lengths[:, None],
+            (polytope.lower - offset - noise) / lengths,
+            (polytope.upper - offset + noise) / lengths,
+        ),
+        options={"node_limit": MAX_SOLVER_NODES, "time_limit": MAX_SOLVER_SECONDS},
+    )
+    if result.x is not None:
+        return axes.round(polytope.low + result.x[None] * scale)
+    return None if result.status == 2 else np.empty((0, len(span)))
+
+
+def grid_points(polytope: Polytope) -> Iterator[Array]:
+    """Batches of values that cover every feasible choice of the stepped values, depth first.
+
+    Each stepped value runs only over what the later values can still make up for, so the work
+    follows the feasible points and not the size of the grid. Other values are left at mid-range.
+    """
+    axes, weights, low, high = polytope.axes, polytope.weights, polytope.low, polytope.high
+    stepped = np.flatnonzero(axes.stepped)
+    order = stepped[np.argsort((high - low)[stepped] / axes.step[stepped], kind="stable")]
+    least, most = np.sort([weights * low, weights * high], axis=0)
+    blur = polytope.noise(np.maximum(np.abs(low), np.abs(high))[None])[0]
+
+    def extend(values: Array, depth: int) -> Iterator[Array]:
+        axis, decided = order[depth], order[:depth]
+        later = np.setdiff1d(np.arange(len(low)), order[: depth + 1])
+        used = weights[:, axis] != 0
+        totals = values[:, decided] @ weights[:, decided].T
+        floor = polytope.lower - blur - totals - most[:, later].sum(axis=1)
+        ceiling = polytope.upper + blur - totals - least[:, later].sum(axis=1)
+        ends = np.sort(np.stack([floor, ceiling])[..., used] / weights[used, axis], axis=0)
+        start = ends[0].max(axis=1, initial=low[axis])
+        stop = ends[1].min(axis=1, initial=high[axis])
+        first = np.ceil((start - low[axis]) / axes.step[axis] - 1e-3)
+        last = np.floor((stop - low[axis]) / axes.step[axis] + 1e-3)
+        counts = (last - first + 1).clip(0).astype(np.int64)
+        edges = counts.cumsum()
+        for offset in range(0, edges[-1], BATCH):
+            child = np.arange(offset, min(offset + BATCH, edges[-1]))
+            parent = np.searchsorted(edges, child, side="right")
+            batch = values[parent]
+            batch[:, axis] = (
+                low[axis] + (last[parent] + child + 1 - edges[parent]) * axes.step[axis]
+            )
+            yield batch
+
+    stack: list[Iterator[Array]] = [iter([(low + high)[None] / 2])]
+    work = 0
+    while stack and work < MAX_PREFIXES:
+        batch = next(stack[-1], None)
+        if batch is None:
+            stack.pop()
+            continue
+        work += len(batch)
+        if len(stack) > len(order):
+            yield axes.round(batch)
+        else:
+            stack.append(extend(batch, len(stack) - 1))
