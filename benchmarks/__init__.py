@@ -1,0 +1,7 @@
+"""The measurements behind docs/benchmarks.md. Run one with `python -m benchmarks.NAME`."""
+
+import os
+
+# Set before NumPy and torch load, so that every method and every child process gets one thread.
+for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[_variable] = "1"

@@ -1,0 +1,44 @@
+"""Finished measurements, kept as one JSON file each so that a run can stop and go on."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Result = Mapping[str, Any]
+
+
+class Cell(NamedTuple):
+    problem: str
+    method: str
+    seed: int
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def __contains__(self, cell: Cell) -> bool:
+        return self._path(cell).exists()
+
+    def save(self, cell: Cell, result: Result) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        draft = self._path(cell).with_suffix(".draft")
+        draft.write_text(json.dumps(result))
+        draft.replace(self._path(cell))
+
+    def forget(self, cell: Cell) -> None:
+        self._path(cell).unlink(missing_ok=True)
+
+    def by_seed(self, problem: str, method: str) -> dict[int, Result]:
+        paths = self.folder.glob(f"{problem}.{method}.*.json")
+        return dict(
+            sorted((int(path.stem.split(".")[-1]), json.loads(path.read_text())) for path in paths)
+        )
+
+    def values(self, problem: str, method: str, key: str) -> list[Any]:
+        """One figure from each finished seed that has it."""
+        return [result[key] for result in self.by_seed(problem, method).values() if key in result]
+
+    def _path(self, cell: Cell) -> Path:
+        return self.folder / f"{cell.problem}.{cell.method}.{cell.seed}.json"

@@ -1,0 +1,1 @@
+"""The methods that choicebo is measured against."""
