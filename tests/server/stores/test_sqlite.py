@@ -1,0 +1,114 @@
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.stores import open_store, sqlite
+
+WRITER = """
+import sys
+from choicebo_server.stores import open_store
+
+sys.stdin.read()
+store = open_store(sys.argv[1])
+for number in range(20):
+    event, log = f"{sys.argv[2]}/{number:02}".encode(), []
+    while not store.append("a", event, length=len(log), after=log[-1] if log else None):
+        log += store.read("a", len(log))
+"""
+
+KILLED_COPY = """
+import os, sys
+from choicebo_server.stores import open_store
+
+def blobs():
+    yield "photo", b"x"
+    os._exit(9)
+
+open_store(sys.argv[1]).install("a", [b"one"], blobs(), length=0, after=None)
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "my studies.db"
+
+
+@pytest.fixture
+def url(path):
+    return f"sqlite:///{path}"
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        return db.execute(statement).fetchall()
+
+
+def test_processes_that_start_together_share_one_new_file(url):
+    writers = [
+        subprocess.Popen([sys.executable, "-c", WRITER, url, name], stdin=subprocess.PIPE)
+        for name in "abc"
+    ]
+    for writer in writers:
+        writer.stdin.close()
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    expected = [f"{name}/{number:02}".encode() for name in "abc" for number in range(20)]
+    assert sorted(open_store(url).read("a")) == expected
+
+
+def test_three_slashes_name_a_file_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert str(open_store("sqlite:///here.db")) == f"SQLite file {tmp_path}/here.db"
+    assert (tmp_path / "here.db").exists()
+
+
+def test_a_locked_file_is_unavailable_to_writers_until_it_is_free(url, path, monkeypatch):
+    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
+    store = open_store(url)
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert store.read("a") == []
+        with pytest.raises(Refusal, match="locked") as refused:
+            store.append("a", b"one", length=0, after=None)
+    assert refused.value.reason is Reason.STORE_UNAVAILABLE
+    assert store.append("a", b"one", length=0, after=None)
+
+
+def test_a_killed_install_shows_nothing_and_is_cleared_away_later(url, path):
+    assert subprocess.run([sys.executable, "-c", KILLED_COPY, url]).returncode == 9
+    store = open_store(url)
+    assert (store.studies(), store.read("a"), store.blob_names("a")) == ([], [], [])
+    sql(path, "UPDATE studies SET created = created - 2 * 86400")
+    assert store.install("a", [b"one"], [], length=0, after=None)
+    assert sql(path, "SELECT count(*) FROM blobs") == [(0,)]
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(Refusal, match=r"absent/a\.db: its folder does not exist"):
+        open_store(f"sqlite:///{tmp_path}/absent/a.db")
+
+
+def test_a_file_of_another_kind_is_refused_and_left_alone(url, path):
+    path.write_text("part,temperature\n" * 20)
+    with pytest.raises(Refusal, match="not a database"):
+        open_store(url)
+    assert path.read_text() == "part,temperature\n" * 20
+
+
+def test_another_programs_database_is_refused_and_left_alone(url, path):
+    sql(path, "CREATE TABLE studies (name)")
+    before = path.read_bytes()
+    with pytest.raises(Refusal, match="another program"):
+        open_store(url)
+    assert path.read_bytes() == before
+
+
+def test_a_file_from_a_newer_release_is_refused(url, path):
+    open_store(url).close()
+    sql(path, "PRAGMA user_version = 2")
+    with pytest.raises(Refusal) as refused:
+        open_store(url)
+    assert refused.value.reason is Reason.NEWER_FORMAT
