@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from choicebo_server.stores import DEFAULT_STORE
 from choicebo_server.workers import DEFAULT_QUEUE
 
 
@@ -53,7 +54,7 @@ class Address:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    store: str = field(default="sqlite:///choicebo.db", repr=False)  # it may hold a password
+    store: str = field(default=DEFAULT_STORE, repr=False)  # it may hold a password
     listen: str = "127.0.0.1:50051"
     http: str | None = None
     health: str | None = None

@@ -76,9 +76,19 @@ class Gateway:
     def calls_running(self) -> int:
         return len(self._running)
 
-    def identify(self, token: str | None) -> Caller:
-        """Who holds the token. Refuses with BAD_TOKEN."""
-        return self._tokens.identify(token) if self._tokens else ANYONE
+    def identify(self, token: str | None, *, peer: str = "", method: str = "") -> Caller:
+        """Who holds the token. A transport asks before it reads a request, which may be large."""
+        if self._tokens is None:
+            return ANYONE
+        try:
+            try:
+                return self._tokens.identify(token)
+            except Refusal:
+                self._charge(peer)
+                raise
+        except Refusal as refusal:
+            self._record(method, None, None, peer, refusal, 0)
+            raise
 
     def call(
         self,
@@ -94,10 +104,11 @@ class Gateway:
         `peer` is the caller's host, without a port. `deadline` is on the `time.monotonic` clock.
         """
         started = time.perf_counter()
-        caller = refusal = None
+        caller = self.identify(token, peer=peer, method=method)
+        refusal = None
         self._running.add(marker := object())
         try:
-            caller = self._admit(token, peer)
+            self._charge(peer if caller is ANYONE else f"token {caller.name}")
             _authorise(caller, method, request)
             handler = getattr(self._service, _HANDLERS[method])
             with self._place_for(method):
@@ -113,14 +124,9 @@ class Gateway:
             self._running.remove(marker)
             self._record(method, request, caller, peer, refusal, time.perf_counter() - started)
 
-    def _admit(self, token: str | None, peer: str) -> Caller:
-        caller = None
-        try:
-            caller = self.identify(token)
-            return caller
-        finally:
-            if self._rate:  # callers with a bad token, or none, count by their host
-                self._rate.charge(f"token {caller.name}" if caller and caller.name else peer)
+    def _charge(self, account: str) -> None:
+        if self._rate:
+            self._rate.charge(account)
 
     @contextmanager
     def _place_for(self, method: str) -> Iterator[None]:
@@ -141,7 +147,7 @@ class Gateway:
     def _record(
         self,
         method: str,
-        request: Message,
+        request: Message | None,
         caller: Caller | None,
         peer: str,
         refusal: Refusal | None,
@@ -181,7 +187,7 @@ def _authorise(caller: Caller, method: str, request: Any) -> None:
         what, field = ("a report", "reports") if action == REPORTS else (method, "")
         raise Refusal(
             Reason.NOT_ALLOWED,
-            f"{what} needs the {LEAST_ROLE[action]} role, and this token has the {caller.role} role",
+            f"{what} needs the {LEAST_ROLE[action]} role; this token's is {caller.role}",
             field,
         )
     study = _study_of(request)
@@ -189,6 +195,6 @@ def _authorise(caller: Caller, method: str, request: Any) -> None:
         raise Refusal(Reason.NOT_ALLOWED, "this token is limited to other studies", "study")
 
 
-def _study_of(request: Message) -> str | None:
+def _study_of(request: Message | None) -> str | None:
     study = getattr(request, "study", None)
     return study if study is None or isinstance(study, str) else str(study.name)

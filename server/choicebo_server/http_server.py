@@ -1,14 +1,10 @@
 """Runs the web app on a thread, beside the gRPC server."""
 
-import asyncio
 import math
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-import anyio.to_thread
 import uvicorn
 from starlette.types import ASGIApp
 
@@ -16,8 +12,10 @@ from choicebo_server.config import Address
 
 
 class HttpServer:
+    """Serves from the moment it is made until it is closed."""
+
     def __init__(
-        self, app: ASGIApp, *, tls: ssl.SSLContext | None, threads: int, drain_seconds: float
+        self, app: ASGIApp, address: Address, *, tls: ssl.SSLContext | None, drain_seconds: float
     ) -> None:
         config = uvicorn.Config(
             app,
@@ -31,29 +29,21 @@ class HttpServer:
         )
         config.load()
         config.ssl = tls
+        listener = address.listen()
+        # asyncio sets this only on sockets of its own. Without it replies lag by 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        bound = Address(address.host, listener.getsockname()[1])
+        self.url = f"{'https' if tls else 'http'}://{bound}"
         self._server = uvicorn.Server(config)
-        self._threads = threads
-
-    @contextmanager
-    def serve(self, address: Address) -> Iterator[Address]:
-        """On leaving, let running requests finish."""
-        with address.listen() as listener:
-            # asyncio sets this only on sockets of its own. Without it replies lag by 40 ms.
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            bound = Address(address.host, listener.getsockname()[1])
-            thread = threading.Thread(
-                target=lambda: asyncio.run(self._run(listener)), name="http", daemon=True
-            )
-            thread.start()
-            try:
-                yield bound
-            finally:
-                self.stop_accepting()
-                thread.join()
+        self._thread = threading.Thread(
+            target=self._server.run, args=([listener],), name="http", daemon=True
+        )
+        self._thread.start()
 
     def stop_accepting(self) -> None:
         self._server.should_exit = True
 
-    async def _run(self, listener: socket.socket) -> None:
-        anyio.to_thread.current_default_thread_limiter().total_tokens = self._threads
-        await self._server.serve([listener])
+    def close(self) -> None:
+        """Return once running requests have finished."""
+        self.stop_accepting()
+        self._thread.join()

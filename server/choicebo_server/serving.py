@@ -13,11 +13,11 @@ from choicebo_server.access.rate import RateLimit
 from choicebo_server.access.tokens import Tokens
 from choicebo_server.config import Address, Config, ConfigError
 from choicebo_server.gateway import Gateway
+from choicebo_server.http_server import HttpServer
 from choicebo_server.rpc.server import serve_calls, serve_health
 from choicebo_server.service import Service
 from choicebo_server.stores import open_store
 from choicebo_server.telemetry.health import Health
-from choicebo_server.telemetry.logs import without_secrets
 from choicebo_server.telemetry.metered_store import metered
 from choicebo_server.telemetry.metrics import Metrics
 from choicebo_server.workers import Workers
@@ -30,8 +30,9 @@ QUICK_THREADS = 32
 
 @dataclass(frozen=True)
 class Server:
-    """Where a running server listens, with the ports that it really got."""
+    """A running server, with the ports that it really got."""
 
+    gateway: Gateway
     address: str
     http_url: str | None
     health_address: str | None
@@ -40,73 +41,63 @@ class Server:
 
 @contextmanager
 def running(config: Config) -> Iterator[Server]:
-    """Serve until the block ends, then drain. Raises ConfigError or OSError if it cannot start."""
+    """Serve until the block ends, then drain. A store that is down does not keep it from starting.
+
+    Raises ConfigError for unusable files, Refusal for a bad store and OSError for a taken port.
+    """
     metrics = Metrics()
     try:
         tokens, certificates = _credentials(config, metrics)
-        store = open_store(config.store)
     except ValueError as error:
         raise ConfigError(str(error)) from None
     max_fitting = config.workers + config.queue
-    threads = max_fitting + QUICK_THREADS
 
     with ExitStack() as stack:
-        stack.callback(store.close)
-        store = metered(store, metrics)
+        store = stack.enter_context(closing(open_store(config.store)))
         workers = stack.enter_context(Workers(config.workers, queue=config.queue, metrics=metrics))
+        timed_store = metered(store, metrics)
         gateway = Gateway(
-            Service(store, workers, fit_seconds=config.fit_seconds),
+            Service(timed_store, workers, fit_seconds=config.fit_seconds),
             tokens=tokens,
             rate=RateLimit(config.rate) if config.rate else None,
             max_fitting=max_fitting,
             metrics=metrics,
         )
-        health = stack.enter_context(closing(Health(store, metrics)))
+        health = stack.enter_context(closing(Health(timed_store, metrics)))
+        # Probes and scrapes are answered from when calls are, but until the drain is over.
+        observers = stack.enter_context(ExitStack())
 
-        http_url = health_address = metrics_url = None
-        if config.metrics:
-            metrics_url = stack.enter_context(_serve_metrics(metrics, config.metrics))
+        http = health_address = metrics_url = None
         if config.http:
-            # Imported late: a server without pages starts sooner and stays smaller.
-            from choicebo_server.http_server import HttpServer
-            from choicebo_server.web.app import create_app
-
-            http = HttpServer(
-                create_app(gateway, allowed_hosts=config.allowed_hosts),
-                tls=certificates.http_context() if certificates else None,
-                threads=threads,
-                drain_seconds=config.drain_seconds,
-            )
-        # Probes are answered last at the start and, below, longest at the end.
-        probes = stack.enter_context(ExitStack())
-        if config.http:
-            bound = stack.enter_context(http.serve(Address.parse(config.http)))
-            http_url = f"{'https' if certificates else 'http'}://{bound}"
+            listen = Address.parse(config.http)
+            http = stack.enter_context(closing(_start_http(gateway, listen, certificates, config)))
         address = stack.enter_context(
             serve_calls(
                 gateway,
                 health.servicer,
                 Address.parse(config.listen),
                 credentials=certificates.grpc_credentials() if certificates else None,
-                threads=threads,
+                threads=max_fitting + QUICK_THREADS,
                 drain_seconds=config.drain_seconds,
             )
         )
-        if config.http:
-            stack.callback(http.stop_accepting)  # so that both transports drain at once
+        if config.metrics:
+            listen = Address.parse(config.metrics)
+            metrics_url = observers.enter_context(_serve_metrics(metrics, listen))
         if config.health:
-            bound = probes.enter_context(
-                serve_health(health.servicer, Address.parse(config.health))
-            )
-            health_address = str(bound)
+            listen = Address.parse(config.health)
+            health_address = str(observers.enter_context(serve_health(health.servicer, listen)))
 
-        server = Server(str(address), http_url, health_address, metrics_url)
-        _announce(server, config)
+        http_url = http.url if http else None
+        server = Server(gateway, str(address), http_url, health_address, metrics_url)
+        _announce(server, str(store), config)
         yield server
 
-        log.info("draining", extra={"calls_running": gateway.calls_running})
         health.drain()
+        log.info("draining", extra={"calls_running": gateway.calls_running})
         time.sleep(config.drain_delay)
+        if http:
+            http.stop_accepting()  # so that both transports drain at once
     log.info("stopped")
 
 
@@ -121,9 +112,22 @@ def _credentials(config: Config, metrics: Metrics) -> tuple[Tokens | None, Certi
     return tokens, certificates
 
 
+def _start_http(
+    gateway: Gateway, address: Address, certificates: Certificates | None, config: Config
+) -> HttpServer:
+    # Imported late: a server without pages starts sooner and stays smaller.
+    from choicebo_server.web.app import create_app
+
+    return HttpServer(
+        create_app(gateway, allowed_hosts=config.allowed_hosts),
+        address,
+        tls=certificates.http_context() if certificates else None,
+        drain_seconds=config.drain_seconds,
+    )
+
+
 @contextmanager
-def _serve_metrics(metrics: Metrics, listen: str) -> Iterator[str]:
-    address = Address.parse(listen)
+def _serve_metrics(metrics: Metrics, address: Address) -> Iterator[str]:
     address.listen().close()  # for an error that names the address
     server, _ = start_http_server(address.port, address.host, metrics.registry)
     with server:
@@ -133,12 +137,12 @@ def _serve_metrics(metrics: Metrics, listen: str) -> Iterator[str]:
             server.shutdown()
 
 
-def _announce(server: Server, config: Config) -> None:
+def _announce(server: Server, store: str, config: Config) -> None:
     if config.allow_insecure and not (config.tls_cert and config.tokens):
         log.warning("--allow-insecure is set: only the network protects the studies")
     fields = {
-        **{name: value for name, value in vars(server).items() if value},
-        "store": without_secrets(config.store),
+        **{name: value for name, value in vars(server).items() if isinstance(value, str)},
+        "store": store,
         "workers": config.workers,
         "tls": config.tls_cert is not None,
         "tokens": config.tokens is not None,

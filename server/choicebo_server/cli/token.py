@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from choicebo_server.access.roles import Role
-from choicebo_server.access.tokens import issue
 
 
 @click.command()
@@ -39,6 +38,8 @@ def token(name: str, role: str, studies: tuple[str, ...], path: Path) -> None:
     Only its hash is stored, so it cannot be shown again. To revoke it, delete its entry from the
     file. A running server follows the file.
     """
+    from choicebo_server.access.tokens import issue
+
     try:
         secret = issue(path, name, Role(role), studies)
     except ValueError as error:

@@ -18,7 +18,7 @@ from choicebo_server.gateway import METHODS, SERVICE, Gateway
 from choicebo_server.limits import MAX_MESSAGE_BYTES
 from choicebo_server.rpc.status import abort
 
-# Calls accepted but unanswered, each holding its request in memory. Beyond it gRPC refuses.
+# Calls accepted but unanswered. Beyond it gRPC refuses, rather than queue without end.
 MAX_OPEN_CALLS = 1000
 # Time for the last replies of a drain to leave, against how long every stop may take.
 FLUSH_SECONDS = 0.5
@@ -56,7 +56,7 @@ def serve_calls(
         maximum_concurrent_rpcs=MAX_OPEN_CALLS,
     )
     handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
-        method: grpc.unary_unary_rpc_method_handler(partial(_handle, gateway, method))
+        method: grpc.stream_unary_rpc_method_handler(partial(_handle, gateway, method))
         for method in METHODS
     }
     service = grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
@@ -105,18 +105,20 @@ def _start(
     return Address(address.host, port)
 
 
-def _handle(gateway: Gateway, method: str, body: bytes, context: grpc.ServicerContext) -> bytes:
+def _handle(
+    gateway: Gateway, method: str, bodies: Iterator[bytes], context: grpc.ServicerContext
+) -> bytes:
+    """Takes the request as a stream, so that a stranger is refused before any of it is read."""
     remaining = context.time_remaining()
+    deadline = None if remaining is None else time.monotonic() + remaining
+    token, peer = _bearer_token(context), _host(context.peer())
     try:
-        return gateway.call(
-            method,
-            _parse(method, body),
-            token=_bearer_token(context),
-            peer=_host(context.peer()),
-            deadline=None if remaining is None else time.monotonic() + remaining,
-        ).SerializeToString()
+        gateway.identify(token, peer=peer, method=method)
+        request = _parse(method, next(bodies, b""))
+        response = gateway.call(method, request, token=token, peer=peer, deadline=deadline)
     except Refusal as refusal:
         abort(context, refusal)
+    return response.SerializeToString()
 
 
 def _parse(method: str, body: bytes) -> Message:

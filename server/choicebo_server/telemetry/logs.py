@@ -42,17 +42,6 @@ def configure(level: str, style: Literal["json", "text"]) -> None:
     logging.captureWarnings(True)
 
 
-def without_secrets(store_url: str) -> str:
-    """Where a store is, with no user, password or options, however badly they were escaped."""
-    scheme, separator, rest = store_url.partition("://")
-    place, _, options = rest.partition("?")
-    if not separator:
-        return ""
-    if "@" in options:  # a password holds "?" or an option holds "@", and there is no telling
-        return f"{scheme}://"
-    return f"{scheme}://{place.rpartition('@')[2]}"
-
-
 def _scrub(logger: object, level: str, record: EventDict) -> EventDict:
     """Nothing logs a secret on purpose. This catches one in a library's or a caller's text."""
     for key, value in record.items():

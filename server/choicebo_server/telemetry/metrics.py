@@ -1,4 +1,4 @@
-"""Every Prometheus metric. No label holds a study's or a caller's name, so their number is fixed."""
+"""Every Prometheus metric. No label holds users' text, so the number of series is bounded."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
