@@ -1,0 +1,39 @@
+# From the repository's root:
+#   docker build -f deploy/Dockerfile --build-arg TORCH_INDEX=URL -t choicebo:0.1.0 .
+FROM python:3.11-slim AS build
+
+# An index of PyTorch's CPU builds. The default build brings gigabytes of CUDA that no fit uses.
+ARG TORCH_INDEX
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+WORKDIR /src
+
+# torch has a layer of its own, because it is most of the image and seldom changes.
+COPY constraints.txt ./
+RUN python -m venv /opt/choicebo \
+    && /opt/choicebo/bin/pip install -c constraints.txt --no-deps torch \
+        --index-url "${TORCH_INDEX:?set it to the index URL that PyTorch gives for pip and CPU}"
+
+COPY pyproject.toml README.md ./
+COPY engine engine
+COPY server server
+COPY client/python client/python
+RUN /opt/choicebo/bin/pip install -c constraints.txt . \
+    && /opt/choicebo/bin/pip uninstall -y pip \
+    && cd /opt/choicebo/lib/python3*/site-packages \
+    && rm -rf torch/include torch/test \
+    && /opt/choicebo/bin/python -c "import choicebo_engine.model, torch; assert not torch.version.cuda"
+
+FROM python:3.11-slim
+COPY --from=build /opt/choicebo /opt/choicebo
+RUN useradd --uid 10001 --user-group --home-dir /data --create-home choicebo
+# A number, so that Kubernetes can tell that it is not root.
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+# It listens beyond loopback, so it starts only with TLS and tokens, or with --allow-insecure.
+ENV PATH=/opt/choicebo/bin:$PATH \
+    CHOICEBO_LISTEN=0.0.0.0:50051 \
+    CHOICEBO_HEALTH=0.0.0.0:50052
+EXPOSE 50051 50052
+ENTRYPOINT ["choicebo"]
+CMD ["serve"]
