@@ -1,0 +1,120 @@
+"""A write in the making."""
+
+import hashlib
+import time
+from typing import Generic
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_FAILED, CANDIDATE_STATUS_PENDING
+from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, COMPARISON_STATUS_OPEN, Choice
+from choicebo.v1.study_pb2 import Study, StudyCounts
+from choicebo_server import limits
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.state import State
+from choicebo_server.log.table import R, Table
+from choicebo_server.log.v1.log_pb2 import Event
+
+CHECKPOINT_BLOB = "checkpoint"
+
+
+class Changes(Generic[R]):
+    """A table as it will be once the draft is committed."""
+
+    def __init__(self, table: Table[R], noun: str, quota: int) -> None:
+        self._table: Table[R] = table
+        self._noun = noun
+        self._quota = quota
+        self._length = len(table)
+        self.records: dict[str, R] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    def status(self, record_id: str) -> int:
+        """Zero, the unspecified status, for an unknown id."""
+        record = self.records.get(record_id)
+        return self._table.status(record_id) if record is None else record.status
+
+    def get(self, record_id: str) -> R:
+        """The record, to read."""
+        record = self.records.get(record_id)
+        return self._table.get(record_id) if record is None else record
+
+    def edit(self, record_id: str) -> R:
+        """The record, to change in place."""
+        record = self.records[record_id] = self.get(record_id)
+        return record
+
+    def add(self, record: R) -> R:
+        if self._length >= self._quota:
+            message = f"a study holds at most {self._quota:,} {self._noun}"
+            raise Refusal(Reason.QUOTA_EXCEEDED, message)
+        self._length += 1
+        self.records[record.id] = record
+        return record
+
+    def count(self, status: int) -> int:
+        return self._table.tally[status] + sum(
+            (record.status == status) - (self._table.status(record_id) == status)
+            for record_id, record in self.records.items()
+        )
+
+
+class Draft:
+    """Changes laid over a study's state, which stays as it is. Rules write here and nowhere
+    else, so a write that is refused halfway leaves nothing behind."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.definition = state.definition
+        self.candidates = Changes(state.candidates, "candidates", limits.MAX_CANDIDATES)
+        self.comparisons = Changes(state.comparisons, "comparisons", limits.MAX_COMPARISONS)
+        self.choices = Changes(state.choices, "choices", limits.MAX_CHOICES)
+        self.blobs: dict[str, bytes | None] = {}
+        seconds, micros = divmod(time.time_ns() // 1000, 10**6)
+        self.now = Timestamp(seconds=seconds, nanos=1000 * micros)
+        self._new_responses: dict[str, list[str]] = {}
+        self._checkpoint_digest: bytes | None = None
+
+    def add_choice(self, choice: Choice) -> Choice:
+        if choice.comparison_id:
+            self._new_responses.setdefault(choice.comparison_id, []).append(choice.id)
+        return self.choices.add(choice)
+
+    def responses(self, comparison_id: str) -> list[Choice]:
+        """Every choice that names the comparison, in any status."""
+        old = self.state.responses.get(comparison_id, ())
+        new = self._new_responses.get(comparison_id, ())
+        return [self.choices.get(choice_id) for choice_id in (*old, *new)]
+
+    def keep_checkpoint(self, checkpoint: bytes) -> None:
+        self.blobs[CHECKPOINT_BLOB] = checkpoint
+        self._checkpoint_digest = hashlib.sha256(checkpoint).digest()
+
+    def void_checkpoint(self) -> None:
+        self._checkpoint_digest = b""
+
+    def study(self) -> Study:
+        study = Study(counts=self._counts())
+        study.MergeFrom(self.definition)
+        return study
+
+    def write_into(self, event: Event) -> None:
+        if self.definition is not self.state.definition:
+            event.definition.CopyFrom(self.definition)
+        event.candidates.extend(self.candidates.records.values())
+        event.comparisons.extend(self.comparisons.records.values())
+        event.choices.extend(self.choices.records.values())
+        event.counts.CopyFrom(self._counts())
+        if self._checkpoint_digest is not None:
+            event.checkpoint_digest = self._checkpoint_digest
+
+    def _counts(self) -> StudyCounts:
+        return StudyCounts(
+            candidates=len(self.candidates),
+            pending_candidates=self.candidates.count(CANDIDATE_STATUS_PENDING),
+            failed_candidates=self.candidates.count(CANDIDATE_STATUS_FAILED),
+            open_comparisons=self.comparisons.count(COMPARISON_STATUS_OPEN),
+            choices=self.choices.count(CHOICE_STATUS_ACTIVE),
+        )

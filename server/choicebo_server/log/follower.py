@@ -1,0 +1,122 @@
+"""A fold that keeps up with a log by reading only its new end."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Generic, Protocol, TypeVar
+
+from cachetools import LRUCache
+
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.events import seal, unseal
+from choicebo_server.log.v1.log_pb2 import Event
+from choicebo_server.stores.base import Store
+
+
+class Fold(Protocol):
+    """What a run of events comes to."""
+
+    def apply(self, event: Event, position: int) -> None: ...
+
+    def weight(self) -> int:
+        """About how many bytes of memory it holds."""
+
+
+F = TypeVar("F", bound=Fold)
+
+
+class Follower(Generic[F]):
+    """The fold of a log as far as it was read. Hold `lock` to use it.
+
+    It knows its place by the last event and not by the length: after a failover, or after the
+    study was deleted and made again, the same position holds another event.
+    """
+
+    def __init__(self, store: Store, name: str, empty: Callable[[], F]) -> None:
+        self.lock = threading.Lock()
+        self._store = store
+        self._name = name
+        self._empty = empty
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.fold = self._empty()
+        self.length = 0
+        self.log_bytes = 0
+        self.last: bytes | None = None
+        self.last_id = ""
+
+    def catch_up(self) -> None:
+        if self.last is None:
+            events = self._store.read(self._name)
+        else:
+            events = self._store.read(self._name, self.length - 1)
+            if events[:1] == [self.last]:
+                del events[0]
+            else:
+                self._start_over()
+                events = self._store.read(self._name)
+        for sealed in events:
+            self._advance(unseal(sealed, position=self.length, previous_id=self.last_id), sealed)
+
+    def append(self, event: Event, blobs: Mapping[str, bytes | None] = {}) -> bool:
+        """Add `event`, unless the log has moved on since it was last read."""
+        sealed = seal(event)
+        if not self._store.append(
+            self._name, sealed, length=self.length, after=self.last, blobs=blobs
+        ):
+            return False
+        self._advance(event, sealed)
+        return True
+
+    def weight(self) -> int:
+        return self.fold.weight() + len(self.last or b"")
+
+    def _advance(self, event: Event, sealed: bytes) -> None:
+        self.fold.apply(event, self.length)
+        self.length += 1
+        self.log_bytes += len(sealed)
+        self.last = sealed
+        self.last_id = event.id
+
+
+class Followers(Generic[F]):
+    """The followers of the logs last used, within a budget of memory."""
+
+    def __init__(self, store: Store, empty: Callable[[], F], *, budget: int) -> None:
+        self._store = store
+        self._empty = empty
+        self._lock = threading.Lock()
+        # A study past the budget must stay too, or each of its calls would read the whole log.
+        self._cache: LRUCache[str, Follower[F]] = LRUCache(
+            budget, getsizeof=lambda follower: min(follower.weight(), budget * 3 // 4)
+        )
+
+    @contextmanager
+    def hold(self, name: str, deadline: float | None = None) -> Iterator[Follower[F]]:
+        """The log's follower, for this thread alone. It may be behind the log."""
+        with self._lock:
+            follower = self._cache.get(name)
+            if follower is None:
+                follower = self._cache[name] = Follower(self._store, name, self._empty)
+        seconds = -1 if deadline is None else max(deadline - time.monotonic(), 0)
+        if not follower.lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
+            raise Refusal(Reason.STORE_UNAVAILABLE, "the store did not answer in time")
+        try:
+            yield follower
+        finally:
+            with self._lock:
+                if follower.length:
+                    self._cache[name] = follower  # weighs it anew
+                else:
+                    self._cache.pop(name, None)
+            follower.lock.release()
+
+    def forget(self, name: str) -> None:
+        with self._lock:
+            self._cache.pop(name, None)
+
+    def weight(self) -> float:
+        with self._lock:
+            return self._cache.currsize

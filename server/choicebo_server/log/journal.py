@@ -1,0 +1,175 @@
+"""Reading and writing studies. Compare-and-append alone keeps replicas in step."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar, cast
+
+from google.protobuf.message import Message
+
+from choicebo.v1.study_pb2 import Study
+from choicebo_server import limits
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.deletions import record_deletion, recorded_deletion
+from choicebo_server.log.draft import CHECKPOINT_BLOB, Draft
+from choicebo_server.log.events import Receipt, new_event, unseal
+from choicebo_server.log.follower import Follower, Followers
+from choicebo_server.log.state import Snapshot, State, Summary
+from choicebo_server.log.v1.log_pb2 import Event
+from choicebo_server.stores.base import Store
+
+# Memory for folded logs. With less, more calls start by reading a whole log.
+STATE_CACHE_BYTES = 80 * 2**20
+SUMMARY_CACHE_BYTES = 16 * 2**20
+
+REPLY_FIELDS = {
+    field.message_type.name: field.name
+    for field in Event.DESCRIPTOR.oneofs_by_name["reply"].fields
+    if field.message_type
+}
+
+M = TypeVar("M", bound=Message)
+
+
+class Journal:
+    """The studies of a store. Safe to share between threads."""
+
+    def __init__(self, store: Store, *, cache_bytes: int = STATE_CACHE_BYTES) -> None:
+        self._store = store
+        self._states = Followers(store, State, budget=cache_bytes)
+        self._summaries = Followers(store, Summary, budget=SUMMARY_CACHE_BYTES)
+
+    @contextmanager
+    def read(self, name: str, deadline: float | None) -> Iterator[State]:
+        """The study as it stands. Its writes wait for the block to end, so be brief."""
+        with self._states.hold(name, deadline) as log:
+            log.catch_up()
+            if not log.length:
+                raise _not_found(name)
+            yield log.fold
+
+    def summary(self, name: str, deadline: float | None) -> Study | None:
+        """The definition and counts, without pushing the studies at work out of the cache."""
+        with self._summaries.hold(name, deadline) as log:
+            log.catch_up()
+            return log.fold.study() if log.length else None
+
+    def snapshot(self, name: str, state: State) -> Snapshot:
+        """A copy of `state`, with the checkpoint if it is the one that the log vouches for."""
+        blob = self._store.blob(name, CHECKPOINT_BLOB) if state.checkpoint_digest else None
+        if blob is None or hashlib.sha256(blob).digest() != state.checkpoint_digest:
+            blob = b""
+        return state.snapshot(blob)
+
+    def first_reply(self, name: str, receipt: Receipt, deadline: float | None) -> Message | None:
+        """What this request returned before, if it is a repeat."""
+        with self._states.hold(name, deadline) as log:
+            log.catch_up()
+            return self._first_reply(name, log, receipt)
+
+    def write(
+        self,
+        name: str,
+        receipt: Receipt,
+        rule: Callable[[Draft], M],
+        deadline: float | None,
+        *,
+        creating: bool = False,
+    ) -> M:
+        """Append what `rule` drafts and return its reply, or the first reply to a repeat.
+
+        The first attempt trusts the cache, so that a write is one round trip: the store refuses
+        the event if the cache was behind. A refusal of the rule stands only on a fresh reading.
+        """
+        with self._states.hold(name, deadline) as log:
+            fresh = False
+            while True:
+                if (first := self._first_reply(name, log, receipt)) is not None:
+                    return cast(M, first)
+                try:
+                    if not log.length and not creating:
+                        raise _not_found(name)
+                    draft = Draft(log.fold)
+                    reply = rule(draft)
+                    event = _event(log, receipt, draft, reply)
+                except Refusal:
+                    if fresh:
+                        raise
+                else:
+                    if log.append(event, draft.blobs):
+                        return reply
+                    if fresh and deadline is not None and time.monotonic() > deadline:
+                        message = "the study was too busy for this write to land in time"
+                        raise Refusal(Reason.STORE_UNAVAILABLE, message)
+                log.catch_up()
+                fresh = True
+
+    def delete(self, name: str, receipt: Receipt, check: Callable[[Study], None] | None) -> None:
+        """Remove the study if `check` lets it go. Without one, a damaged study goes too."""
+        target = recorded_deletion(self._store, name, receipt)
+        while events := self._store.read(name):
+            digest = hashlib.sha256(events[0]).digest()
+            if target not in (None, digest):
+                break  # made again since, and not this request's to remove
+            try:
+                summary = _summarise(events, receipt)
+            except Refusal as refusal:
+                if check or refusal.reason is not Reason.STUDY_DAMAGED:
+                    raise
+            else:
+                if check:
+                    check(summary.definition)
+            if target is None and receipt.request_id:
+                record_deletion(self._store, name, receipt, digest)
+            target = digest
+            if self._store.delete(name, length=len(events), after=events[-1]):
+                self._states.forget(name)
+                self._summaries.forget(name)
+                return
+        if target is None:
+            raise _not_found(name)
+        last = events[-1] if events else None
+        if not self._store.confirm(name, length=len(events), after=last):
+            self.delete(name, receipt, check)
+
+    def _first_reply(self, name: str, log: Follower[State], receipt: Receipt) -> Message | None:
+        while (position := log.fold.requests.get(receipt.request_id)) is not None:
+            tail = self._store.read(name, position)[: log.length - position]
+            if tail[-1:] == [log.last]:
+                event = unseal(tail[0], position=position)
+                receipt.require_same(event)
+                # The first attempt may have been stored but never made durable.
+                if self._store.confirm(name, length=log.length, after=log.last):
+                    return cast(Message, getattr(event, str(event.WhichOneof("reply"))))
+            log.catch_up()
+        return None
+
+
+def _event(log: Follower[State], receipt: Receipt, draft: Draft, reply: Message) -> Event:
+    if reply.ByteSize() > limits.MAX_REPLY_BYTES:
+        message = f"the reply would pass {limits.MAX_REPLY_BYTES:,} bytes; send less in each call"
+        raise Refusal(Reason.LIMIT_EXCEEDED, message)
+    if log.log_bytes >= limits.MAX_LOG_BYTES:
+        message = f"the study's log has reached its limit of {limits.MAX_LOG_BYTES:,} bytes"
+        raise Refusal(Reason.QUOTA_EXCEEDED, message)
+    event = new_event(log.last_id, receipt)
+    draft.write_into(event)
+    held = getattr(event, REPLY_FIELDS[reply.DESCRIPTOR.name])
+    held.SetInParent()  # an empty reply still tells the kind of event
+    held.MergeFrom(reply)
+    return event
+
+
+def _summarise(events: list[bytes], receipt: Receipt) -> Summary:
+    summary = Summary()
+    for position, sealed in enumerate(events):
+        event = unseal(sealed, position=position)
+        if receipt.request_id and event.request_id == receipt.request_id:
+            receipt.require_same(event)
+        summary.apply(event, position)
+    return summary
+
+
+def _not_found(name: str) -> Refusal:
+    return Refusal(Reason.STUDY_NOT_FOUND, f"there is no study named {name!r}", "study")

@@ -1,0 +1,121 @@
+"""What a study's events come to."""
+
+from dataclasses import dataclass
+
+from choicebo.v1.candidate_pb2 import Candidate
+from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, Choice, Comparison
+from choicebo.v1.study_pb2 import Study, StudyCounts
+from choicebo_server.log.table import Table
+from choicebo_server.log.v1.log_pb2 import Event
+
+# Bytes of memory beyond the records themselves, for the caches' accounts.
+FOLD_OVERHEAD = 4_000
+ENTRY_OVERHEAD = 170
+
+
+class Summary:
+    """A study's definition and counts, which is all that listing it needs."""
+
+    def __init__(self) -> None:
+        self.definition = Study()
+        self._counts = b""
+        self._definition_bytes = 0
+
+    def apply(self, event: Event, position: int) -> None:
+        # Copies, because a part of a message keeps the whole of it in memory.
+        self._counts = event.counts.SerializeToString()
+        if event.HasField("definition"):
+            self.definition = Study.FromString(event.definition.SerializeToString())
+            self._definition_bytes = event.definition.ByteSize()
+
+    def weight(self) -> int:
+        return FOLD_OVERHEAD + 4 * self._definition_bytes
+
+    def study(self) -> Study:
+        study = Study(counts=StudyCounts.FromString(self._counts))
+        study.MergeFrom(self.definition)
+        return study
+
+
+class State(Summary):
+    """A whole study, with the indexes that keep a Tell's cost apart from the study's size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.candidates = Table(Candidate)
+        self.comparisons = Table(Comparison)
+        self.choices = Table(Choice)
+        self.open_sets: dict[str, tuple[str, ...]] = {}  # candidate ids, by comparison id
+        self.responses: dict[str, tuple[str, ...]] = {}  # choice ids, by comparison id
+        self.candidate_sources: dict[str, str] = {}  # candidate id, by source id
+        self.choice_sources: set[str] = set()
+        self.requests: dict[str, int] = {}  # position in the log, by request id
+        self.checkpoint_digest = b""
+        self.last_id = ""
+        self.last_ask_id = ""
+        self.last_retraction_id = ""
+
+    def apply(self, event: Event, position: int) -> None:
+        super().apply(event, position)
+        for candidate in event.candidates:
+            if self.candidates.put(candidate) and candidate.source_id:
+                self.candidate_sources[candidate.source_id] = candidate.id
+        for comparison in event.comparisons:
+            self.comparisons.put(comparison)
+            if comparison.status == COMPARISON_STATUS_OPEN:
+                self.open_sets[comparison.id] = tuple(comparison.candidate_ids)
+            else:
+                self.open_sets.pop(comparison.id, None)
+        for choice in event.choices:
+            if self.choices.put(choice):
+                self._index(choice)
+        if event.request_id:
+            self.requests[event.request_id] = position
+        if event.HasField("checkpoint_digest"):
+            self.checkpoint_digest = event.checkpoint_digest
+        self.last_id = event.id
+        match event.WhichOneof("reply"):
+            case "asked":
+                self.last_ask_id = event.id
+            case "retracted":
+                self.last_retraction_id = event.id
+
+    def weight(self) -> int:
+        tables = (self.candidates, self.comparisons, self.choices)
+        indexes = (self.responses, self.candidate_sources, self.choice_sources, self.requests)
+        entries = sum(map(len, tables)) + sum(map(len, indexes)) + 2 * len(self.open_sets)
+        rows = sum(table.row_bytes for table in tables)
+        return super().weight() + rows + ENTRY_OVERHEAD * entries
+
+    def snapshot(self, checkpoint: bytes) -> "Snapshot":
+        return Snapshot(
+            self.definition,
+            self.candidates.copy(),
+            self.comparisons.copy(),
+            self.choices.copy(),
+            checkpoint,
+            self.last_id,
+            self.last_ask_id,
+            self.last_retraction_id,
+        )
+
+    def _index(self, choice: Choice) -> None:
+        if choice.source_id:
+            self.choice_sources.add(choice.source_id)
+        if choice.comparison_id:
+            earlier = self.responses.get(choice.comparison_id, ())
+            self.responses[choice.comparison_id] = (*earlier, choice.id)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A study at one moment, for a fit to work on while writes go on."""
+
+    definition: Study
+    candidates: Table[Candidate]
+    comparisons: Table[Comparison]
+    choices: Table[Choice]
+    checkpoint: bytes
+    last_id: str
+    last_ask_id: str
+    last_retraction_id: str

@@ -1,0 +1,130 @@
+"""Parts: recording them, and what becomes of them."""
+
+from collections.abc import Mapping
+
+from choicebo.v1.candidate_pb2 import (
+    CANDIDATE_STATUS_ABANDONED,
+    CANDIDATE_STATUS_DISCARDED,
+    CANDIDATE_STATUS_FAILED,
+    CANDIDATE_STATUS_MADE,
+    CANDIDATE_STATUS_PENDING,
+    Candidate,
+    CandidateStatus,
+)
+from choicebo.v1.service_pb2 import AddCandidatesResponse
+from choicebo.v1.study_pb2 import Study
+from choicebo_engine.space import Settings, Space
+from choicebo_server import conversion
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.draft import Draft
+from choicebo_server.log.events import new_id
+from choicebo_server.rules import requests
+from choicebo_server.rules.fields import invalid
+
+NEVER_MADE = (CANDIDATE_STATUS_FAILED, CANDIDATE_STATUS_ABANDONED)
+SHOWABLE = (CANDIDATE_STATUS_PENDING, CANDIDATE_STATUS_MADE)
+
+
+def add_all(draft: Draft, request: requests.AddCandidates) -> AddCandidatesResponse:
+    space = conversion.space(draft.definition)
+    sources: set[str] = set()
+    added = []
+    for index, new in enumerate(request.candidates):
+        at = f"candidates[{index}]."
+        if new.source_id in sources or held_as(draft, new.source_id):
+            raise invalid(f"{at}source_id", f"another candidate is called {new.source_id!r}")
+        if new.source_id:
+            sources.add(new.source_id)
+        added.append(add(draft, space, new, at))
+    return AddCandidatesResponse(candidates=added)
+
+
+def add(draft: Draft, space: Space, new: requests.NewCandidate, at: str) -> Candidate:
+    """`at` is what the paths of `new`'s fields begin with."""
+    candidate = add_pending(draft, checked_settings(draft.definition, space, new, at))
+    candidate.status = new.status or CANDIDATE_STATUS_MADE
+    candidate.note = new.note
+    candidate.source_id = new.source_id
+    _measure(candidate, new.measurements)
+    return candidate
+
+
+def add_pending(draft: Draft, settings: Settings) -> Candidate:
+    return draft.candidates.add(
+        Candidate(
+            id=new_id("p"),
+            label=str(len(draft.candidates) + 1),
+            settings=conversion.struct(settings),
+            status=CANDIDATE_STATUS_PENDING,
+            create_time=draft.now,
+        )
+    )
+
+
+def checked_settings(study: Study, space: Space, new: requests.NewCandidate, at: str) -> Settings:
+    _check_measurements(study, new.measurements, at)
+    with conversion.settings_faults(f"{at}settings"):
+        return space.clean(new.settings)
+
+
+def report(draft: Draft, news: requests.Report, at: str) -> Candidate:
+    was = status_of(draft, news.candidate_id, f"{at}candidate_id")
+    if news.status == CANDIDATE_STATUS_PENDING:
+        raise invalid(f"{at}status", "a candidate cannot be reported as pending")
+    if not (news.status or news.measurements or news.note is not None):
+        raise invalid(f"{at}status", "a report needs a status, measurements or a note")
+    if news.status == CANDIDATE_STATUS_DISCARDED and was in NEVER_MADE:
+        # Discarded parts count as made, so the study would forget what went wrong.
+        raise status_refusal(draft, news.candidate_id, "there is none to discard", f"{at}status")
+    _check_measurements(draft.definition, news.measurements, at)
+    candidate = draft.candidates.edit(news.candidate_id)
+    candidate.status = news.status or candidate.status
+    if news.note is not None:
+        candidate.note = news.note
+    _measure(candidate, news.measurements)
+    return candidate
+
+
+def mark_made(draft: Draft, candidate_id: str) -> None:
+    if draft.candidates.status(candidate_id) == CANDIDATE_STATUS_PENDING:
+        draft.candidates.edit(candidate_id).status = CANDIDATE_STATUS_MADE
+
+
+def held_as(draft: Draft, name: str) -> str | None:
+    """The id of the stored candidate that has `name` as its id or its source id."""
+    return name if name in draft.state.candidates else draft.state.candidate_sources.get(name)
+
+
+def status_of(draft: Draft, candidate_id: str, field: str) -> int:
+    if status := draft.candidates.status(candidate_id):
+        return status
+    raise not_found(candidate_id, field)
+
+
+def not_found(candidate_id: str, field: str) -> Refusal:
+    message = f"the study has no candidate {candidate_id!r}"
+    return Refusal(Reason.CANDIDATE_NOT_FOUND, message, field)
+
+
+def status_refusal(draft: Draft, candidate_id: str, consequence: str, field: str) -> Refusal:
+    candidate = draft.candidates.get(candidate_id)
+    status = CandidateStatus.Name(candidate.status).removeprefix("CANDIDATE_STATUS_").lower()
+    message = (
+        f"part {candidate.label} ({candidate_id}) was reported as {status}, so {consequence};"
+        " if that was a mistake, report it as made first"
+    )
+    return Refusal(Reason.CANDIDATE_STATUS, message, field)
+
+
+def _check_measurements(study: Study, measurements: Mapping[str, float], at: str) -> None:
+    names = [objective.name for objective in study.objectives]
+    for name in measurements:
+        if name not in names:
+            known = f"it measures {', '.join(names)}" if names else "it has none"
+            raise invalid(f"{at}measurements.{name}", f"is no objective of the study; {known}")
+
+
+def _measure(candidate: Candidate, measurements: Mapping[str, float]) -> None:
+    candidate.measurements.update(measurements)
+    if measurements and candidate.status == CANDIDATE_STATUS_PENDING:
+        candidate.status = CANDIDATE_STATUS_MADE

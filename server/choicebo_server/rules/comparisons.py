@@ -1,0 +1,77 @@
+"""When a comparison is open, and what happens to one that loses a part."""
+
+from collections.abc import Iterable, Sequence
+
+from choicebo.v1.choice_pb2 import (
+    CHOICE_STATUS_ACTIVE,
+    CHOICE_STATUS_RETRACTED,
+    COMPARISON_STATUS_ANSWERED,
+    COMPARISON_STATUS_CLOSED,
+    COMPARISON_STATUS_OPEN,
+    COMPARISON_STATUS_SKIPPED,
+    Choice,
+    Comparison,
+)
+from choicebo_server.log.draft import Draft
+from choicebo_server.log.events import new_id
+from choicebo_server.rules.candidates import SHOWABLE
+
+
+def add(draft: Draft, candidate_ids: Sequence[str]) -> Comparison:
+    return draft.comparisons.add(
+        Comparison(
+            id=new_id("q"),
+            candidate_ids=candidate_ids,
+            labels=[draft.candidates.get(candidate_id).label for candidate_id in candidate_ids],
+            status=COMPARISON_STATUS_OPEN,
+            create_time=draft.now,
+        )
+    )
+
+
+def standing_responses(draft: Draft, comparison_id: str) -> list[Choice]:
+    """The choices and skips that were not retracted: at most one for each judge."""
+    return [
+        choice
+        for choice in draft.responses(comparison_id)
+        if choice.status != CHOICE_STATUS_RETRACTED
+    ]
+
+
+def settle(draft: Draft, comparison_id: str, *, may_reopen: bool = False) -> None:
+    """Give the comparison the status that its responses call for.
+
+    Only a retraction reopens one, so asking for more judges leaves finished work finished.
+    """
+    was = draft.comparisons.status(comparison_id)
+    if was == COMPARISON_STATUS_CLOSED:
+        return
+    responses = standing_responses(draft, comparison_id)
+    too_few = len(responses) < draft.definition.options.judges_per_comparison
+    if too_few and (may_reopen or was == COMPARISON_STATUS_OPEN):
+        status = COMPARISON_STATUS_OPEN
+    elif any(choice.status == CHOICE_STATUS_ACTIVE for choice in responses):
+        status = COMPARISON_STATUS_ANSWERED
+    else:
+        status = COMPARISON_STATUS_SKIPPED
+    if status != was:
+        draft.comparisons.edit(comparison_id).status = status
+
+
+def repair(draft: Draft, comparison_ids: Iterable[str]) -> list[Comparison]:
+    """Close each that is open and has lost a part, and return those that take their place."""
+    replacements = []
+    for comparison_id in comparison_ids:
+        if draft.comparisons.status(comparison_id) != COMPARISON_STATUS_OPEN:
+            continue
+        shown = draft.comparisons.get(comparison_id).candidate_ids
+        left = showable(draft, shown)
+        if len(left) < len(shown):
+            draft.comparisons.edit(comparison_id).status = COMPARISON_STATUS_CLOSED
+            if len(left) >= 2:
+                replacements.append(add(draft, left))
+    return replacements
+
+
+def showable(draft: Draft, candidate_ids: Iterable[str]) -> list[str]:
+    return [part for part in candidate_ids if draft.candidates.status(part) in SHOWABLE]

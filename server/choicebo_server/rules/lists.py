@@ -1,0 +1,139 @@
+"""Filters and pages. A token holds a place, so writes between pages skip and repeat nothing."""
+
+import base64
+import bisect
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from choicebo.v1.choice_pb2 import CHOICE_STATUS_RETRACTED
+from choicebo.v1.service_pb2 import (
+    ListCandidatesResponse,
+    ListChoicesResponse,
+    ListComparisonsResponse,
+    ListStudiesResponse,
+)
+from choicebo.v1.study_pb2 import Study
+from choicebo_server import limits
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.state import State
+from choicebo_server.log.table import R, Table
+from choicebo_server.rules import requests
+from choicebo_server.rules.fields import invalid
+
+M = TypeVar("M", bound=Message)
+
+UNREADABLE = (Reason.STUDY_DAMAGED, Reason.NEWER_FORMAT)
+
+
+def studies(
+    names: Sequence[str], request: requests.Paged, load: Callable[[str], Study | None]
+) -> ListStudiesResponse:
+    start = bisect.bisect_right(names, _place(request))
+    reply = ListStudiesResponse()
+    room = limits.MAX_REPLY_BYTES
+    end = start
+    for name in names[start : start + _page_size(request)]:
+        try:
+            study = load(name)
+        except Refusal as refusal:
+            if refusal.reason not in UNREADABLE:
+                raise
+            reply.unreadable.append(name)
+        else:
+            if study is not None:  # unless it was deleted a moment ago
+                room -= study.ByteSize()
+                if room < 0 and reply.studies:
+                    break
+                reply.studies.append(study)
+        end += 1
+    if end < len(names):
+        reply.next_page_token = _token(request, names[end - 1])
+    return reply
+
+
+def candidates(state: State, request: requests.ListCandidates) -> ListCandidatesResponse:
+    table = state.candidates
+    positions = table.positions(request.status)
+    if request.ids:
+        wanted = {table.position(part) for part in request.ids if part in table}
+        positions = [position for position in positions if position in wanted]
+    page, token = _page(table, positions, request)
+    return ListCandidatesResponse(candidates=page, next_page_token=token, total_size=len(positions))
+
+
+def comparisons(state: State, request: requests.ListComparisons) -> ListComparisonsResponse:
+    table = state.comparisons
+    positions = table.positions(request.status)
+    if (judge := request.for_judge) is not None:
+        positions = [at for at in positions if not _has_responded(state, table[at].id, judge)]
+    page, token = _page(table, positions, request)
+    return ListComparisonsResponse(
+        comparisons=page, next_page_token=token, total_size=len(positions)
+    )
+
+
+def choices(state: State, request: requests.ListChoices) -> ListChoicesResponse:
+    positions = state.choices.positions(request.status)
+    page, token = _page(state.choices, positions, request)
+    return ListChoicesResponse(choices=page, next_page_token=token, total_size=len(positions))
+
+
+def fitting(messages: Iterable[M]) -> list[M]:
+    """As many of the first messages as fit in one reply."""
+    taken: list[M] = []
+    room = limits.MAX_REPLY_BYTES
+    for message in messages:
+        room -= message.ByteSize()
+        if room < 0 and taken:
+            break
+        taken.append(message)
+    return taken
+
+
+def _has_responded(state: State, comparison_id: str, judge: str) -> bool:
+    responses = map(state.choices.get, state.responses.get(comparison_id, ()))
+    return any(
+        choice.judge == judge and choice.status != CHOICE_STATUS_RETRACTED for choice in responses
+    )
+
+
+def _page(
+    table: Table[R], positions: Sequence[int], request: requests.Paged
+) -> tuple[list[R], str]:
+    last = _place(request)
+    if last and not last.isdecimal():
+        raise _bad_token()
+    start = bisect.bisect_right(positions, int(last or -1))
+    page = fitting(table[at] for at in positions[start : start + _page_size(request)])
+    end = start + len(page)
+    return page, _token(request, str(positions[end - 1])) if end < len(positions) else ""
+
+
+def _page_size(request: requests.Paged) -> int:
+    return min(request.page_size or limits.DEFAULT_PAGE_SIZE, limits.MAX_PAGE_SIZE)
+
+
+def _token(request: requests.Paged, last: str) -> str:
+    """The last item of a page, with a checksum that ties it to its list and filter."""
+    query = request.model_dump_json(exclude={"page_size", "page_token"}, exclude_defaults=True)
+    checksum = zlib.crc32(f"{type(request).__name__}{query}{last}".encode())
+    return base64.urlsafe_b64encode(f"{checksum:08x}{last}".encode()).decode()
+
+
+def _place(request: requests.Paged) -> str:
+    if not request.page_token:
+        return ""
+    try:
+        last = base64.urlsafe_b64decode(request.page_token)[8:].decode()
+    except ValueError:
+        raise _bad_token() from None
+    if _token(request, last) != request.page_token:
+        raise _bad_token()
+    return last
+
+
+def _bad_token() -> Refusal:
+    return invalid("page_token", "is not a token that this list returned with this filter")

@@ -1,0 +1,72 @@
+"""Photos of parts. They are blobs beside the log, which holds only their ids."""
+
+import io
+from collections.abc import Callable
+
+from PIL import Image
+
+from choicebo.v1.service_pb2 import AttachPhotoResponse, GetPhotoResponse
+from choicebo_server import limits
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.draft import Draft
+from choicebo_server.log.events import new_id
+from choicebo_server.log.state import State
+from choicebo_server.rules import candidates, requests
+from choicebo_server.rules.fields import invalid
+
+FORMATS = ("JPEG", "PNG", "WEBP")
+# Pillow calls a JPEG file with further pictures in it, as phones write them, MPO.
+MEDIA_TYPES = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
+
+
+def blob_name(photo_id: str) -> str:
+    return f"photo-{photo_id}"
+
+
+def attach(draft: Draft, request: requests.AttachPhoto) -> AttachPhotoResponse:
+    candidates.status_of(draft, request.candidate_id, "candidate_id")
+    candidate = draft.candidates.edit(request.candidate_id)
+    if candidate.photo_id:
+        draft.blobs[blob_name(candidate.photo_id)] = None
+    candidate.photo_id = new_id("i")
+    draft.blobs[blob_name(candidate.photo_id)] = request.image
+    return AttachPhotoResponse(candidate=candidate)
+
+
+def check(content: bytes) -> None:
+    """Refuse anything but a whole picture, without ever holding it at full size."""
+    message = f"must have at most {limits.MAX_PHOTO_PIXELS:,} pixels"
+    too_large = Refusal(Reason.LIMIT_EXCEEDED, message, "image")
+    try:
+        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
+            if image.width * image.height > limits.MAX_PHOTO_PIXELS:
+                raise too_large
+            if image.draft(None, (1, 1)):  # JPEG has no checksum, but decodes at an eighth
+                image.load()
+            else:
+                image.verify()
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError, IndexError):
+        raise invalid("image", "is not a whole JPEG, PNG or WebP file") from None
+
+
+def id_of(state: State, candidate_id: str) -> str:
+    if candidate_id not in state.candidates:
+        raise candidates.not_found(candidate_id, "candidate_id")
+    return state.candidates.get(candidate_id).photo_id
+
+
+def fetch(current_id: Callable[[], str], blob: Callable[[str], bytes | None]) -> GetPhotoResponse:
+    """A photo may be replaced between reading its id and its blob: then read the new one."""
+    tried = ""
+    while (photo_id := current_id()) not in ("", tried):
+        if (image := blob(blob_name(photo_id))) is not None:
+            return GetPhotoResponse(image=image, media_type=_media_type(image))
+        tried = photo_id
+    raise Refusal(Reason.PHOTO_NOT_FOUND, "the candidate has no photo", "candidate_id")
+
+
+def _media_type(content: bytes) -> str:
+    with Image.open(io.BytesIO(content), formats=FORMATS) as image:
+        return MEDIA_TYPES[str(image.format)]

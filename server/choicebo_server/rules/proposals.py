@@ -1,0 +1,43 @@
+"""Recording what the engine proposed, in a study that may have moved on during the fit."""
+
+from choicebo.v1.service_pb2 import AskResponse
+from choicebo_engine.results import Proposal
+from choicebo_server import conversion
+from choicebo_server.log.draft import Draft
+from choicebo_server.log.state import Snapshot
+from choicebo_server.rules import candidates, comparisons
+
+
+class Outdated(Exception):
+    """Something landed during the fit that calls for a new proposal."""
+
+
+def record(draft: Draft, basis: Snapshot, proposal: Proposal, *, insist: bool) -> AskResponse:
+    """Choices that landed meanwhile change nothing: the Ask simply counts as the earlier call.
+
+    With `insist`, a comparison that lost a part goes on without it, so that a stream of reports
+    cannot starve the Ask.
+    """
+    state = draft.state
+    if state.definition.etag != basis.definition.etag or state.last_ask_id != basis.last_ask_id:
+        raise Outdated
+    for position in range(len(basis.candidates), len(state.candidates)):
+        if conversion.settings(state.candidates[position].settings) in proposal.settings:
+            raise Outdated
+
+    new = [candidates.add_pending(draft, settings) for settings in proposal.settings]
+    old = len(basis.candidates)
+    waiting = {frozenset(shown) for shown in state.open_sets.values()}
+    asked = []
+    for positions in proposal.comparisons:
+        ids = [basis.candidates[at].id if at < old else new[at - old].id for at in positions]
+        shown = comparisons.showable(draft, ids)
+        if len(shown) < len(ids) and not insist:
+            raise Outdated
+        if len(shown) >= 2 and frozenset(shown) not in waiting:
+            waiting.add(frozenset(shown))
+            asked.append(comparisons.add(draft, shown))
+
+    if proposal.checkpoint and state.last_retraction_id == basis.last_retraction_id:
+        draft.keep_checkpoint(proposal.checkpoint)
+    return AskResponse(candidates=new, comparisons=asked, exhausted=proposal.exhausted)

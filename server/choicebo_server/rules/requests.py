@@ -1,0 +1,243 @@
+"""The requests of `service.proto`, field by field.
+
+A field without a default is required. The name of a `Write` class is part of the digests in
+stored logs, so it must not change.
+"""
+
+# ruff: noqa: RUF012 (pydantic copies a mutable default)
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from choicebo.v1.candidate_pb2 import CandidateStatus
+from choicebo.v1.choice_pb2 import ChoiceStatus, ComparisonStatus
+from choicebo.v1.study_pb2 import Goal
+from choicebo_engine import acquisitions
+from choicebo_engine.study import KERNELS, MAX_SET_SIZE, MAX_UTILITIES
+from choicebo_server import limits
+from choicebo_server.rules.fields import (
+    Checked,
+    Id,
+    Label,
+    Measurements,
+    Name,
+    Note,
+    Number,
+    Settings,
+    StudyName,
+    Write,
+    at_most,
+    by_name,
+    capped,
+    one_of,
+)
+
+MAX_PAGE_TOKEN_LENGTH = 256
+MAX_MASK_PATHS = 32
+
+Ids = Annotated[list[Id], at_most(MAX_SET_SIZE)]
+# `Any`, because the generated stubs type an enum's numbers as a class of their own.
+AnyCandidateStatus = Annotated[Any, one_of(CandidateStatus)]
+AnyChoiceStatus = Annotated[Any, one_of(ChoiceStatus)]
+
+
+def _named(names: tuple[str, ...]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"must be one of {', '.join(names)}, not {name!r}")
+        return name
+
+    return AfterValidator(check)
+
+
+class FloatRange(Checked):
+    low: Number = 0.0
+    high: Number = 0.0
+    step: Number | None = None
+    log: bool = False
+
+
+class IntRange(Checked):
+    low: int = 0
+    high: int = 0
+    step: int | None = None
+    log: bool = False
+
+
+class Categories(Checked):
+    values: Annotated[list[Name], at_most(limits.MAX_CATEGORIES)] = []
+
+
+class Parameter(Checked):
+    name: Name
+    float_range: FloatRange | None = None
+    int_range: IntRange | None = None
+    categories: Categories | None = None
+    unit: Label = ""
+    context: bool = False
+
+
+class LinearConstraint(Checked):
+    coefficients: Annotated[dict[str, Number], by_name(limits.MAX_PARAMETERS)]
+    at_least: Number | None = None
+    at_most: Number | None = None
+    equals: Number | None = None
+
+
+class Objective(Checked):
+    name: Name
+    goal: Annotated[int, one_of(Goal)] = 0
+    at_least: Number | None = None
+    at_most: Number | None = None
+    unit: Label = ""
+
+
+class Options(Checked):
+    utilities: Annotated[int, Field(ge=1, le=MAX_UTILITIES)] | None = None
+    set_size: Annotated[int, Field(ge=2, le=MAX_SET_SIZE)] | None = None
+    seed: int | None = None
+    initial_candidates: Annotated[int, Field(ge=2, le=limits.MAX_INITIAL_CANDIDATES)] | None = None
+    max_questions: Annotated[int, Field(ge=1, le=limits.MAX_QUESTIONS)] | None = None
+    acquisition: Annotated[Label, _named(acquisitions.names())] | None = None
+    kernel: Annotated[Label, _named(KERNELS)] | None = None
+    bench_size: Annotated[int, Field(ge=2)] | None = None
+    judges_per_comparison: (
+        Annotated[int, Field(ge=1, le=limits.MAX_JUDGES_PER_COMPARISON)] | None
+    ) = None
+
+
+class Study(Checked):
+    name: StudyName
+    parameters: Annotated[list[Parameter], at_most(limits.MAX_PARAMETERS)] = []
+    constraints: Annotated[list[LinearConstraint], at_most(limits.MAX_CONSTRAINTS)] = []
+    objectives: Annotated[list[Objective], at_most(limits.MAX_OBJECTIVES)] = []
+    options: Options | None = None
+    note: Note = ""
+    paused: bool = False
+    etag: Id = ""
+
+
+class CreateStudy(Write):
+    study: Study
+
+
+class FieldMask(Checked):
+    paths: Annotated[list[Label], at_most(MAX_MASK_PATHS)] = []
+
+
+class UpdateStudy(Write):
+    study: Study
+    update_mask: FieldMask
+
+
+class DeleteStudy(Write):
+    study: StudyName
+    etag: Id = ""
+
+
+class Ask(Write):
+    study: StudyName
+    count: Annotated[int, Field(ge=0), capped(limits.MAX_ASK_COUNT)] | None = None
+    context: Settings = {}
+
+
+class NewChoice(Checked):
+    comparison_id: Id = ""
+    shown_ids: Ids = []
+    chosen_ids: Ids = []
+    judge: Label = ""
+    note: Note = ""
+    skip: bool = False
+
+
+class Report(Checked):
+    candidate_id: Id
+    status: AnyCandidateStatus = 0
+    measurements: Measurements = {}
+    note: Note | None = None
+
+
+class Tell(Write):
+    study: StudyName
+    choices: Annotated[list[NewChoice], at_most(limits.MAX_BATCH)] = []
+    reports: Annotated[list[Report], at_most(limits.MAX_BATCH)] = []
+
+
+class NewCandidate(Checked):
+    settings: Settings
+    status: AnyCandidateStatus = 0
+    measurements: Measurements = {}
+    note: Note = ""
+    source_id: Id = ""
+
+
+class AddCandidates(Write):
+    study: StudyName
+    candidates: Annotated[list[NewCandidate], at_most(limits.MAX_BATCH)]
+
+
+class PastChoice(Checked):
+    source_id: Id
+    shown: Ids = []
+    chosen: Ids = []
+    judge: Label = ""
+    note: Note = ""
+    status: AnyChoiceStatus = 0
+
+
+class ImportHistory(Write):
+    study: StudyName
+    candidates: Annotated[list[NewCandidate], at_most(limits.MAX_CANDIDATES)] = []
+    choices: Annotated[list[PastChoice], at_most(limits.MAX_CHOICES)] = []
+
+
+class RetractChoice(Write):
+    study: StudyName
+    choice_id: Id
+
+
+class AttachPhoto(Write):
+    study: StudyName
+    candidate_id: Id
+    image: Annotated[bytes, Field(max_length=limits.MAX_PHOTO_BYTES)]
+
+
+class Read(Checked):
+    study: StudyName
+
+
+class GetPhoto(Read):
+    candidate_id: Id
+
+
+class Paged(Checked):
+    page_size: Annotated[int, Field(ge=0)] = 0
+    page_token: Annotated[str, Field(max_length=MAX_PAGE_TOKEN_LENGTH)] = ""
+
+
+class ListCandidates(Paged, Read):
+    status: AnyCandidateStatus = 0
+    ids: Annotated[list[Id], at_most(limits.MAX_CANDIDATES)] = []
+
+
+class ListComparisons(Paged, Read):
+    status: Annotated[int, one_of(ComparisonStatus)] = 0
+    for_judge: Label | None = None
+
+
+class ListChoices(Paged, Read):
+    status: AnyChoiceStatus = 0
+
+
+class Recommend(Read):
+    context: Settings = {}
+    limit: Annotated[int, Field(ge=1), capped(limits.MAX_RECOMMENDATIONS)] | None = None
+
+
+class SettingsSet(Checked):
+    settings: Annotated[list[Settings], at_most(MAX_SET_SIZE)]
+
+
+class Predict(Read):
+    sets: Annotated[list[SettingsSet], at_most(limits.MAX_PREDICT_SETS)]

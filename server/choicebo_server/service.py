@@ -1,0 +1,138 @@
+"""The calls of `service.proto`. Each checks its request, applies a rule, and returns the reply
+or raises a `Refusal`. Every transport ends here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from choicebo.v1 import service_pb2 as api
+from choicebo_server.fits import Fits
+from choicebo_server.log import study_names
+from choicebo_server.log.draft import Draft
+from choicebo_server.log.journal import Journal
+from choicebo_server.rules import candidates, choices, history, lists, photos, requests, studies
+from choicebo_server.rules.fields import Write
+from choicebo_server.stores.base import Store
+from choicebo_server.workers import Runner
+
+# The longest that one fit may hold a worker. It must cover a cold fit of the largest study.
+FIT_SECONDS = 300.0
+
+W = TypeVar("W", bound=Write)
+M = TypeVar("M", bound=Message)
+
+
+@dataclass(frozen=True)
+class Call:
+    """What the transport knows of a call. `deadline` is on the clock of `time.monotonic`."""
+
+    deadline: float | None = None
+    may_see: Callable[[str], bool] = lambda study: True
+
+
+class Service:
+    """Safe to share between threads. Any number of them may serve one store."""
+
+    def __init__(self, store: Store, runner: Runner, *, fit_seconds: float = FIT_SECONDS) -> None:
+        self._store = store
+        self._journal = Journal(store)
+        self._fits = Fits(self._journal, runner, seconds=fit_seconds)
+
+    def create_study(self, request: api.CreateStudyRequest, call: Call) -> api.CreateStudyResponse:
+        checked = requests.CreateStudy.parse(request)
+        rule = partial(studies.create, request=checked, studies=len(study_names(self._store)))
+        name, receipt = checked.study.name, checked.receipt()
+        return self._journal.write(name, receipt, rule, call.deadline, creating=True)
+
+    def get_study(self, request: api.GetStudyRequest, call: Call) -> api.GetStudyResponse:
+        with self._journal.read(requests.Read.parse(request).study, call.deadline) as state:
+            return api.GetStudyResponse(study=state.study())
+
+    def list_studies(self, request: api.ListStudiesRequest, call: Call) -> api.ListStudiesResponse:
+        checked = requests.Paged.parse(request)
+        names = [name for name in study_names(self._store) if call.may_see(name)]
+        return lists.studies(names, checked, partial(self._journal.summary, deadline=call.deadline))
+
+    def update_study(self, request: api.UpdateStudyRequest, call: Call) -> api.UpdateStudyResponse:
+        checked = requests.UpdateStudy.parse(request)
+        return self._write(checked.study.name, studies.update, checked, call)
+
+    def delete_study(self, request: api.DeleteStudyRequest, call: Call) -> api.DeleteStudyResponse:
+        checked = requests.DeleteStudy.parse(request)
+        check = partial(studies.require_etag, etag=checked.etag, field="etag")
+        self._journal.delete(checked.study, checked.receipt(), check if checked.etag else None)
+        return api.DeleteStudyResponse()
+
+    def ask(self, request: api.AskRequest, call: Call) -> api.AskResponse:
+        return self._fits.ask(requests.Ask.parse(request), call.deadline)
+
+    def tell(self, request: api.TellRequest, call: Call) -> api.TellResponse:
+        return self._write(request.study, choices.tell, requests.Tell.parse(request), call)
+
+    def add_candidates(
+        self, request: api.AddCandidatesRequest, call: Call
+    ) -> api.AddCandidatesResponse:
+        checked = requests.AddCandidates.parse(request)
+        return self._write(checked.study, candidates.add_all, checked, call)
+
+    def import_history(
+        self, request: api.ImportHistoryRequest, call: Call
+    ) -> api.ImportHistoryResponse:
+        checked = requests.ImportHistory.parse(request)
+        return self._write(checked.study, history.import_all, checked, call)
+
+    def retract_choice(
+        self, request: api.RetractChoiceRequest, call: Call
+    ) -> api.RetractChoiceResponse:
+        checked = requests.RetractChoice.parse(request)
+        return self._write(checked.study, choices.retract, checked, call)
+
+    def list_candidates(
+        self, request: api.ListCandidatesRequest, call: Call
+    ) -> api.ListCandidatesResponse:
+        checked = requests.ListCandidates.parse(request)
+        with self._journal.read(checked.study, call.deadline) as state:
+            return lists.candidates(state, checked)
+
+    def list_comparisons(
+        self, request: api.ListComparisonsRequest, call: Call
+    ) -> api.ListComparisonsResponse:
+        checked = requests.ListComparisons.parse(request)
+        with self._journal.read(checked.study, call.deadline) as state:
+            return lists.comparisons(state, checked)
+
+    def list_choices(self, request: api.ListChoicesRequest, call: Call) -> api.ListChoicesResponse:
+        checked = requests.ListChoices.parse(request)
+        with self._journal.read(checked.study, call.deadline) as state:
+            return lists.choices(state, checked)
+
+    def recommend(self, request: api.RecommendRequest, call: Call) -> api.RecommendResponse:
+        return self._fits.recommend(requests.Recommend.parse(request), call.deadline)
+
+    def predict(self, request: api.PredictRequest, call: Call) -> api.PredictResponse:
+        return self._fits.predict(requests.Predict.parse(request), call.deadline)
+
+    def diagnose(self, request: api.DiagnoseRequest, call: Call) -> api.DiagnoseResponse:
+        return self._fits.diagnose(requests.Read.parse(request), call.deadline)
+
+    def attach_photo(self, request: api.AttachPhotoRequest, call: Call) -> api.AttachPhotoResponse:
+        checked = requests.AttachPhoto.parse(request)
+        photos.check(checked.image)
+        return self._write(checked.study, photos.attach, checked, call)
+
+    def get_photo(self, request: api.GetPhotoRequest, call: Call) -> api.GetPhotoResponse:
+        checked = requests.GetPhoto.parse(request)
+
+        def photo_id() -> str:
+            with self._journal.read(checked.study, call.deadline) as state:
+                return photos.id_of(state, checked.candidate_id)
+
+        return photos.fetch(photo_id, partial(self._store.blob, checked.study))
+
+    def _write(self, name: str, rule: Callable[[Draft, W], M], request: W, call: Call) -> M:
+        return self._journal.write(
+            name, request.receipt(), lambda draft: rule(draft, request), call.deadline
+        )
