@@ -1,6 +1,6 @@
 """The feasible points of the parameters that constraints tie together."""
 
-from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,22 +17,20 @@ MAX_BATCHES = 200
 
 
 class Feasible:
-    """Takes and returns units, (n, axes). What it returns has been checked as it will decode."""
+    """Takes and returns units, (n, axes). What it returns has been checked as it will decode.
+
+    `witnesses` holds some feasible points, or none if none was found.
+    """
 
     def __init__(self, polytope: Polytope) -> None:
         self._polytope = polytope
         self._axes = polytope.axes
         self._repair = Repair(polytope)
-
-    @cached_property
-    def witnesses(self) -> Array:
-        """Some feasible points, or none if there are none."""
+        self.proved_empty = False
         probes = np.random.default_rng(0).random((PROBES, len(self._axes.low)))
-        found = self._kept(self._axes.decode(probes))
-        if len(found) or (solution := solve(self._polytope)) is None:
-            return found
-        found = self._kept(solution)
-        return found if len(found) else self._list(1)
+        self.witnesses = self._kept(self._axes.decode(probes))
+        if not len(self.witnesses):
+            self._search()
 
     def snap(self, units: Array) -> tuple[Array, Mask]:
         """The repaired rows, and which of them are feasible."""
@@ -66,11 +64,19 @@ class Feasible:
         found = self._list(count)
         return found if len(found) else self.witnesses
 
+    def _search(self) -> None:
+        solution = solve(self._polytope)
+        if solution is None:
+            self.proved_empty = True
+            return
+        found = self._kept(solution)
+        self.witnesses = found if len(found) else self._list(1)
+
     def _list(self, count: int) -> Array:
         found = [np.empty((0, len(self._axes.low)))]
         smooth = ~self._axes.stepped & (self._polytope.high > self._polytope.low)
-        for _, values in zip(range(MAX_BATCHES), grid_points(self._polytope), strict=False):
-            for margin in self._repair.margins[::2]:
+        for values in islice(grid_points(self._polytope), MAX_BATCHES):
+            for margin in (self._repair.margins[0], self._repair.margins[-1]):
                 units, feasible = self._check(self._repair.project(values, smooth, margin))
                 found.append(units[feasible])
                 values = values[~feasible]
@@ -97,5 +103,7 @@ class Feasible:
         return units, feasible
 
     def _check(self, values: Array) -> tuple[Array, Mask]:
-        units = self._axes.encode(self._axes.round(values))
-        return units, self._polytope.holds(self._axes.decode(units))
+        axes = self._axes
+        # Decoding drops digits. Dropping them now makes a point equal to its settings' encoding.
+        units = axes.encode(axes.decode(axes.encode(axes.round(values))))
+        return units, self._polytope.holds(axes.decode(units))

@@ -63,7 +63,8 @@ class Interior:
 
     def _values(self, points: Array) -> Array:
         low, high = self.polytope.low, self.polytope.high
-        return np.clip(low + points * (high - low), low, high)
+        values: Array = np.clip(low + points * (high - low), low, high)
+        return values
 
 
 def find_interior(polytope: Polytope) -> Interior | None:

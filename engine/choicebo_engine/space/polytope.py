@@ -57,7 +57,8 @@ class Polytope:
 
     def noise(self, values: Array) -> Array:
         """A bound on the floating-point error of each total, (n, constraints)."""
-        return self.axes.noise(values) @ np.abs(self.weights).T
+        noise: Array = self.axes.noise(values) @ np.abs(self.weights).T
+        return noise
 
     def _tighten(self) -> None:
         ends = np.stack([self.weights * self.low, self.weights * self.high])

@@ -52,7 +52,7 @@ class Region:
         if constraints:
             self._feasible = Feasible(Polytope(Axes(list(tied.values())), constraints))
             if not len(self._feasible.witnesses):
-                raise _empty(context, names)
+                raise _empty(context, names, proved=self._feasible.proved_empty)
 
         self._resolution = np.full(len(encoding.columns), SAME_SMOOTH)
         self._resolution[np.array(encoding.numbers, int)[encoding.axes.stepped]] = SAME_STEPPED
@@ -68,7 +68,7 @@ class Region:
     def snap_rows(self, points: Array) -> tuple[Array, Mask]:
         """Like `snap`, and also tells which rows were kept."""
         points = self._encoding.rows(points)
-        kept = ~np.isnan(points[:, ~self._fixed]).any(axis=1)
+        kept = np.asarray(~np.isnan(points[:, ~self._fixed]).any(axis=1))
         points = np.nan_to_num(points[kept])
         tied = points[:, self._tied]
         if self._feasible:
@@ -142,8 +142,11 @@ class Region:
         return points
 
 
-def _empty(context: Settings, constrained: set[str]) -> EmptySpaceError:
+def _empty(context: Settings, constrained: set[str], *, proved: bool) -> EmptySpaceError:
+    given = [f"{name} is {value}" for name, value in context.items() if name in constrained]
     message = "no settings within the bounds and on the steps keep every constraint"
-    if given := [f"{name} is {value}" for name, value in context.items() if name in constrained]:
-        return EmptySpaceError("context", f"{message} when {' and '.join(given)}")
-    return EmptySpaceError("constraints", message)
+    if given:
+        message += f" when {' and '.join(given)}"
+    if not proved:
+        message = f"as far as a bounded search can tell, {message}; loosen a limit a little"
+    return EmptySpaceError("context" if given else "constraints", message)

@@ -25,7 +25,8 @@ class Repair:
         self._movable: Mask = polytope.high > polytope.low
         self._stepped: Mask = polytope.axes.stepped & self._movable
         self._smooth: Mask = ~polytope.axes.stepped & self._movable
-        # A margin costs a grid its points on the very limit, so there it is only a second try.
+        # Margins in the order to try them. One costs a grid its points on the very limit, so
+        # grids get it second. Limits that meet leave room for none.
         smooth = (polytope.weights[:, self._smooth] != 0).any(axis=1)
         self.margins = (2.0 * smooth, np.full(len(smooth), 2.0), np.zeros(len(smooth)))
 
@@ -106,7 +107,8 @@ class Repair:
         for _ in range(len(step) + PROJECTION_ROUNDS):
             totals, noise = values[rows] @ polytope.weights.T, polytope.noise(values[rows])
             damage = self._damage(totals, noise, margin)
-            rows, totals, noise, damage = (x[damage > 0] for x in (rows, totals, noise, damage))
+            broken = damage > 0
+            rows, totals, noise = rows[broken], totals[broken], noise[broken]
             if not len(rows):
                 break
             current = values[rows]
@@ -117,7 +119,7 @@ class Repair:
                 after[(steps < down[:, moved]) | (steps > up[:, moved])] = np.inf
             distance = 2 * ((current - aim[rows]) / step) @ moves.T + (moves**2).sum(axis=1)
             best = (after + 1e-7 * distance).argmin(axis=1)
-            better = after[np.arange(len(rows)), best] < damage - 1e-6
+            better = after[np.arange(len(rows)), best] < damage[broken] - 1e-6
             rows = rows[better]
             values[rows] += moves[best[better]] * step
         return values

@@ -9,7 +9,7 @@ from choicebo_engine.space.polytope import Polytope
 
 # Work after which a search gives up. Only puzzles, such as subset sums, come near these.
 MAX_SOLVER_NODES = 5_000
-MAX_SOLVER_SECONDS = 10
+MAX_SOLVER_SECONDS = 5
 MAX_PREFIXES = 2_000_000
 # Partial settings that are extended at once. More are faster, and take more memory.
 BATCH = 2048
