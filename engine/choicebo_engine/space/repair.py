@@ -4,6 +4,7 @@ import itertools
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from choicebo_engine.space.axes import Array, Mask
 from choicebo_engine.space.interior import Interior, find_interior
@@ -15,6 +16,11 @@ PROJECTION_ROUNDS = 10
 RIDGE = 1e-12
 # Moves of two grid values at once that are tried. More repair more odd equalities, more slowly.
 MAX_PAIR_MOVES = 400
+# What a move on the grid avoids, in order, beside 1 for each step by which a constraint is broken:
+# breaking one at all, stopping a step short of a limit, and straying from the point asked for.
+BREAK_COST = 1e-2
+SHORT_COST = 1e-4
+DISTANCE_COST = 1e-7
 
 
 class Repair:
@@ -102,33 +108,37 @@ class Repair:
             return values
         step = np.where(self._stepped, polytope.axes.step, 1)
         shifts = (moves * step) @ polytope.weights.T
-        first, second = np.argsort(moves == 0, axis=1, kind="stable")[:, [0, 1 % len(step)]].T
+        changed = np.argsort(moves == 0, axis=1, kind="stable")[:, :2].T
+        noise = polytope.noise(aim)[:, None]
+        goals = (aim @ polytope.weights.T)[:, None]
+        pressed = np.minimum(goals - polytope.lower, polytope.upper - goals) <= 4 * noise
+
+        def damage(totals: Array, rows: NDArray[np.intp]) -> Array:
+            gaps = np.abs(polytope.gaps(totals, margin * noise[rows]))
+            # An optimum often lies on a limit, so rounding should not stop a whole step short.
+            short = np.floor(np.abs(goals[rows] - totals) / self._unit + 1e-6) * pressed[rows]
+            costs = np.where(gaps > noise[rows], gaps / self._unit + BREAK_COST, short * SHORT_COST)
+            return np.asarray(costs.sum(axis=2))
+
         rows = np.arange(len(values))
         for _ in range(len(step) + PROJECTION_ROUNDS):
-            totals, noise = values[rows] @ polytope.weights.T, polytope.noise(values[rows])
-            damage = self._damage(totals, noise, margin)
-            broken = damage > 0
-            rows, totals, noise = rows[broken], totals[broken], noise[broken]
+            totals = (values[rows] @ polytope.weights.T)[:, None]
+            before = damage(totals, rows)[:, 0]
+            rows, totals, before = rows[before > 0], totals[before > 0], before[before > 0]
             if not len(rows):
                 break
             current = values[rows]
-            after = self._damage(totals[:, None] + shifts, noise[:, None], margin)
+            after = damage(totals + shifts, rows)
             down, up = (polytope.low - current) / step - 0.5, (polytope.high - current) / step + 0.5
-            for moved in (first, second):
-                steps = moves[np.arange(len(moves)), moved]
-                after[(steps < down[:, moved]) | (steps > up[:, moved])] = np.inf
+            for axis in changed:
+                steps = moves[np.arange(len(moves)), axis]
+                after[(steps < down[:, axis]) | (steps > up[:, axis])] = np.inf
             distance = 2 * ((current - aim[rows]) / step) @ moves.T + (moves**2).sum(axis=1)
-            best = (after + 1e-7 * distance).argmin(axis=1)
-            better = after[np.arange(len(rows)), best] < damage[broken] - 1e-6
+            best = (after + DISTANCE_COST * distance).argmin(axis=1)
+            better = after[np.arange(len(rows)), best] < before - DISTANCE_COST
             rows = rows[better]
             values[rows] += moves[best[better]] * step
         return values
-
-    def _damage(self, totals: Array, noise: Array, margin: Array) -> Array:
-        """How far the constraints are broken, in grid steps. The least break still counts."""
-        gaps = np.abs(self.polytope.gaps(totals, margin * noise))
-        damage: Array = np.where(gaps > noise, gaps / self._unit + 1e-3, 0).sum(axis=-1)
-        return damage
 
     @cached_property
     def _single_moves(self) -> Array:

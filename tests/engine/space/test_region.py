@@ -37,9 +37,7 @@ def rng():
 def test_integers_pushed_past_their_limit_land_on_it(rng):
     space = Space(integers(3, 1, 10), [total(3, at_most=10)])
     snapped = space.decode(space.region().snap(rng.uniform(0.4, 1.5, (200, 3))))
-    sums = Counter(sum(s.values()) for s in snapped)
-    assert sums[10] > 100
-    assert sums[10] + sums[9] == 200  # the nearest whole numbers may fall one short
+    assert [sum(s.values()) for s in snapped] == [10] * 200
 
 
 def test_the_initial_design_keeps_a_constraint():
