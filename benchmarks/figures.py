@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from benchmarks.cells import Results
 
 MISSING = "–"
+COLUMNS = 4
 OURS, THEIRS = "#0072b2", "#777777"
 
 
@@ -39,10 +40,8 @@ def ratio(values: Sequence[float], others: Sequence[float]) -> str:
     return f"{np.median(values) / np.median(others):.2f}×" if values and others else MISSING
 
 
-def panels(
-    titles: Sequence[str], *, columns: int = 4, height: float = 2.8
-) -> tuple[Figure, list[Axes]]:
-    columns = min(columns, len(titles))
+def panels(titles: Sequence[str], *, height: float = 2.8) -> tuple[Figure, list[Axes]]:
+    columns = min(COLUMNS, len(titles))
     rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(3.2 * columns + 1, height * rows + 0.5), layout="constrained")
     axes = [figure.add_subplot(rows, columns, i, title=title) for i, title in enumerate(titles, 1)]
@@ -63,6 +62,11 @@ def dots(panel: Axes, rows: Mapping[str, Sequence[float]]) -> None:
     panel.set_ylim(len(rows) - 0.5, -0.5)
 
 
+def label_first_column(axes: Sequence[Axes]) -> None:
+    for position, panel in enumerate(axes):
+        panel.tick_params(labelleft=position % COLUMNS == 0)
+
+
 def dot_plot(
     results: Results, problems: Sequence[str], methods: Mapping[str, str], key: str, label: str
 ) -> Figure:
@@ -72,6 +76,6 @@ def dot_plot(
         dots(
             panel, {name: results.values(problem, method, key) for method, name in methods.items()}
         )
-        panel.tick_params(labelleft=axes.index(panel) % 4 == 0)
+    label_first_column(axes)
     figure.supxlabel(label, fontsize="medium")
     return figure

@@ -21,7 +21,7 @@ from benchmarks.problems import Problem
 RESTARTS = 4
 RAW_SAMPLES = 256
 ITERATIONS = 50
-POSTERIOR_SAMPLES = 64
+POSTERIOR_SAMPLES = 16  # quasi-random, and each needs its own box decomposition
 
 PAIRS_FOR_EACH_PART = 5  # as many questions as choicebo asks at most
 

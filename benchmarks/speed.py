@@ -1,0 +1,123 @@
+"""Wall time of a whole Ask over gRPC at 60 parts, beside PairwiseGP's fit and EUBO proposal."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import choicebo
+from benchmarks import figures
+from benchmarks.cells import Cell, Result, Results
+from benchmarks.harness import Benchmark
+from benchmarks.peers.optimisers import PairwiseSearch
+from benchmarks.problems import PROBLEMS, Problem, sobol
+from benchmarks.served import ServedSimulation, local_client
+from benchmarks.simulation import INITIAL_PARTS, Judge, unit_space
+from choicebo_engine.space import Category, Linear, Space
+from choicebo_engine.study import Options
+
+NAMES = ("ZDT1", "VehicleSafety")
+TIMED = range(50, 70)  # parts at each timed Ask: centred on 60, and spanning any periodic refit
+CONTENDERS = {
+    "pairwise": "PairwiseGP, EUBO",
+    "stated": "choicebo, utilities stated",
+    "learnt": "choicebo, utilities learnt",
+    "everything": "choicebo, every feature",
+}
+
+
+def measure(cell: Cell) -> Result:
+    """The contenders take turns, part by part, so that a slow spell hits them alike."""
+    problem, seed = PROBLEMS[cell.problem], cell.seed
+    peer = PairwiseSearch(problem, sobol(problem.inputs, INITIAL_PARTS, seed=seed), seed)
+    seconds: dict[str, list[float]] = {"pairwise": []}
+    with local_client() as client:
+        runs = {
+            "stated": ServedSimulation(
+                client, problem, seed=seed, options=Options(utilities=problem.utilities)
+            ),
+            "learnt": ServedSimulation(client, problem, seed=seed),
+            "everything": _with_every_feature(client, problem, seed),
+        }
+        for parts in range(INITIAL_PARTS, TIMED.stop):
+            start = time.perf_counter()
+            point = peer.propose()
+            seconds["pairwise"].append(time.perf_counter() - start)
+            peer.add(point)
+            for run in runs.values():
+                run.run(parts + 1)
+    seconds |= {name: run.seconds for name, run in runs.items()}
+    return {name: times[-len(TIMED) :] for name, times in seconds.items()}
+
+
+def _with_every_feature(client: choicebo.Client, problem: Problem, seed: int) -> ServedSimulation:
+    """A constraint, a context, failed runs, a gauge, three judges and a bench of limited size."""
+    criteria = tuple(range(problem.utilities))
+    seen = criteria[:-1] if len(criteria) > 2 else criteria
+    return ServedSimulation(
+        client,
+        replace(problem, fails=lambda x: x[:, 0] + x[:, 2] > 1.5),
+        seed=seed,
+        space=Space(
+            (*unit_space(problem.inputs).parameters, Category("lot", ("a", "b"), context=True)),
+            (Linear({"x0": 1, "x1": 1}, at_most=1.7),),
+        ),
+        context={"lot": "a"},
+        gauges=criteria[-1:],
+        judges=[Judge(name, slip_rate=0.05, criteria=seen) for name in ("day", "late", "night")],
+        options=Options(bench_size=30),
+    )
+
+
+def _times(results: Results, problem: str, contender: str) -> list[float]:
+    return [t for times in results.values(problem, "in-turn", contender) for t in times]
+
+
+def tables(results: Results) -> list[str]:
+    rows = []
+    for problem in NAMES:
+        for contender, name in CONTENDERS.items():
+            if times := _times(results, problem, contender):
+                others = [
+                    np.mean(_times(results, problem, other)) for other in ("pairwise", "learnt")
+                ]
+                rows.append(
+                    [
+                        problem,
+                        name,
+                        *(f"{figure(times):.3f}" for figure in (np.mean, np.median, np.max)),
+                        *(f"{np.mean(times) / other:.2f}×" for other in others),
+                    ]
+                )
+    return [
+        figures.table(
+            f"Seconds for each of {len(TIMED)} proposals in a row. The ratios are of the means.",
+            ["problem", "method", "mean", "median", "longest", "÷ PairwiseGP", "÷ learnt"],
+            rows,
+        )
+    ]
+
+
+def plot(results: Results) -> Figure:
+    figure, axes = figures.panels(NAMES, height=2.2)
+    for problem, panel in zip(NAMES, axes, strict=True):
+        figures.dots(panel, {name: _times(results, problem, c) for c, name in CONTENDERS.items()})
+        panel.set_xlim(left=0)
+    figures.label_first_column(axes)
+    figure.supxlabel("seconds for one proposal", fontsize="medium")
+    return figure
+
+
+BENCHMARK = Benchmark(
+    name="speed",
+    problems=NAMES,
+    methods=["in-turn"],
+    seeds=1,
+    measure=measure,
+    tables=tables,
+    plot=plot,
+)
+
+if __name__ == "__main__":
+    BENCHMARK.command(__doc__)()
