@@ -31,6 +31,11 @@ class Interval:
     low: float
     high: float
 
+    @classmethod
+    def around(cls, mean: float, deviation: float) -> "Interval":
+        """The central 95% of a normal distribution."""
+        return cls(mean, mean - 1.96 * deviation, mean + 1.96 * deviation)
+
 
 @dataclass(frozen=True)
 class Prediction:

@@ -5,11 +5,18 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from choicebo_engine import acquisitions
 from choicebo_engine.space import Settings, Space
 
 MAX_UTILITIES = 8
 MAX_SET_SIZE = 10
 KERNELS = ("matern52", "matern32", "rbf")
+# The default design is two parts for each input and four more, up to this. A larger one is safer
+# against a misleading start, and leaves fewer parts for the model.
+MAX_INITIAL_CANDIDATES = 20
 
 
 class Status(Enum):
@@ -33,6 +40,13 @@ class Choice:
     chosen: tuple[int, ...]
     judge: str = ""
 
+    def __post_init__(self) -> None:
+        shown, chosen = set(self.shown), set(self.chosen)
+        if len(shown) != len(self.shown) or not 2 <= len(shown) <= MAX_SET_SIZE:
+            raise ValueError(f"shown must be 2 to {MAX_SET_SIZE} different candidates")
+        if len(chosen) != len(self.chosen) or not chosen or not chosen <= shown:
+            raise ValueError("chosen must be one or more of those shown, each once")
+
 
 @dataclass(frozen=True)
 class Objective:
@@ -42,6 +56,10 @@ class Objective:
     goal: Literal["maximize", "minimize"] | None = None
     at_least: float | None = None
     at_most: float | None = None
+
+    def allows(self, reading: float) -> bool:
+        too_low = self.at_least is not None and reading < self.at_least
+        return not too_low and (self.at_most is None or reading <= self.at_most)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +74,18 @@ class Options:
     kernel: str = "matern52"
     bench_size: int | None = None
 
+    def __post_init__(self) -> None:
+        for name, allowed in [
+            ("utilities", (None, *range(1, MAX_UTILITIES + 1))),
+            ("set_size", tuple(range(2, MAX_SET_SIZE + 1))),
+            ("acquisition", acquisitions.names()),
+            ("kernel", KERNELS),
+        ]:
+            if getattr(self, name) not in allowed:
+                raise ValueError(f"{name} must be one of {allowed}")
+        if self.max_questions < 1:
+            raise ValueError("max_questions must be at least 1")
+
 
 @dataclass(frozen=True)
 class Study:
@@ -68,7 +98,43 @@ class Study:
     space: Space
     candidates: tuple[Candidate, ...] = ()
     choices: tuple[Choice, ...] = ()
-    options: Options = Options()
+    options: Options = field(default_factory=Options)
     objectives: tuple[Objective, ...] = ()
     open_comparisons: tuple[tuple[int, ...], ...] = ()
     skipped_comparisons: tuple[tuple[int, ...], ...] = ()
+
+    def __post_init__(self) -> None:
+        for k, choice in enumerate(self.choices):
+            if min(choice.shown) < 0 or max(choice.shown) >= len(self.candidates):
+                raise ValueError(f"choices[{k}] shows a candidate that the study does not have")
+
+    @property
+    def initial_candidates(self) -> int:
+        """How many candidates fill the space before the model proposes."""
+        inputs = sum(not parameter.context for parameter in self.space.parameters)
+        return self.options.initial_candidates or min(2 * inputs + 4, MAX_INITIAL_CANDIDATES)
+
+    def points(self) -> NDArray[np.float64]:
+        return self.space.encode([candidate.settings for candidate in self.candidates])
+
+    def having(self, *statuses: Status) -> list[int]:
+        return [i for i, candidate in enumerate(self.candidates) if candidate.status in statuses]
+
+    def made(self) -> list[int]:
+        return self.having(Status.MADE, Status.DISCARDED)
+
+    def lessons(self) -> tuple[Choice, ...]:
+        """The choices to learn from. A part spoilt by the machine says nothing of its recipe."""
+        spoilt = set(self.having(Status.ABANDONED))
+        return tuple(choice for choice in self.choices if spoilt.isdisjoint(choice.shown))
+
+    def readings(self, objective: Objective) -> dict[int, float]:
+        return {
+            i: self.candidates[i].measurements[objective.name]
+            for i in self.made()
+            if objective.name in self.candidates[i].measurements
+        }
+
+    def has_evidence(self) -> bool:
+        """Whether anything yet tells better parts from worse."""
+        return bool(self.lessons()) or any(self.readings(o) for o in self.objectives)

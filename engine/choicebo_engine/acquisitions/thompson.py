@@ -1,0 +1,12 @@
+"""choiceThompson: the hypervolume added in one sample (Benavoli, Azzimonti and Piga, GECCO 2023)."""
+
+import torch
+
+from choicebo_engine.acquisitions import Score
+from choicebo_engine.hypervolume import Front, Hypervolume
+
+
+def build(front: Front, generator: torch.Generator) -> Score:
+    one = torch.randint(front.within.shape[1], (1,), generator=generator)
+    volume = Hypervolume.of(Front(front.values[..., one], front.within[:, one]), generator)
+    return lambda values, within: volume.log_gain(values[..., one], within[:, one])

@@ -1,0 +1,58 @@
+"""The whitened basis of a fit: the parts' values are u = F z, with z standard normal a priori.
+
+With few parts the basis is the parts themselves, F is the Cholesky factor of their covariance, and
+nothing is approximated. With many it is a fixed number of inducing points, so that time and memory
+grow linearly. Nothing else in the fit knows which.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from choicebo_engine.kernel import JITTER, Kernel
+
+# Past this many parts the basis is inducing points. A dense step costs the cube of the parts.
+DENSE_PARTS = 300
+# More follow a rough utility better, and cost their square.
+INDUCING_POINTS = 128
+
+
+@dataclass(frozen=True)
+class Basis:
+    kernel: Kernel
+    parts: Tensor  # (parts, columns)
+    inducing: Tensor | None
+
+    @classmethod
+    def over(cls, kernel: Kernel, parts: Tensor, *, sparse: bool | None = None) -> "Basis":
+        if sparse is None:
+            sparse = len(parts) > DENSE_PARTS
+        return cls(kernel, parts, _inducing_points(parts) if sparse else None)
+
+    @property
+    def points(self) -> Tensor:
+        return self.parts if self.inducing is None else self.inducing
+
+    def factors(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
+        """The Cholesky factor of the covariance at `points`, and F."""
+        covariance = self.kernel.covariance(parameters, self.points, self.points)
+        extra = JITTER * covariance.diagonal(dim1=-2, dim2=-1)
+        if self.inducing is None:
+            extra = extra + self.kernel.part_noise(parameters)[..., None].square()
+        root = torch.linalg.cholesky(covariance + extra.diag_embed())
+        if self.inducing is None:
+            return root, root
+        cross = self.kernel.covariance(parameters, self.inducing, self.parts)
+        return root, torch.linalg.solve_triangular(root, cross, upper=False).mT
+
+
+def _inducing_points(parts: Tensor) -> Tensor:
+    """Half follow the parts, which gather near the front. The rest fill the widest gaps."""
+    stride = -(-2 * len(parts) // INDUCING_POINTS)
+    chosen = list(parts[::stride].unique(dim=0))
+    distance = torch.cdist(parts, torch.stack(chosen)).amin(1)
+    while len(chosen) < INDUCING_POINTS and distance.max() > 1e-6:
+        chosen.append(parts[distance.argmax()])
+        distance = torch.minimum(distance, (parts - chosen[-1]).norm(dim=1))
+    return torch.stack(chosen)

@@ -1,0 +1,69 @@
+"""All that is learnt from a study: the judge's utilities, each gauge, and where runs fail."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from choicebo_engine.checkpoint import Checkpoint, Saved
+from choicebo_engine.fit import fit
+from choicebo_engine.learning import COLD_STEPS, UTILITIES, learn, pose
+from choicebo_engine.likelihood import Likelihood
+from choicebo_engine.model import ChoiceGP
+from choicebo_engine.posterior import Posterior
+from choicebo_engine.readings import GaugeLikelihood, RunLikelihood
+from choicebo_engine.study import Objective, Status, Study
+
+# Readings have one mode and converge fast, so a fit that has few new ones takes only this many.
+WARM_READING_STEPS = 6
+# More new readings than this share call for a fit as long as a cold one.
+_FEW = 0.3
+
+
+@dataclass(frozen=True)
+class Gauge:
+    objective: Objective
+    likelihood: GaugeLikelihood
+    posterior: Posterior
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """`judge` is missing until there is a choice, and `runs` until a run has failed."""
+
+    study: Study
+    points: Tensor
+    judge: ChoiceGP | None
+    gauges: tuple[Gauge, ...]
+    runs: Posterior | None
+    checkpoint: Checkpoint
+
+    @classmethod
+    def of(cls, study: Study, *, seed: int, checkpoint: bytes) -> "Beliefs":
+        points, choices = torch.from_numpy(study.points()), study.lessons()
+        before, fits = Checkpoint.read(checkpoint, study, choices).fits, {}
+        generator = torch.Generator().manual_seed(seed)
+
+        def fitted(name: str, likelihood: Likelihood) -> Posterior:
+            problem, count = pose(study, points, likelihood), len(likelihood.edges)
+            saved, steps = before.get(name), COLD_STEPS // 2
+            state = saved.resume(problem) if saved else problem.cold_state(1, 1, generator)
+            if saved and abs(count - saved.reviewed) <= _FEW * count:
+                steps = WARM_READING_STEPS
+            posterior = fit(problem, state, steps=steps, generator=generator)
+            fits[name] = Saved(posterior.state, likelihood.edges.keys, count)
+            return posterior
+
+        judge = learn(study, seed=seed, checkpoint=checkpoint) if choices else None
+        if judge:
+            fits[UTILITIES] = Saved(judge.chains.state, judge.chains.edges.keys, judge.reviewed)
+        gauges = []
+        for objective in study.objectives:
+            if readings := study.readings(objective):
+                gauge = GaugeLikelihood.of(readings)
+                gauges.append(Gauge(objective, gauge, fitted(f"gauge {objective.name}", gauge)))
+        runs = None
+        if failed := study.having(Status.FAILED):
+            outcomes = dict.fromkeys(study.made(), True) | dict.fromkeys(failed, False)
+            runs = fitted("runs", RunLikelihood.of(dict(sorted(outcomes.items()))))
+        return cls(study, points, judge, tuple(gauges), runs, Checkpoint(fits))

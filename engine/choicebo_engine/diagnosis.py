@@ -1,0 +1,130 @@
+"""Puts together what a study has learnt, and how far to trust it."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from choicebo_engine.advice import TOO_EARLY, advise
+from choicebo_engine.beliefs import Beliefs
+from choicebo_engine.effects import effects
+from choicebo_engine.evidence import HIGH_PARETO_K, weigh
+from choicebo_engine.learning import INITIAL_UTILITIES, REVIEWED_CHOICES
+from choicebo_engine.leave_one_out import LeftOut
+from choicebo_engine.likelihood import ChoiceLikelihood, random_choice_probability
+from choicebo_engine.model import ChoiceGP
+from choicebo_engine.recommendation import Field
+from choicebo_engine.results import Diagnosis, Doubt, Evidence, Judge, Standing
+from choicebo_engine.study import MAX_UTILITIES, Study
+
+# A choice is doubtful if it is at least this likely to have been a slip. Lower lists more, with
+# more false alarms. A reader can check only so many.
+DOUBTFUL = 0.3
+MOST_DOUBTS = 50
+# A judge is unreliable below this share of considered answers.
+UNRELIABLE = 0.6
+# Below this many choices, and above this share of high Pareto k, the reader is warned.
+_FEW_CHOICES = 20
+_MANY_HIGH_K = 0.05
+
+
+def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
+    stated = study.options.utilities
+    diagnosis = Diagnosis(
+        utilities=stated or INITIAL_UTILITIES, utilities_learnt=stated is None, advice=TOO_EARLY
+    )
+    if not (study.has_evidence() and study.made()):
+        return diagnosis
+    beliefs = Beliefs.of(study, seed=seed, checkpoint=checkpoint)
+    diagnosis = replace(
+        diagnosis, advice=advise(beliefs, seed=seed), standings=_standings(beliefs, seed)
+    )
+    return _with_judge(diagnosis, study, beliefs.judge, seed) if beliefs.judge else diagnosis
+
+
+def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) -> Diagnosis:
+    assert model.problem is not None
+    likelihood, chain, choices = model.problem.likelihood, model.best_chain, study.lessons()
+    assert isinstance(likelihood, ChoiceLikelihood)
+    counts = range(1, min(model.num_outputs + 1, MAX_UTILITIES) + 1)
+    evidence = weigh(study, counts=counts, seed=seed, model=model)
+
+    left_out = LeftOut.of(model.chains, choices, seed=seed)
+    rates = chain.state.traits[0, 1:].double()
+    rate = rates[likelihood.judge_of_choice]
+    at_random = rate * random_choice_probability(likelihood.set_sizes)
+    slipped = at_random / (at_random + (1 - rate) * left_out.probabilities)
+    shown = int(likelihood.set_sizes.sum())
+    chosen_share = sum(len(choice.chosen) for choice in choices) / shown
+    diagnosis = replace(
+        diagnosis,
+        utilities=model.num_outputs,
+        evidence=evidence,
+        effects=effects(study, chain),
+        accuracy=float(left_out.foreseen.sum()) / shown,
+        baseline_accuracy=max(chosen_share, 1 - chosen_share),
+        doubts=_doubts(study, slipped),
+        judges=tuple(
+            Judge(name, count, 1 - slips, unreliable=1 - slips < UNRELIABLE)
+            for name, count, slips in zip(
+                likelihood.judges,
+                likelihood.judge_of_choice.bincount().tolist(),
+                rates.tolist(),
+                strict=True,
+            )
+        ),
+        slip_rate=float(rate.mean()),
+        noticeable_difference=float(chain.state.traits[0, 0]),
+        part_noise=float(chain.part_variance.mean().sqrt()),
+    )
+    return replace(diagnosis, warnings=_warnings(diagnosis, len(choices)))
+
+
+def _doubts(study: Study, slipped: Tensor) -> tuple[Doubt, ...]:
+    lessons = set(map(id, study.lessons()))
+    positions = [k for k, choice in enumerate(study.choices) if id(choice) in lessons]
+    chances, order = slipped.sort(descending=True, stable=True)
+    ranked = zip(order[:MOST_DOUBTS].tolist(), chances.tolist(), strict=False)
+    return tuple(Doubt(positions[k], chance) for k, chance in ranked if chance >= DOUBTFUL)
+
+
+def _standings(beliefs: Beliefs, seed: int) -> tuple[Standing, ...]:
+    made, field = beliefs.study.made(), Field.of(beliefs, {}, seed=seed)
+    chance = dict(zip(field.parts, field.probabilities.tolist(), strict=True))
+    reached = dict(zip(field.parts, field.progress().tolist(), strict=True))
+    utilities = torch.zeros(0, len(made))
+    if beliefs.judge:
+        utilities = beliefs.judge.best_chain.relative(beliefs.points[made])[0][0]
+    standings, progress = [], 0.0
+    for part, values in zip(made, utilities.T.tolist(), strict=True):
+        progress = reached.get(part, progress)
+        standings.append(Standing(part, chance.get(part, 0.0), tuple(values), progress))
+    return tuple(standings)
+
+
+def _warnings(diagnosis: Diagnosis, choices: int) -> tuple[str, ...]:
+    def elbo(evidence: Evidence) -> float:
+        return evidence.elbo
+
+    used, best = diagnosis.evidence[diagnosis.utilities - 1], max(diagnosis.evidence, key=elbo)
+    warnings = [
+        (choices < _FEW_CHOICES, f"With only {choices} choices, every figure here is rough."),
+        (
+            choices >= _FEW_CHOICES and diagnosis.accuracy <= diagnosis.baseline_accuracy,
+            "The model foresees choices no better than the commonest answer does.",
+        ),
+        (
+            best.elbo > used.elbo + 5,
+            f"The choices are explained better with the number of utilities at {best.utilities}.",
+        ),
+        (
+            used.high_pareto_k_share > _MANY_HIGH_K,
+            f"Pareto k is above {HIGH_PARETO_K} for {used.high_pareto_k_share:.0%} of the choices,"
+            " so PSIS-LOO is not to be trusted. The ELBO decides.",
+        ),
+        (
+            choices > REVIEWED_CHOICES,
+            f"The evidence is from about {REVIEWED_CHOICES:,} of the {choices:,} choices.",
+        ),
+    ]
+    return tuple(text for applies, text in warnings if applies)

@@ -1,0 +1,176 @@
+"""When to fit how: cold or warm, with how many chains, and with how many utilities.
+
+Most Asks only carry the last fit a few steps further. Whenever the choices have grown by a set
+share there is a review, in which that fit meets cold challengers and, if the number of utilities is
+learnt, fits with one more and one fewer. The ELBO decides.
+"""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from choicebo_engine.basis import Basis
+from choicebo_engine.checkpoint import Checkpoint, Saved
+from choicebo_engine.fit import Problem, elbo, fit
+from choicebo_engine.kernel import Kernel
+from choicebo_engine.likelihood import ChoiceLikelihood, Likelihood
+from choicebo_engine.model import ChoiceGP
+from choicebo_engine.posterior import Posterior, State
+from choicebo_engine.study import MAX_UTILITIES, Choice, Study
+
+# Steps of a fit from nothing, of one from a neighbour with another number of utilities, and of one
+# from the last Ask. An Ask's time is mostly in proportion to the last.
+COLD_STEPS = 60
+NEIGHBOUR_STEPS = 40
+WARM_STEPS = 12
+# A review is due when the choices have grown by this factor. Lower reacts sooner, and is slower.
+REVIEW_GROWTH = 1.3
+CHALLENGERS = 2
+# A chain whose ELBO is this far behind the best is stuck in a poor mode, and is replaced.
+HOPELESS = 12.0
+# Where the number of utilities starts, and the log prior of having only one. Too few utilities
+# lose a whole trade-off, while too many only blur the front, so one has to be earned.
+INITIAL_UTILITIES = 2
+ONE_UTILITY_LOG_PRIOR = -3.0
+# Reviews look at no more choices than this, spread over the history, so their cost is bounded.
+REVIEWED_CHOICES = 1500
+UTILITIES = "utilities"
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Chains with one number of utilities, the best first."""
+
+    state: State
+    elbos: Tensor
+
+    @classmethod
+    def among(
+        cls, problem: Problem, fits: list[Posterior], generator: torch.Generator
+    ) -> "Contest":
+        elbos = torch.cat([elbo(problem, posterior, generator) for posterior in fits])
+        elbos, order = elbos.sort(descending=True, stable=True)
+        return cls(State.join(*(posterior.state for posterior in fits)).select(order), elbos)
+
+    @property
+    def score(self) -> float:
+        return float(self.elbos[0]) + (ONE_UTILITY_LOG_PRIOR if self.state.outputs == 1 else 0.0)
+
+    def survivors(self, chains: int) -> State:
+        hopeful = int((self.elbos >= self.elbos[0] - HOPELESS).sum())
+        return self.state.select(torch.arange(chains) % hopeful)
+
+
+def learn(
+    study: Study, *, seed: int, checkpoint: bytes = b"", sparse: bool | None = None
+) -> ChoiceGP:
+    """The model of the judge. `sparse` overrides the engine's own choice of basis."""
+    choices = study.lessons()
+    points = torch.from_numpy(study.points())
+    if not choices:
+        return ChoiceGP.prior(study.space, _kernel(study, points), study.options.utilities or 2)
+    generator = torch.Generator().manual_seed(seed)
+    problem = pose(study, points, ChoiceLikelihood.of(choices), sparse=sparse)
+    saved = Checkpoint.read(checkpoint, study, choices).fits.get(UTILITIES)
+    steps = WARM_STEPS
+    if saved is None or len(choices) >= REVIEW_GROWTH * saved.reviewed:
+        trial = problem
+        if len(choices) > REVIEWED_CHOICES:
+            trial = pose(study, points, ChoiceLikelihood.of(_thinned(choices)), sparse=sparse)
+            saved, steps = None, 2 * WARM_STEPS
+        best = _review(trial, saved, study.options.utilities, generator)
+        saved = Saved(best.survivors(_chains(problem)), trial.likelihood.edges.keys, len(choices))
+    state = saved.resume(problem).select(slice(_chains(problem)))
+    posterior = fit(problem, state, steps=steps, generator=generator)
+    return ChoiceGP(study.space, problem, posterior, reviewed=saved.reviewed)
+
+
+def pose(
+    study: Study, points: Tensor, likelihood: Likelihood, *, sparse: bool | None = None
+) -> Problem:
+    """`points` are the encoded settings of all the study's candidates."""
+    parts = points[likelihood.edges.parts]
+    return Problem(likelihood, Basis.over(_kernel(study, points), parts, sparse=sparse))
+
+
+def thinned_problem(
+    study: Study, model: ChoiceGP, generator: torch.Generator
+) -> tuple[Problem, Posterior]:
+    """The model's own problem and fit, or for a long study both on as much as a review sees."""
+    assert model.problem is not None
+    choices = study.lessons()
+    if len(choices) <= REVIEWED_CHOICES:
+        return model.problem, model.chains
+    problem = pose(study, torch.from_numpy(study.points()), ChoiceLikelihood.of(_thinned(choices)))
+    state = Saved(model.chains.state, model.chains.edges.keys, 0).resume(problem)
+    return problem, fit(problem, state, steps=NEIGHBOUR_STEPS, generator=generator)
+
+
+def cold_fit(problem: Problem, chains: int, outputs: int, generator: torch.Generator) -> Posterior:
+    state = problem.cold_state(chains, outputs, generator)
+    return fit(problem, state, steps=COLD_STEPS, generator=generator, cold=True)
+
+
+def neighbour(
+    problem: Problem, contest: Contest, outputs: int, generator: torch.Generator
+) -> Contest:
+    """A fit with one utility more or fewer: from the best chain, and from nothing."""
+    best, now = contest.state.select(slice(1)), list(range(contest.state.outputs))
+    if outputs > len(now):
+        # A copy of a utility changes no dominance, so the fit starts no worse than it was.
+        starts = [_shaken(best.with_outputs([*now, now[-1]]), generator)]
+    else:
+        starts = [best.with_outputs(now[:i] + now[i + 1 :]) for i in now[-2:]]
+    if outputs > 1:
+        starts.append(problem.cold_state(1, outputs, generator))
+    posterior = fit(
+        problem, State.join(*starts), steps=NEIGHBOUR_STEPS, generator=generator, cold=True
+    )
+    return Contest.among(problem, [posterior], generator)
+
+
+def _review(
+    problem: Problem, saved: Saved | None, stated: int | None, generator: torch.Generator
+) -> Contest:
+    if saved is None:
+        fits = [cold_fit(problem, _chains(problem), stated or INITIAL_UTILITIES, generator)]
+    else:
+        fits = [
+            fit(problem, saved.resume(problem), steps=WARM_STEPS, generator=generator),
+            cold_fit(problem, CHALLENGERS, saved.state.outputs, generator),
+        ]
+    best = start = Contest.among(problem, fits, generator)
+    for direction in () if stated else (1, -1):
+        while 1 <= (outputs := best.state.outputs + direction) <= MAX_UTILITIES:
+            rival = neighbour(problem, best, outputs, generator)
+            if rival.score <= best.score:
+                break
+            best = rival
+        if best is not start:
+            break
+    return best
+
+
+def _shaken(state: State, generator: torch.Generator) -> State:
+    """Loosened sites with random pulls, so that twin utilities can part."""
+    precision = 0.5 * state.precision
+    noise = torch.randn(precision.shape, generator=generator).double()
+    return replace(state, precision=precision, pull=0.5 * state.pull + noise * precision.sqrt())
+
+
+def _thinned(choices: tuple[Choice, ...]) -> tuple[Choice, ...]:
+    """Evenly spread, and with each judge's first, so that the judges keep their order."""
+    stride = -(-len(choices) // REVIEWED_CHOICES)
+    firsts = set({choice.judge: k for k, choice in reversed(list(enumerate(choices)))}.values())
+    return tuple(choice for k, choice in enumerate(choices) if k % stride == 0 or k in firsts)
+
+
+def _chains(problem: Problem) -> int:
+    """Many choices leave few modes, and make each chain dear."""
+    parts = len(problem.basis.parts)
+    return 4 if parts <= 128 else 2 if parts <= 1000 else 1
+
+
+def _kernel(study: Study, points: Tensor) -> Kernel:
+    return Kernel.around(points, family=study.options.kernel, inputs=len(study.space.parameters))

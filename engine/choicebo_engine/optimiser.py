@@ -1,0 +1,135 @@
+"""The engine's four verbs. Each is a pure function of a study, a seed and maybe a checkpoint.
+
+Torch is imported only when a model is needed, so a process that never fits stays small.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from choicebo_engine import bench
+from choicebo_engine.results import Diagnosis, Prediction, Proposal, Recommendation
+from choicebo_engine.space import Region, Settings
+from choicebo_engine.study import MAX_SET_SIZE, Candidate, Status, Study
+
+# Samples behind the pick of comparisons.
+_COMPARISON_SAMPLES = 128
+
+
+def ask(
+    study: Study,
+    *,
+    count: int | None = None,
+    context: Settings | None = None,
+    seed: int,
+    checkpoint: bytes = b"",
+) -> Proposal:
+    """New candidates and the comparisons to show.
+
+    Unset, `count` is one, or as many as the first comparison needs. Zero asks for comparisons only.
+    """
+    if count is None:
+        count = max(1, study.options.set_size - len(bench.at_hand(study, 0)))
+    if count < 0:
+        raise ValueError("count must not be negative")
+    region = study.space.region(study.space.clean_context(context, complete=count > 0))
+    rng = np.random.default_rng(seed)
+    tried = np.delete(study.points(), study.having(Status.ABANDONED), axis=0)
+    to_design = count
+    if study.has_evidence() and study.made():
+        to_design = min(count, max(0, study.initial_candidates - len(tried)))
+    grown = _with(study, region, region.design(to_design, tried, rng))
+    comparisons = None
+    if to_design < count or (len(grown.candidates) == len(study.candidates) and study.lessons()):
+        grown, comparisons, checkpoint = _from_model(
+            study, grown, region, count - to_design, rng, checkpoint
+        )
+    new = grown.candidates[len(study.candidates) :]
+    if comparisons is None:
+        comparisons = bench.linking(grown, len(new), limit=_most_questions(study, len(new)))
+    comparisons = comparisons or ([] if new else bench.any_set(grown, 0, rng))
+    return Proposal(
+        tuple(candidate.settings for candidate in new),
+        tuple(tuple(rng.permutation(members).tolist()) for members in comparisons),
+        exhausted=len(new) < count,
+        checkpoint=checkpoint,
+    )
+
+
+def recommend(
+    study: Study,
+    *,
+    context: Settings | None = None,
+    limit: int | None = None,
+    seed: int,
+    checkpoint: bytes = b"",
+) -> tuple[Recommendation, ...]:
+    """The best parts made, the surest first. Without a limit, as few as cover the front well."""
+    context = study.space.clean_context(context, complete=False)
+    if limit is not None and limit < 1:
+        raise ValueError("limit must be at least 1")
+    if not (study.has_evidence() and study.made()):
+        return ()
+    from choicebo_engine.beliefs import Beliefs
+    from choicebo_engine.recommendation import Field
+
+    beliefs = Beliefs.of(study, seed=seed, checkpoint=checkpoint)
+    return Field.of(beliefs, context, seed=seed).recommendation(limit)
+
+
+def predict(
+    study: Study, sets: Sequence[Sequence[Settings]], *, seed: int, checkpoint: bytes = b""
+) -> tuple[Prediction, ...]:
+    """What a judge would choose from each set of recipes."""
+    if not all(1 <= len(members) <= MAX_SET_SIZE for members in sets):
+        raise ValueError(f"each set must have 1 to {MAX_SET_SIZE} members")
+    sets = [[study.space.clean(settings) for settings in members] for members in sets]
+    from choicebo_engine.learning import learn
+
+    return learn(study, seed=seed, checkpoint=checkpoint).predict(sets, seed=seed)
+
+
+def diagnose(study: Study, *, seed: int, checkpoint: bytes = b"") -> Diagnosis:
+    """What has been learnt, how far to trust it, and whether to go on."""
+    from choicebo_engine.diagnosis import examine
+
+    return examine(study, seed=seed, checkpoint=checkpoint)
+
+
+def _from_model(
+    study: Study, grown: Study, region: Region, count: int, rng: np.random.Generator, start: bytes
+) -> tuple[Study, list[tuple[int, ...]] | None, bytes]:
+    """`grown` with `count` more candidates, comparisons if a judge is known, and a checkpoint."""
+    import torch
+
+    from choicebo_engine.beliefs import Beliefs
+    from choicebo_engine.comparisons import informative
+    from choicebo_engine.outlook import Outlook
+    from choicebo_engine.proposing import PROPOSAL_SAMPLES, propose
+
+    fitting, sampling, searching, comparing = rng.integers(2**62, size=4).tolist()
+    beliefs = Beliefs.of(study, seed=fitting, checkpoint=start)
+    generator = torch.Generator().manual_seed(sampling)
+    if count:
+        outlook = Outlook.draw(beliefs, PROPOSAL_SAMPLES, generator)
+        acquisition = study.options.acquisition
+        points, _ = propose(grown, outlook, region, count, acquisition=acquisition, seed=searching)
+        grown = _with(grown, region, points)
+    comparisons = None
+    if beliefs.judge:
+        new = len(grown.candidates) - len(study.candidates)
+        outlook = Outlook.draw(beliefs, _COMPARISON_SAMPLES, generator)
+        limit = _most_questions(study, new)
+        comparisons = informative(grown, outlook, new, limit=limit, seed=comparing)
+    return grown, comparisons, beliefs.checkpoint.write(study, study.lessons())
+
+
+def _with(study: Study, region: Region, points: NDArray[np.float64]) -> Study:
+    new = (Candidate(settings, Status.PENDING) for settings in region.decode(points))
+    return replace(study, candidates=(*study.candidates, *new))
+
+
+def _most_questions(study: Study, new: int) -> int:
+    return study.options.max_questions * max(new, 1)

@@ -1,0 +1,137 @@
+"""The Gaussian that a fit stands for. Tensors lead with (chains, outputs).
+
+Chains are independent restarts. Their utilities are not aligned, so average probabilities and
+scores over chains, and never utilities.
+"""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from choicebo_engine.basis import Basis
+from choicebo_engine.edges import Edges
+
+
+@dataclass(frozen=True)
+class State:
+    """All that a fit learns. Each edge has a Gaussian site, exp(pull · δ − ½ precision · δ²)."""
+
+    parameters: Tensor  # the kernel's: (chains, outputs, any)
+    precision: Tensor  # (chains, outputs, edges)
+    pull: Tensor
+    traits: Tensor  # the likelihood's: (chains, any)
+
+    @property
+    def chains(self) -> int:
+        return self.parameters.shape[0]
+
+    @property
+    def outputs(self) -> int:
+        return self.parameters.shape[1]
+
+    def select(self, chains: Tensor | slice) -> "State":
+        return State(*(getattr(self, field.name)[chains] for field in fields(self)))
+
+    def with_outputs(self, outputs: list[int]) -> "State":
+        sites = (self.parameters, self.precision, self.pull)
+        return State(*(tensor[:, outputs] for tensor in sites), traits=self.traits)  # type: ignore[misc]
+
+    @classmethod
+    def join(cls, *states: "State") -> "State":
+        return cls(*(torch.cat([getattr(s, field.name) for s in states]) for field in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """q(z) = N(A⁻¹b, A⁻¹), where A = I + FᵀΛF and b = Fᵀη sum up the sites."""
+
+    basis: Basis
+    edges: Edges
+    state: State
+    root: Tensor  # the Cholesky factor of the prior covariance at the basis
+    features: Tensor  # F: (..., parts, basis)
+    weighted: Tensor  # ΛF
+    net_pull: Tensor  # η: (..., parts, 1)
+    factor: Tensor  # the Cholesky factor of A
+    mean: Tensor  # (..., basis, 1)
+
+    @classmethod
+    def of(
+        cls, basis: Basis, edges: Edges, state: State, factors: tuple[Tensor, Tensor] | None = None
+    ) -> "Posterior":
+        root, features = factors or basis.factors(state.parameters)
+        root, features = root.detach(), features.detach()
+        weighted = edges.laplacian_times(state.precision, features)
+        net_pull = edges.net(state.pull)[..., None]
+        precision = features.mT @ weighted
+        precision.diagonal(dim1=-2, dim2=-1).add_(1)
+        factor = torch.linalg.cholesky(precision)
+        half = torch.linalg.solve_triangular(factor, features.mT @ net_pull, upper=False)
+        mean = torch.linalg.solve_triangular(factor.mT, half, upper=True)
+        return cls(basis, edges, state, root, features, weighted, net_pull, factor, mean)
+
+    def select(self, chains: Tensor | slice) -> "Posterior":
+        factors = self.root[chains], self.features[chains]
+        return Posterior.of(self.basis, self.edges, self.state.select(chains), factors)
+
+    def draw(self, samples: int, generator: torch.Generator) -> Tensor:
+        """An even number of antithetic samples of z: (..., basis, samples)."""
+        noise = torch.randn(*self.mean.shape[:-1], samples // 2, generator=generator).double()
+        spread = self.spread @ noise
+        return self.mean + torch.cat([spread, -spread], -1)
+
+    @cached_property
+    def spread(self) -> Tensor:
+        """A square root of the covariance A⁻¹."""
+        identity = torch.eye(self.factor.shape[-1], dtype=torch.float64)
+        root: Tensor = torch.linalg.solve_triangular(self.factor.mT, identity, upper=True)
+        return root
+
+    def divergence(self) -> Tensor:
+        """KL(q ‖ prior) for each chain."""
+        terms = self.spread.square().sum(-1) + self.mean[..., 0].square() - 1
+        return (0.5 * terms + self.factor.diagonal(dim1=-2, dim2=-1).log()).sum((1, 2))
+
+    def gradient_by_features(self) -> Tensor:
+        """Of the ELBO, which at its best sites is that of ½ bᵀA⁻¹b − ½ log|A|."""
+        unmet_pull = self.net_pull - self.weighted @ self.mean
+        return unmet_pull @ self.mean.mT - self.weighted @ (self.spread @ self.spread.mT)
+
+    def whiten(self, points: Tensor) -> Tensor:
+        """The features of any recipes: (..., basis, points)."""
+        cross = self.basis.kernel.covariance(self.state.parameters, self.basis.points, points)
+        features: Tensor = torch.linalg.solve_triangular(self.root, cross, upper=False)
+        return features
+
+    def at(self, sets: Tensor) -> tuple[Tensor, Tensor]:
+        """The joint mean and covariance within each of (sets, members, columns).
+
+        Their shapes are (..., sets, members) and (..., sets, members, members).
+        """
+        features = self.whiten(sets.flatten(0, 1))
+        known, unknown = (
+            matrix.mT.unflatten(-2, sets.shape[:2])
+            for matrix in (features, self.spread.mT @ features)
+        )
+        prior = self.basis.kernel.covariance(self.state.parameters[:, :, None], sets, sets)
+        mean = (self.mean.mT @ features)[..., 0, :].unflatten(-1, sets.shape[:2])
+        return mean, prior - known @ known.mT + unknown @ unknown.mT
+
+    def relative(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and standard deviation at recipes, measured from the average of the parts.
+
+        Choices say nothing of a utility's level, so its plain variance would be mostly that.
+        """
+        features = self.whiten(points)
+        left = self.basis.kernel.variance(self.state.parameters, points) - features.square().sum(-2)
+        features = features - self.features.mean(-2)[..., None]
+        variance = left.clamp(min=0) + (self.spread.mT @ features).square().sum(-2)
+        return (self.mean.mT @ features)[..., 0, :], variance.sqrt()
+
+    @property
+    def part_variance(self) -> Tensor:
+        """Among parts from one recipe. On inducing points it is left to the judge's noise."""
+        variance = self.basis.kernel.part_noise(self.state.parameters).square()
+        return variance if self.basis.inducing is None else torch.zeros_like(variance)

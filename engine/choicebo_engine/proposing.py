@@ -1,0 +1,68 @@
+"""Proposes settings from the model, one after another, each taking the earlier ones as made."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from choicebo_engine import acquisitions
+from choicebo_engine.contenders import contenders, standing_parts
+from choicebo_engine.hypervolume import Front
+from choicebo_engine.outlook import Outlook
+from choicebo_engine.search import maximise
+from choicebo_engine.space import Region
+from choicebo_engine.study import Status, Study
+
+# Samples behind a score. More make it steadier, and cost in proportion.
+PROPOSAL_SAMPLES = 64
+# The newest pending candidates count as if made, up to this many. Older ones may never come.
+_PENDING = 128
+
+
+def propose(
+    study: Study,
+    outlook: Outlook,
+    region: Region,
+    count: int,
+    *,
+    acquisition: str,
+    seed: int,
+) -> tuple[NDArray[np.float64], list[float]]:
+    """Up to `count` encoded points with their log scores. Fewer means that the region ran out."""
+    generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
+    points = study.points()
+    taken = np.delete(points, study.having(Status.ABANDONED), axis=0)
+    pending = torch.from_numpy(points[study.having(Status.PENDING)[-_PENDING:]])
+    parts, recipes = standing_parts(study, region.context)
+
+    outlook = outlook.including(pending, generator)
+    front = outlook.front(torch.cat([recipes, pending]), parts)
+    leading = contenders(front, generator)
+    front, recipes = front.rows(leading), torch.cat([recipes, pending])[leading]
+    chance = front.members().double().mean(1).numpy() + 1e-3
+    promising = recipes.numpy()[rng.choice(len(chance), 64, p=chance / chance.sum())]
+
+    proposed, scores = points[:0], []
+    while len(proposed) < count:
+        score = _scorer(outlook, front, acquisition, generator)
+        best = maximise(score, region, promising=promising, taken=taken, rng=rng)
+        if not len(best):
+            break
+        proposed, taken = np.concatenate([proposed, best]), np.concatenate([taken, best])
+        point = torch.from_numpy(best)
+        scores.append(float(score(point)))
+        if len(proposed) < count:
+            outlook = outlook.including(point, generator)
+            front = front.plus(outlook.front(point))
+    return proposed, scores
+
+
+def _scorer(
+    outlook: Outlook, front: Front, acquisition: str, generator: torch.Generator
+) -> Callable[[Tensor], Tensor]:
+    score = acquisitions.build(acquisition, front, generator)
+    if outlook.beliefs.runs is None:
+        return lambda points: score(*outlook(points))
+    return lambda points: score(*outlook(points)) + outlook.log_caution(points)
