@@ -1,6 +1,7 @@
 """The `choicebo` command. A subcommand's module is imported only when it is needed."""
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -9,13 +10,39 @@ from choicebo_server.cli.failures import explained
 
 # Each command is the attribute of its own name in the module given. The help keeps this order.
 SECTIONS = {
-    "Service": {
+    "Set up a study": {
+        "init": "studies",
+        "create": "studies",
+        "update": "studies",
+        "pause": "studies",
+        "resume": "studies",
+        "studies": "studies",
+        "delete": "studies",
+    },
+    "Make parts and judge them": {
+        "ask": "parts",
+        "add": "parts",
+        "report": "report",
+        "attach": "parts",
+        "judge": "judge",
+        "tell": "answers",
+        "retract": "answers",
+    },
+    "See where it stands": {
+        "status": "lists",
+        "recommend": "insight",
+        "predict": "insight",
+        "diagnose": "diagnose",
+        "candidates": "lists",
+        "choices": "lists",
+    },
+    "Spreadsheets": {"import": "transfer", "export": "transfer", "fit": "fit"},
+    "Run the service": {
         "serve": "serve",
         "token": "token",
         "backup": "backup",
         "restore": "backup",
         "demo": "demo",
-        "report": "report",
     },
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
@@ -29,7 +56,9 @@ class Commands(click.Group):
         if cmd_name not in MODULES:
             return None
         module = import_module(f"{__name__}.{MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(
+            module, f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        )
         _name_variables(command)
         return command
 

@@ -2,25 +2,77 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import choicebo
+from choicebo_server.cli.failures import Exit, Failure
+from choicebo_server.stores import DEFAULT_STORE
 
-DEFAULT_STORE = "sqlite:///choicebo.db"
+_OPTIONS = {
+    "server": click.option("--server", metavar="HOST:PORT", help="Work on this server."),
+    "store": click.option(
+        "--store",
+        metavar="URL",
+        default=DEFAULT_STORE,
+        show_default=True,
+        help="Without --server, work straight on this store.",
+    ),
+    "token": click.option("--token", help="The server's token. Safer as CHOICEBO_TOKEN."),
+    "tls": click.option("--tls", is_flag=True, help="Use TLS. The next three imply it."),
+    "ca_cert": click.option("--ca-cert", metavar="FILE", help="Trust this authority."),
+    "client_cert": click.option("--client-cert", metavar="FILE", help="For mutual TLS."),
+    "client_key": click.option("--client-key", metavar="FILE", help="For mutual TLS."),
+}
 
 
 def connected(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options that say where the studies are, and passes `client` in their place."""
 
     @wraps(command)
-    def run(*, server: str | None, store: str, token: str | None, **arguments: Any) -> None:
-        from choicebo_server.local import open_local
-
-        with choicebo.connect(server, token=token) if server else open_local(store) as client:
+    def run(**arguments: Any) -> None:
+        with _connect(**{name: arguments.pop(name) for name in _OPTIONS}) as client:
             command(client=client, **arguments)
 
-    run = click.option("--token", help="The server's bearer token.")(run)
-    run = click.option("--store", default=DEFAULT_STORE)(run)
-    return click.option("--server", metavar="HOST:PORT")(run)
+    decorated: Callable[..., None] = run
+    for option in reversed(_OPTIONS.values()):
+        decorated = option(decorated)
+    return decorated
+
+
+def _connect(
+    server: str | None,
+    store: str,
+    token: str | None,
+    tls: bool,
+    ca_cert: str | None,
+    client_cert: str | None,
+    client_key: str | None,
+) -> choicebo.Client:
+    context = click.get_current_context()
+    server_typed, store_typed = (
+        context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        for name in ("server", "store")
+    )
+    if server and server_typed and store_typed:
+        raise click.UsageError("Give --server or --store, not both", context)
+    if server and not store_typed:
+        files = choicebo.Tls(ca=ca_cert, cert=client_cert, key=client_key)
+        return choicebo.connect(
+            server, token=token, tls=files if ca_cert or client_cert or client_key else tls
+        )
+
+    # Only `create` may start a store, or a command run in the wrong folder would leave one there.
+    file = store.removeprefix("sqlite:///")
+    if store == DEFAULT_STORE and context.info_name != "create" and not Path(file).exists():
+        raise Failure(
+            Exit.NOT_FOUND,
+            f"there is no {file} in this folder: start with 'choicebo init', "
+            "or give --server or --store",
+        )
+    from choicebo_server.local import open_local
+
+    return open_local(store)

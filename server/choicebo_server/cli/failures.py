@@ -11,6 +11,7 @@ from grpc import StatusCode
 
 import choicebo
 from choicebo_server.errors import Refusal
+from choicebo_server.files import BadFile
 
 
 class Exit(IntEnum):
@@ -36,6 +37,11 @@ EXITS = {
     StatusCode.UNAUTHENTICATED: Exit.NOT_ALLOWED,
     StatusCode.PERMISSION_DENIED: Exit.NOT_ALLOWED,
 }
+
+
+def exit_for(code: StatusCode, reason: str) -> Exit:
+    # A full study shares its status code with a busy server, but waiting will not help it.
+    return Exit.CONFLICT if reason == "QUOTA_EXCEEDED" else EXITS.get(code, Exit.FAULT)
 
 
 class Failure(click.ClickException):
@@ -64,11 +70,15 @@ def explained() -> Iterator[None]:
     except click.UsageError as error:
         hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
         raise Failure(Exit.USAGE, f"{error.format_message().rstrip('.')}.{hint}") from error
+    except BadFile as error:
+        raise Failure(Exit.INVALID, *map(str, error.problems)) from error
+    except UnicodeEncodeError as error:
+        message = f"{error.object[:80]!r} cannot be written as {error.encoding}"
+        raise Failure(Exit.INVALID, message) from error
     except Refusal as error:
-        raise Failure(EXITS.get(error.reason.code, Exit.FAULT), str(error)) from error
+        raise Failure(exit_for(error.reason.code, error.reason.name), str(error)) from error
     except choicebo.Error as error:
-        message = f"{error.field}: {error.message}" if error.field else error.message
-        raise Failure(EXITS.get(error.code, Exit.FAULT), message) from error
+        raise Failure(exit_for(error.code, error.reason), str(error)) from error
     except OSError as error:
         if error.errno == errno.EPIPE:  # as under `| head`, which click ends quietly
             raise

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
+from choicebo_server.files import BadFile, Problem, read_text
 from choicebo_server.sheets.names import Names, fold
 from choicebo_server.sheets.numbers import AmbiguousNumber, Mark, marks_shown, parse_number
 from choicebo_server.sheets.text import unguard
@@ -19,24 +21,9 @@ MAX_COLUMNS = 1_000
 # How far down the header is looked for. More would only slow the search in a file without one.
 HEADER_WITHIN_ROWS = 50
 
+T = TypeVar("T")
 SEPARATORS = ",;\t|"
 _HEADING_WITH_UNIT = re.compile(r"(?P<name>[^(\[]+)[(\[](?P<unit>.*)[)\]]", re.DOTALL)
-
-
-@dataclass(frozen=True, order=True)
-class Problem:
-    file: str
-    line: int  # zero for the file as a whole
-    message: str
-
-    def __str__(self) -> str:
-        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.message}"
-
-
-class BadFile(Exception):
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = tuple(sorted(problems))
-        super().__init__("\n".join(map(str, self.problems)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +34,10 @@ class Dialect:
     decimal: Mark | None = None
 
 
+class BadRow(Exception):
+    """Why a row cannot be used. The other rows can still be read."""
+
+
 @dataclass(frozen=True)
 class Row:
     line: int
@@ -54,6 +45,12 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
+
+    def word(self, column: str, meanings: Mapping[str, T], default: T) -> T:
+        """The meaning of the word in a column, in whatever letter case."""
+        if self[column] and self[column].lower() not in meanings:
+            raise BadRow(f"{column}: {self[column]!r} is not one of {', '.join(meanings)}")
+        return meanings.get(self[column].lower(), default)
 
 
 @dataclass
@@ -86,37 +83,25 @@ class Table:
         if self.mark is None and len(shown) == 1:
             self.mark = shown.pop()
 
-    def number(self, text: str) -> float:
+    def number(self, column: str, text: str) -> float:
         try:
             return parse_number(text, self.mark)
         except AmbiguousNumber as error:
-            raise ValueError(f"{error}: add --decimal comma or --decimal point") from None
-
-
-def read_text(path: Path, encoding: str, max_bytes: int) -> str:
-    with path.open("rb") as file:
-        data = file.read(max_bytes + 1)
-    if len(data) > max_bytes:
-        raise BadFile([Problem(str(path), 0, f"is larger than the limit of {max_bytes:,} bytes")])
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        message = (
-            f"is not {encoding} text: save the file as UTF-8, or name its encoding, "
-            "as in --encoding cp1252 or --encoding utf-16"
-        )
-        raise BadFile([Problem(str(path), line, message)]) from None
+            raise BadRow(f"{column}: {error}: add --decimal comma or --decimal point") from None
+        except ValueError as error:
+            raise BadRow(f"{column}: {error}") from None
 
 
 def read_table(path: Path, units: Mapping[str, str], dialect: Dialect) -> Table:
     """Reads a file whose header is the row that holds most of the names in `units`."""
-    text = read_text(path, dialect.encoding, MAX_FILE_BYTES)
+    text = read_text(path, MAX_FILE_BYTES, dialect.encoding)
     expected = Names(units)
     header = _find_header(text, expected)
     if header is None:
         wanted = ", ".join(islice(units, 5))
-        message = f"has no header with column names such as {wanted}" if text.strip() else "is empty"
+        message = (
+            f"has no header with column names such as {wanted}" if text.strip() else "is empty"
+        )
         raise BadFile([Problem(str(path), 0, message)])
 
     separator, first_line, last_line, headings = header
@@ -129,10 +114,12 @@ def read_table(path: Path, units: Mapping[str, str], dialect: Dialect) -> Table:
             raise table.refusal(f"the header has the column {column!r} twice")
         table.columns.append(column)
 
+    # A row of units, the end of a code fence, and the header again as at a page break.
+    decorations = [[units.get(slot, "") for slot in slots], ["```"]]
     records = [
         (line, cells)
         for line, cells in _records(text, table, after=last_line)
-        if not _is_decoration(cells, headings)
+        if [cell.strip("()[]") for cell in cells] not in decorations and cells != headings
     ]
     narrowest = min((len(cells) for _, cells in records), default=0)
     for line, cells in records:
@@ -196,15 +183,12 @@ def _records(text: str, table: Table, *, after: int) -> Iterator[tuple[int, list
             return
         except csv.Error as error:
             # Where the next row starts is now a guess, so none of the rest can be trusted.
-            message = f"a quote is not closed where its cell ends, or the cell is too long ({error})"
+            message = (
+                f"a quote is not closed where its cell ends, or the cell is too long ({error})"
+            )
             raise BadFile([Problem(table.file, line, message)]) from None
         if len(cells) > MAX_COLUMNS:
             table.reject(line, f"has more than the limit of {MAX_COLUMNS:,} columns")
         elif any(cells := [unguard(cell) for cell in cells]):
             yield line, cells
     raise BadFile([Problem(table.file, 0, f"has more than the limit of {MAX_ROWS:,} rows")])
-
-
-def _is_decoration(cells: Sequence[str], headings: Sequence[str]) -> bool:
-    """Whether this is the header again, as at a page break, or the end of a code fence."""
-    return cells == headings or cells == ["```"]

@@ -1,0 +1,55 @@
+"""NAME=VALUE on the command line: settings, context and gauge readings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from google.protobuf.struct_pb2 import Struct
+
+from choicebo.v1.study_pb2 import Objective, Parameter
+from choicebo_server.cli.failures import Exit, Failure
+from choicebo_server.sheets.names import Names
+from choicebo_server.sheets.numbers import AmbiguousNumber, parse_number
+
+
+@dataclass
+class Assigned:
+    settings: Struct = field(default_factory=Struct)
+    measurements: dict[str, float] = field(default_factory=dict)
+
+
+def assigned(
+    pairs: Iterable[str],
+    parameters: Iterable[Parameter] = (),
+    objectives: Iterable[Objective] = (),
+) -> Assigned:
+    """The values that `pairs` give to these parameters and objectives."""
+    targets: dict[str, Parameter | Objective] = {o.name: o for o in objectives}
+    targets |= {parameter.name: parameter for parameter in parameters}
+    names, result = Names(targets), Assigned()
+    for pair in pairs:
+        spelling, equals, text = (piece.strip() for piece in pair.partition("="))
+        name = names.find(spelling)
+        if not equals:
+            raise Failure(Exit.USAGE, f"expected NAME=VALUE, not {pair!r}")
+        if name is None:
+            known = f"use {', '.join(targets)}" if targets else "the study has nothing of that kind"
+            raise Failure(Exit.INVALID, f"{spelling!r} cannot be given here: {known}")
+        if name in result.settings or name in result.measurements:
+            raise Failure(Exit.INVALID, f"{name} is given twice")
+        target = targets[name]
+        if isinstance(target, Objective):
+            result.measurements[name] = _number(name, text.removesuffix(target.unit))
+        elif target.HasField("categories"):
+            result.settings[name] = Names(target.categories.values).find(text) or text
+        else:
+            result.settings[name] = _number(name, text.removesuffix(target.unit))
+    return result
+
+
+def _number(name: str, text: str) -> float:
+    try:
+        return parse_number(text, None if "," in text else "point")
+    except AmbiguousNumber as error:
+        raise Failure(Exit.INVALID, f"{name}: {error}: write it without a comma") from None
+    except ValueError as error:
+        raise Failure(Exit.INVALID, f"{name}: {error}") from None

@@ -1,0 +1,129 @@
+"""`choicebo diagnose`: what a study has learnt, and how far to trust it."""
+
+import click
+
+import choicebo
+from choicebo.v1 import service_pb2 as api
+from choicebo.v1.insight_pb2 import Diagnosis, Effect
+from choicebo.v1.study_pb2 import Study
+from choicebo_server.cli.connection import connected
+from choicebo_server.cli.lists import show_choices
+from choicebo_server.cli.lookup import Lookup
+from choicebo_server.cli.output import (
+    json_option,
+    say,
+    setting,
+    show_json,
+    show_table,
+    title,
+    with_unit,
+    working,
+)
+
+# Below this share of a utility, where a parameter is best says more about noise than about it.
+NOTABLE_IMPORTANCE = 0.1
+# As many conflicting choices as a person will go back and check. --json has them all.
+DOUBTS_SHOWN = 10
+
+
+@click.command()
+@click.argument("study")
+@json_option
+@connected
+def diagnose(client: choicebo.Client, study: str, as_json: bool) -> None:
+    """Say what has been learnt, and whether to go on."""
+    lookup = Lookup(client, study)
+    with working("Fitting the model"):
+        reply = lookup.call("Diagnose", api.DiagnoseRequest(study=study))
+    if as_json:
+        show_json(reply)
+        return
+    diagnosis: Diagnosis = reply.diagnosis
+    title(f"Advice: {'go on' if diagnosis.advice.go_on else 'you can stop'}", first=True)
+    say(diagnosis.advice.reason)
+    if lookup.definition.counts.choices:
+        _show_utilities(diagnosis)
+        _show_effects(diagnosis, lookup.definition)
+        _show_accuracy(diagnosis)
+        _show_doubts(diagnosis, lookup)
+        _show_judges(diagnosis)
+    if diagnosis.warnings:
+        title("Read with care")
+        for warning in diagnosis.warnings:
+            say(warning)
+
+
+def _show_utilities(diagnosis: Diagnosis) -> None:
+    source = "learnt from the choices" if diagnosis.utilities_learnt else "as the study states"
+    title(f"Utilities: {diagnosis.utilities}, {source}")
+    say("A utility is one hidden criterion of the judge. It has no name and no unit.")
+    if not diagnosis.evidence:
+        return
+    rows = (
+        [
+            str(evidence.utilities),
+            f"{evidence.elbo:.1f}",
+            f"{evidence.psis_loo:.1f}",
+            f"{evidence.psis_loo_error:.1f}",
+            f"{evidence.high_pareto_k_share:.0%}",
+            "in use" if evidence.utilities == diagnosis.utilities else "",
+        ]
+        for evidence in diagnosis.evidence
+    )
+    show_table(["utilities", "ELBO", "PSIS-LOO", "±", "high Pareto k", ""], rows)
+    say("Higher is better, and the ELBO decides. PSIS-LOO is unsure where Pareto k is high.")
+
+
+def _show_effects(diagnosis: Diagnosis, study: Study) -> None:
+    effects = {(effect.parameter, effect.utility): effect for effect in diagnosis.effects}
+    if not effects:
+        return
+    utilities = sorted({utility for _, utility in effects})
+    headings = [h for utility in utilities for h in (f"utility {utility + 1}", "best at")]
+    rows = []
+    for parameter in study.parameters:
+        row = [with_unit(parameter.name, parameter.unit)]
+        for utility in utilities:
+            effect = effects.get((parameter.name, utility), Effect())
+            best = ""
+            if effect.importance >= NOTABLE_IMPORTANCE and effect.points:
+                peak = max(effect.points, key=lambda point: point.utility.mean).value
+                best = peak.string_value or setting(parameter, peak.number_value)
+            row += [f"{effect.importance:.0%}", best]
+        rows.append(row)
+    title("Which settings matter, as a share of each utility")
+    show_table(["setting", *headings], rows)
+
+
+def _show_accuracy(diagnosis: Diagnosis) -> None:
+    title("Accuracy on choices left out of the fit")
+    say(
+        f"{diagnosis.accuracy:.0%} of the parts shown are predicted rightly. "
+        f"Always giving the commonest answer scores {diagnosis.baseline_accuracy:.0%}."
+    )
+    say(f"About {diagnosis.slip_rate:.0%} of the choices look like slips.")
+
+
+def _show_doubts(diagnosis: Diagnosis, lookup: Lookup) -> None:
+    title(f"Choices that conflict with the rest: {len(diagnosis.doubts) or 'none'}")
+    if doubts := diagnosis.doubts[:DOUBTS_SHOWN]:
+        choices = {choice.id: choice for choice in lookup.choices()}
+        chances = [f"{doubt.probability:.0%}" for doubt in doubts]
+        show_choices(lookup, [choices[doubt.choice_id] for doubt in doubts], "slip", chances)
+        say(f"To take one back: choicebo retract {lookup.name} CHOICE")
+
+
+def _show_judges(diagnosis: Diagnosis) -> None:
+    if not any(judge.name for judge in diagnosis.judges):
+        return
+    title("Judges")
+    rows = (
+        [
+            judge.name or "(not named)",
+            str(judge.choices),
+            f"{judge.reliability:.0%}",
+            "looks random, and carries little weight" if judge.unreliable else "",
+        ]
+        for judge in diagnosis.judges
+    )
+    show_table(["judge", "choices", "reliability", ""], rows)

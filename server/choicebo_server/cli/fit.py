@@ -1,0 +1,112 @@
+"""`choicebo fit`: two CSV files straight to the engine, with no server and no store."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+import choicebo_engine as engine
+from choicebo.v1.candidate_pb2 import Candidate
+from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE
+from choicebo.v1.study_pb2 import Parameter
+from choicebo_engine.study import MAX_UTILITIES
+from choicebo_server.cli.failures import Exit, Failure
+from choicebo_server.cli.insight import limit_option
+from choicebo_server.cli.output import (
+    counted,
+    json_option,
+    say,
+    show_json,
+    show_parts,
+    title,
+    warn,
+    working,
+)
+from choicebo_server.cli.transfer import CSV_FILE, reads_csv
+from choicebo_server.files import Problem
+from choicebo_server.offline import cross_validate, engine_study
+from choicebo_server.sheets.history import History, read_choices_table, read_history
+from choicebo_server.sheets.inference import NOT_SETTINGS, infer_study
+from choicebo_server.sheets.table import Dialect, read_table
+
+
+@click.command()
+@click.argument("candidates", type=CSV_FILE)
+@click.argument("choices", type=CSV_FILE)
+@click.option("--skip-invalid", is_flag=True, help="List bad lines, and go on without them.")
+@click.option("--ignore", metavar="COLUMN", multiple=True, help="A column that is no setting.")
+@click.option(
+    "--utilities",
+    type=click.IntRange(1, MAX_UTILITIES),
+    help="How many criteria the judge has. Left out: learnt from the choices.",
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@limit_option
+@reads_csv
+@json_option
+def fit(
+    candidates: Path,
+    choices: Path,
+    skip_invalid: bool,
+    ignore: Sequence[str],
+    utilities: int | None,
+    seed: int,
+    limit: int | None,
+    dialect: Dialect,
+    as_json: bool,
+) -> None:
+    """Find the best parts in two CSV files, with no study.
+
+    CANDIDATES has the column id and one for each setting. A column of text is a category. CHOICES
+    has the columns shown and chosen, each with ids between spaces.
+    """
+    table = read_table(candidates, dict.fromkeys(NOT_SETTINGS, ""), dialect)
+    definition = infer_study(table, ignore)
+    history = read_history(definition, table, read_choices_table(choices, dialect))
+    skipped = _skipped_lines(history, skip_invalid)
+    if sum(choice.status == CHOICE_STATUS_ACTIVE for choice in history.choices) < 2:
+        raise Failure(Exit.INVALID, f"{choices}: a fit needs at least two good choices")
+
+    study = engine_study(definition, history, utilities)
+    with working("Fitting the model"):
+        best = engine.recommend(study, limit=limit, seed=seed)
+        used = utilities or engine.diagnose(study, seed=seed).utilities
+    with working("Measuring the accuracy"):
+        held_out = cross_validate(study, seed=seed)
+
+    parts = [history.parts[entry.candidate] for entry in best]
+    if as_json:
+        recommendations = [
+            {"id": part.source_id, "settings": part.settings, "probability": entry.probability}
+            for part, entry in zip(parts, best, strict=True)
+        ]
+        counts = {"candidates": len(study.candidates), "choices": len(study.choices)}
+        results = {"utilities": used, "recommendations": recommendations, **asdict(held_out)}
+        show_json(counts | results | {"skipped": [*map(asdict, skipped)]})
+        return
+    say(f"{counted(len(study.candidates), 'part')} and {counted(len(study.choices), 'choice')}.")
+    say(f"Settings: {', '.join(map(_kind, definition.parameters))}.")
+    say(f"Utilities: {used}, {'as stated' if utilities else 'learnt from the choices'}.")
+    title("The best parts, with the chance that no other one beats them")
+    rows = [Candidate(label=part.source_id, settings=part.settings) for part in parts]
+    show_parts(definition, rows, chance=[f"{entry.probability:.0%}" for entry in best])
+    title(f"Held-out accuracy, for each part shown, over {held_out.folds} folds")
+    say(f"{held_out.accuracy:.3f} for the model")
+    say(f"{held_out.baseline_accuracy:.3f} for the commonest answer")
+
+
+def _skipped_lines(history: History, allowed: bool) -> list[Problem]:
+    for notice in history.notices:
+        warn(notice)
+    if history.problems and not allowed:
+        advice = f"mend {counted(len(history.problems), 'bad line')}, or add --skip-invalid"
+        raise Failure(Exit.INVALID, *map(str, history.problems), advice)
+    for problem in (skipped := history.problems + history.orphans):
+        warn(f"skipped {problem}")
+    return skipped
+
+
+def _kind(parameter: Parameter) -> str:
+    values = len(parameter.categories.values)
+    return f"{parameter.name} ({counted(values, 'value')})" if values else parameter.name

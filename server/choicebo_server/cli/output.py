@@ -1,0 +1,126 @@
+"""What commands print. Every text goes through `printable`, and none is taken as markup."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import click
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from choicebo.v1.candidate_pb2 import Candidate
+from choicebo.v1.study_pb2 import Parameter, Study
+from choicebo_server.cli.failures import printable
+from choicebo_server.sheets.numbers import format_number, readings
+
+# A note is cut to this many characters in a table. --json and an export give it whole.
+NOTE_WIDTH = 40
+# A setting without a step is shown to this many digits of its range: finer than a machine is set.
+DIGITS = 4
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for programs.")
+
+
+def show_json(value: Message | Mapping[str, Any]) -> None:
+    def plain(message: Message) -> dict[str, Any]:
+        return MessageToDict(
+            message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+        )
+
+    click.echo(json.dumps(value, indent=2, default=plain))
+
+
+def say(line: str) -> None:
+    click.echo(printable(line))
+
+
+def warn(line: str) -> None:
+    click.echo(f"Note: {printable(line)}", err=True)
+
+
+def title(line: str, *, first: bool = False) -> None:
+    if not first:
+        click.echo()
+    click.secho(printable(line), bold=True)
+
+
+def working(activity: str) -> AbstractContextManager[object]:
+    """A spinner for as long as a fit takes, if somebody is there to see it."""
+    console = Console(stderr=True)
+    return console.status(activity) if console.is_terminal else nullcontext()
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Leaves out empty columns. Those that don't fit the terminal follow in a further table."""
+    cells = [[printable(cell) for cell in row] for row in (headings, *rows)]
+    key, *columns = (column for column in zip(*cells, strict=True) if any(column[1:]))
+    console = Console()
+    if not console.is_terminal:
+        console.width = sum(map(_width, (key, *columns)))
+    groups = [[key]]
+    for column in columns:
+        if len(groups[-1]) > 1 and sum(map(_width, (*groups[-1], column))) > console.width:
+            groups.append([key])
+        groups[-1].append(column)
+    for group in groups:
+        if group is not groups[0]:
+            console.print()
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+        for heading, *values in group:
+            numeric = all(readings(value.removesuffix("%")) for value in values if value)
+            table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
+        for row in zip(*(column[1:] for column in group), strict=True):
+            table.add_row(*map(Text, row))
+        console.print(table)
+
+
+def _width(column: Sequence[str]) -> int:
+    return max(map(cell_len, column)) + 2
+
+
+def show_parts(study: Study, parts: Sequence[Candidate], **more: Sequence[str]) -> None:
+    """A row for each part, with its settings, its readings and then the columns in `more`."""
+    names = [with_unit(p.name, p.unit) for p in study.parameters]
+    names += [with_unit(o.name, o.unit) for o in study.objectives]
+    rows = (
+        [
+            part.label,
+            *(setting(parameter, part.settings[parameter.name]) for parameter in study.parameters),
+            *(
+                format_number(part.measurements[o.name]) if o.name in part.measurements else ""
+                for o in study.objectives
+            ),
+            *(column[row] for column in more.values()),
+        ]
+        for row, part in enumerate(parts)
+    )
+    show_table(["part", *names, *(name.replace("_", " ") for name in more)], rows)
+
+
+def setting(parameter: Parameter, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    bounds = parameter.float_range
+    scale = abs(value) if bounds.log else bounds.high - bounds.low
+    if scale and not bounds.HasField("step"):
+        value = round(value, DIGITS - 1 - math.floor(math.log10(scale)))
+    return format_number(value)
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def shortened(note: str) -> str:
+    return note if len(note) <= NOTE_WIDTH else f"{note[: NOTE_WIDTH - 1]}…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

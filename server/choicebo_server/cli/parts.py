@@ -1,0 +1,124 @@
+"""Commands that bring parts into a study."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+from google.protobuf.struct_pb2 import Struct
+
+import choicebo
+from choicebo.v1 import service_pb2 as api
+from choicebo.v1.candidate_pb2 import Candidate, NewCandidate
+from choicebo.v1.choice_pb2 import Comparison
+from choicebo.v1.study_pb2 import Study
+from choicebo_server.cli.assignments import assigned
+from choicebo_server.cli.connection import connected
+from choicebo_server.cli.lookup import Lookup
+from choicebo_server.cli.output import json_option, say, show_json, show_parts, title, working
+from choicebo_server.files import read_bytes
+from choicebo_server.limits import MAX_ASK_COUNT, MAX_PHOTO_BYTES
+from choicebo_server.sheets.columns import CANDIDATE_STATUSES
+
+context_option = click.option(
+    "--context",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="The value of an input that the plant sets. Repeat it for each.",
+)
+
+
+def context_of(study: Study, pairs: Sequence[str]) -> Struct:
+    return assigned(pairs, (p for p in study.parameters if p.context)).settings
+
+
+def show_work(study: Study, parts: Sequence[Candidate], comparisons: Sequence[Comparison]) -> None:
+    if parts:
+        title("Make these parts, and write the number on each", first=True)
+        show_parts(study, parts)
+    if comparisons:
+        title(f"Compare these sets, with: choicebo judge {study.name}", first=not parts)
+        for comparison in comparisons:
+            say(" ".join(comparison.labels))
+
+
+@click.command()
+@click.argument("study")
+@click.option(
+    "-n",
+    "--count",
+    type=click.IntRange(0, MAX_ASK_COUNT),
+    help="How many new parts. Left out: one, or a first set. Zero: comparisons only.",
+)
+@context_option
+@json_option
+@connected
+def ask(
+    client: choicebo.Client, study: str, count: int | None, context: Sequence[str], as_json: bool
+) -> None:
+    """Get settings to run, and sets of parts to compare."""
+    lookup = Lookup(client, study)
+    values = context_of(lookup.definition, context)
+    with working("Choosing what to try"):
+        reply = lookup.call("Ask", api.AskRequest(study=study, count=count, context=values))
+    if as_json:
+        show_json(reply)
+        return
+    show_work(lookup.definition, reply.candidates, reply.comparisons)
+    if reply.exhausted:
+        say("Every setting that the study allows has now been proposed.")
+    if not reply.candidates and not reply.comparisons:
+        say("No further comparison would teach anything now.")
+
+
+@click.command()
+@click.argument("study")
+@click.argument("values", metavar="NAME=VALUE...", nargs=-1, required=True)
+@click.option(
+    "--status",
+    type=click.Choice(CANDIDATE_STATUSES, case_sensitive=False),
+    default="made",
+    show_default=True,
+)
+@click.option("--note", default="", help="Free text to keep with the part.")
+@json_option
+@connected
+def add(
+    client: choicebo.Client,
+    study: str,
+    values: Sequence[str],
+    status: str,
+    note: str,
+    as_json: bool,
+) -> None:
+    """Record a part that was not proposed, such as today's recipe.
+
+    Give every parameter, and any gauge readings: melt_temp=230 resin=abs cycle_time=31.5
+    """
+    lookup = Lookup(client, study)
+    given = assigned(values, lookup.definition.parameters, lookup.definition.objectives)
+    part = NewCandidate(
+        settings=given.settings,
+        measurements=given.measurements,
+        status=CANDIDATE_STATUSES[status],
+        note=note,
+    )
+    reply = lookup.call("AddCandidates", api.AddCandidatesRequest(study=study, candidates=[part]))
+    return show_json(reply) if as_json else say(f"Added part {reply.candidates[0].label}.")
+
+
+@click.command()
+@click.argument("study")
+@click.argument("part")
+@click.argument("photo", type=click.Path(dir_okay=False, path_type=Path))
+@json_option
+@connected
+def attach(client: choicebo.Client, study: str, part: str, photo: Path, as_json: bool) -> None:
+    """Give a part a photo, for the judge's page.
+
+    PHOTO is a JPEG, PNG or WebP file of up to 3 MB. It replaces any earlier one.
+    """
+    lookup = Lookup(client, study)
+    image = read_bytes(photo, MAX_PHOTO_BYTES)
+    request = api.AttachPhotoRequest(study=study, candidate_id=lookup.part(part).id, image=image)
+    reply = lookup.call("AttachPhoto", request)
+    return show_json(reply) if as_json else say(f"Part {reply.candidate.label} has its photo.")

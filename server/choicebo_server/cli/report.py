@@ -1,0 +1,102 @@
+"""`choicebo report`: news of a part, or with no part the whole study as one page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+import choicebo
+from choicebo.v1 import service_pb2 as api
+from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_UNSPECIFIED, Report
+from choicebo_server.cli.assignments import assigned
+from choicebo_server.cli.connection import connected
+from choicebo_server.cli.lookup import Lookup
+from choicebo_server.cli.output import json_option, say, show_json, working
+from choicebo_server.sheets.columns import CANDIDATE_STATUSES, CANDIDATE_WORDS
+from choicebo_server.sheets.numbers import format_number
+
+STATUSES = [word for word in CANDIDATE_STATUSES if word != "pending"]
+
+
+@click.command()
+@click.argument("study")
+@click.argument("parts", required=False)
+@click.argument("news", metavar="[STATUS] [NAME=VALUE]...", nargs=-1)
+@click.option("--note", help="Free text to keep with the part, in place of any earlier note.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where the HTML page goes. [default: STUDY.html]",
+)
+@json_option
+@connected
+def report(
+    client: choicebo.Client,
+    study: str,
+    parts: str | None,
+    news: Sequence[str],
+    note: str | None,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    """Say what became of a part, or write the study as an HTML page.
+
+    PARTS is one label or several, as in 7,8. STATUS is one of:
+
+    \b
+      made       the part exists
+      failed     the settings are at fault, and the study learns to avoid them
+      abandoned  a machine fault, from which the study learns nothing
+      discarded  the part is gone, and its choices still count
+
+    Gauge readings follow as NAME=VALUE. Without PARTS, this writes the dashboard's views as one
+    file to send to a colleague.
+    """
+    lookup = Lookup(client, study)
+    if parts is not None:
+        _report_parts(lookup, parts, news, note, as_json)
+    elif note is not None:
+        raise click.UsageError("--note needs a part. The study's own note is in its file")
+    else:
+        _write_page(lookup, output or Path(f"{study}.html"), as_json)
+
+
+def _report_parts(
+    lookup: Lookup, parts: str, news: Sequence[str], note: str | None, as_json: bool
+) -> None:
+    words = [word.lower() for word in news if "=" not in word]
+    if len(words) > 1 or not set(words) <= set(STATUSES):
+        given = " ".join(words)
+        raise click.UsageError(f"Expected one status of {', '.join(STATUSES)}, not {given!r}")
+    if not news and note is None:
+        raise click.UsageError("Give a status, a reading as NAME=VALUE, or --note")
+    status = CANDIDATE_STATUSES[words[0]] if words else CANDIDATE_STATUS_UNSPECIFIED
+    objectives = lookup.definition.objectives
+    readings = assigned((pair for pair in news if "=" in pair), (), objectives).measurements
+    reports = [
+        Report(candidate_id=id, status=status, measurements=readings, note=note)
+        for id in lookup.ids(parts)
+    ]
+    reply = lookup.call("Tell", api.TellRequest(study=lookup.name, reports=reports))
+    if as_json:
+        show_json(reply)
+        return
+    for part in reply.candidates:
+        measured = (
+            f"{o.name} {format_number(part.measurements[o.name])} {o.unit}".strip()
+            for o in objectives
+            if o.name in part.measurements
+        )
+        say(f"Part {part.label}: {', '.join([CANDIDATE_WORDS[part.status], *measured])}.")
+    for comparison in reply.comparisons:
+        say(f"A set that lost a part is now: {' '.join(comparison.labels)}")
+
+
+def _write_page(lookup: Lookup, file: Path, as_json: bool) -> None:
+    from choicebo_server.web.report import render_report
+
+    with working("Fitting the model"):
+        page = render_report(lookup.client.call, lookup.name)
+    file.write_text(page, encoding="utf-8")
+    return show_json({"file": str(file)}) if as_json else say(f"Wrote {file}.")

@@ -1,0 +1,184 @@
+"""Commands that make, change and remove studies."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+import click
+
+import choicebo
+from choicebo.v1 import service_pb2 as api
+from choicebo.v1.study_pb2 import Study
+from choicebo_server.cli.connection import connected
+from choicebo_server.cli.failures import Exit, Failure, exit_for
+from choicebo_server.cli.lookup import Lookup, pages
+from choicebo_server.cli.output import (
+    counted,
+    json_option,
+    say,
+    shortened,
+    show_json,
+    show_table,
+    warn,
+)
+from choicebo_server.studyfile import key_of, read_study
+
+STATED_IN_FILE = ("parameters", "constraints", "objectives", "options", "note")
+
+file_argument = click.argument(
+    "file", type=click.Path(dir_okay=False, path_type=Path), default="study.toml"
+)
+name_option = click.option("--study", help="The study's name, in place of the one in the file.")
+
+
+@click.command()
+@file_argument
+def init(file: Path) -> None:
+    """Write a commented study file to edit.
+
+    FILE is study.toml unless you name another. It is never overwritten.
+    """
+    template = files(__package__).joinpath("study.toml").read_bytes()
+    try:
+        with file.open("xb") as new:
+            new.write(template)
+    except FileExistsError:
+        raise Failure(Exit.CONFLICT, f"{file} exists already: name another file") from None
+    say(f"Wrote {file}. Edit it, then run: choicebo create {shlex.quote(str(file))}")
+
+
+@click.command()
+@file_argument
+@name_option
+@json_option
+@connected
+def create(client: choicebo.Client, file: Path, study: str | None, as_json: bool) -> None:
+    """Make a study from its file.
+
+    FILE is study.toml unless you name another.
+    """
+    wanted = read_study(file)
+    wanted.name = study or wanted.name
+    with _naming_keys(file, wanted):
+        reply = client.call("CreateStudy", api.CreateStudyRequest(study=wanted))
+    if as_json:
+        return show_json(reply)
+    size = counted(len(wanted.parameters), "parameter")
+    return say(f"Created {wanted.name} with {size}. Next: choicebo ask {wanted.name}")
+
+
+@click.command()
+@file_argument
+@name_option
+@json_option
+@connected
+def update(client: choicebo.Client, file: Path, study: str | None, as_json: bool) -> None:
+    """Bring a study in line with its edited file.
+
+    Old choices keep counting. An option that the file leaves out goes back to its default, but
+    the seed stays.
+    """
+    wanted = read_study(file)
+    before = Lookup(client, study or wanted.name).definition
+    wanted.name, wanted.etag = before.name, before.etag
+    if not wanted.options.HasField("seed"):
+        wanted.options.seed = before.options.seed
+    order = {parameter.name: place for place, parameter in enumerate(before.parameters)}
+    wanted.parameters.sort(key=lambda parameter: order.get(parameter.name, len(order)))
+
+    request = api.UpdateStudyRequest(study=wanted, update_mask={"paths": STATED_IN_FILE})
+    with _naming_keys(file, wanted):
+        reply = client.call("UpdateStudy", request)
+    if as_json:
+        return show_json(reply)
+    changed = [key for key in STATED_IN_FILE if getattr(before, key) != getattr(reply.study, key)]
+    return say(f"Updated {before.name}: {', '.join(changed) or 'nothing has changed'}.")
+
+
+@contextmanager
+def _naming_keys(file: Path, study: Study) -> Iterator[None]:
+    try:
+        yield
+    except choicebo.Error as error:
+        if not error.field.startswith("study."):
+            raise
+        message = f"{file}: {key_of(error.field, study)}: {error.message}"
+        raise Failure(exit_for(error.code, error.reason), message) from error
+
+
+@click.command()
+@click.argument("study")
+@json_option
+@connected
+def pause(client: choicebo.Client, study: str, as_json: bool) -> None:
+    """Stop a study from proposing parts.
+
+    Judging, reports and everything else go on.
+    """
+    _set_paused(client, Study(name=study, paused=True), as_json)
+
+
+@click.command()
+@click.argument("study")
+@json_option
+@connected
+def resume(client: choicebo.Client, study: str, as_json: bool) -> None:
+    """Let a paused study propose again."""
+    _set_paused(client, Study(name=study, paused=False), as_json)
+
+
+def _set_paused(client: choicebo.Client, study: Study, as_json: bool) -> None:
+    request = api.UpdateStudyRequest(study=study, update_mask={"paths": ["paused"]})
+    reply = client.call("UpdateStudy", request)
+    if as_json:
+        return show_json(reply)
+    return say(f"{'Paused' if study.paused else 'Resumed'} {study.name}.")
+
+
+@click.command()
+@json_option
+@connected
+def studies(client: choicebo.Client, as_json: bool) -> None:
+    """List the studies."""
+    listed = api.ListStudiesResponse()
+    for page in pages(client, "ListStudies", api.ListStudiesRequest()):
+        listed.MergeFrom(page)
+    if as_json:
+        return show_json({"studies": [*listed.studies], "unreadable": [*listed.unreadable]})
+    for name in listed.unreadable:
+        warn(f"{name} cannot be read: 'choicebo status {name}' says why")
+    if not listed.studies:
+        return say("There are no studies yet. Start with: choicebo init")
+    rows = (
+        [
+            study.name,
+            str(study.counts.candidates),
+            str(study.counts.choices),
+            str(study.counts.pending_candidates),
+            str(study.counts.open_comparisons),
+            "paused" if study.paused else "",
+            shortened(study.note),
+        ]
+        for study in listed.studies
+    )
+    return show_table(["study", "parts", "choices", "to make", "to judge", "state", "note"], rows)
+
+
+@click.command()
+@click.argument("study")
+@click.option("--yes", is_flag=True, help="Don't ask first.")
+@json_option
+@connected
+def delete(client: choicebo.Client, study: str, yes: bool, as_json: bool) -> None:
+    """Remove a study with its history and photos, for good."""
+    request = api.DeleteStudyRequest(study=study)
+    if not yes:
+        doomed = Lookup(client, study).definition
+        parts = counted(doomed.counts.candidates, "part")
+        choices = counted(doomed.counts.choices, "choice")
+        click.confirm(f"Delete {study} with its {parts} and {choices}?", abort=True, err=True)
+        request.etag = doomed.etag
+    reply = client.call("DeleteStudy", request)
+    return show_json(reply) if as_json else say(f"Deleted {study}.")
