@@ -3,15 +3,37 @@
 from collections.abc import Sequence
 
 from starlette.applications import Starlette
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Mount
 from starlette.types import ASGIApp
 
 from choicebo_server.gateway import Gateway
+from choicebo_server.web.assets import Assets
 from choicebo_server.web.caller import Lanes
 from choicebo_server.web.connect import connect_route
 from choicebo_server.web.guard import Guard
+from choicebo_server.web.pages import page_routes, problem_page
+from choicebo_server.web.sign_in import sign_in_routes
 
 
 def create_app(gateway: Gateway, *, allowed_hosts: Sequence[str] = ()) -> ASGIApp:
     """`allowed_hosts` are names, or patterns such as `*.plant.example`, beside loopback's."""
     lanes = Lanes()
-    return Guard(Starlette(routes=[connect_route(gateway, lanes)]), allowed_hosts)
+    routes = [
+        connect_route(gateway, lanes),
+        *page_routes(gateway, lanes),
+        *sign_in_routes(gateway),
+        Mount("/static", GZipMiddleware(Assets(), compresslevel=1)),
+    ]
+    app = Starlette(routes=routes, exception_handlers={404: _no_page, ClientDisconnect: _gone})
+    return Guard(app, allowed_hosts)
+
+
+async def _no_page(request: Request, error: Exception) -> Response:
+    return problem_page(404, "there is no page at this address")
+
+
+async def _gone(request: Request, error: Exception) -> Response:
+    return Response(status_code=499)

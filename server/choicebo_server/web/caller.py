@@ -8,6 +8,7 @@ from anyio import CapacityLimiter, to_thread
 from google.protobuf.message import Message
 from starlette.requests import Request
 
+from choicebo_server.access.roles import Caller
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.gateway import Gateway
 
@@ -30,7 +31,7 @@ class Lanes:
         return await to_thread.run_sync(work, limiter=self._limiters[lane])
 
 
-def token_of(request: Request) -> str | None:
+def _token_of(request: Request) -> str | None:
     """A program's bearer token, or else the one that a browser signed in with."""
     if "authorization" not in request.headers:
         return request.cookies.get(TOKEN_COOKIE)
@@ -38,12 +39,19 @@ def token_of(request: Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
+def peer_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def identify(request: Request, gateway: Gateway, method: str = "") -> Caller:
+    return gateway.identify(_token_of(request), peer=peer_of(request), method=method)
+
+
 def calls_of(
     request: Request, gateway: Gateway, deadline: float | None = None
 ) -> Callable[[str, Message], Message]:
     """Makes calls in the name of whoever sent the request."""
-    token = token_of(request)
-    peer = request.client.host if request.client else ""
+    token, peer = _token_of(request), peer_of(request)
     return lambda method, message: gateway.call(
         method, message, token=token, peer=peer, deadline=deadline
     )

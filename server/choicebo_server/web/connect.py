@@ -18,7 +18,7 @@ from starlette.routing import Route
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.gateway import METHODS, Gateway
 from choicebo_server.limits import MAX_MESSAGE_BYTES
-from choicebo_server.web.caller import Lanes, calls_of, read_body, token_of
+from choicebo_server.web.caller import Lanes, calls_of, identify, read_body
 
 JSON = "application/json"
 # JSON is wordier than the wire format, in which the message's own limit is measured.
@@ -58,13 +58,13 @@ def connect_route(gateway: Gateway, lanes: Lanes) -> Route:
             return _json(501, {"code": "unimplemented", "message": message})
 
         def answer(body: bytes) -> str:
-            gateway.identify(token_of(request))  # so that no stranger's body is parsed
             reply = call(method, _parse(body, METHODS[method][0]()))
             return json_format.MessageToJson(
                 reply, indent=None, always_print_fields_with_no_presence=True
             )
 
         try:
+            identify(request, gateway, method)  # first, so that no stranger's body is read
             call = calls_of(request, gateway, _deadline(request))
             body = await read_body(request, MAX_BODY_BYTES)
             return Response(await lanes.run(method, lambda: answer(body)), media_type=JSON)

@@ -1,0 +1,185 @@
+"""The pages, and the fragments, photos and downloads behind them. They only read.
+
+What a page writes, it posts to the JSON route like any other caller.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from choicebo.v1.service_pb2 import GetPhotoRequest, ListStudiesRequest
+from choicebo.v1.study_pb2 import Study
+from choicebo_server.access.roles import Caller
+from choicebo_server.errors import Reason, Refusal
+from choicebo_server.gateway import Gateway
+from choicebo_server.sheets.export import candidates_csv, choices_csv
+from choicebo_server.web.caller import Lanes, calls_of, identify
+from choicebo_server.web.connect import HTTP_STATUS
+from choicebo_server.web.rendering import render
+from choicebo_server.web.report import render_report
+from choicebo_server.web.views import Call, Views, all_candidates, all_choices, get_study, pages
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    call: Call
+    caller: Caller
+    signed_in: bool
+
+    @property
+    def name(self) -> str:
+        return str(self.request.path_params["study"])
+
+    def study(self) -> Study:
+        return get_study(self.call, self.name)
+
+    def views(self) -> Views:
+        return Views(
+            self.call,
+            self.study(),
+            lambda each: f"/studies/{self.name}/photos/{each.id}?v={each.photo_id}",
+            self.caller.may,
+        )
+
+    def page(self, template: str, **values: object) -> Response:
+        user = self.caller if self.signed_in else None
+        return HTMLResponse(render(template, may=self.caller.may, user=user, **values))
+
+    def require(self, method: str, doing: str) -> None:
+        if not self.caller.may(method):
+            raise Refusal(Reason.NOT_ALLOWED, f"your token's role may not {doing}")
+
+    def download(self, content: bytes | str, name: str, media_type: str) -> Response:
+        disposition = f'attachment; filename="{self.name}-{name}"'
+        return Response(
+            content, media_type=media_type, headers={"Content-Disposition": disposition}
+        )
+
+
+def studies(visit: Visit) -> Response:
+    replies = pages(visit.call, "ListStudies", ListStudiesRequest())
+    return visit.page(
+        "studies.html",
+        studies=[study for reply in replies for study in reply.studies],
+        unreadable=[name for reply in replies for name in reply.unreadable],
+    )
+
+
+def new_study(visit: Visit) -> Response:
+    visit.require("CreateStudy", "make studies")
+    return visit.page("new.html")
+
+
+def dashboard(visit: Visit) -> Response:
+    views = visit.views()
+    return visit.page("dashboard.html", study=views.study, views=views)
+
+
+def judge(visit: Visit) -> Response:
+    visit.require("Tell", "judge")
+    return visit.page("judge.html", study=visit.study())
+
+
+def work(visit: Visit) -> Response:
+    return HTMLResponse(visit.views().work())
+
+
+def best(visit: Visit) -> Response:
+    views = visit.views()
+    context: dict[str, float | str] = {}
+    for parameter in views.study.parameters:
+        if text := visit.request.query_params.get(parameter.name):
+            category = parameter.HasField("categories")
+            context[parameter.name] = text if category else _number(float, text, parameter.name)
+    return HTMLResponse(views.best(context))
+
+
+def learnt(visit: Visit) -> Response:
+    return HTMLResponse(visit.views().learnt())
+
+
+def parts(visit: Visit) -> Response:
+    query = visit.request.query_params
+    page = max(0, int(_number(int, query.get("page", "0"), "page")))
+    return HTMLResponse(visit.views().parts(page=page, label=query.get("label", "").strip()))
+
+
+def photo(visit: Visit) -> Response:
+    request = GetPhotoRequest(study=visit.name, candidate_id=visit.request.path_params["candidate"])
+    reply = visit.call("GetPhoto", request)
+    # Pages put the photo's id into the query, so a new photo has a new address.
+    lasting = {"Cache-Control": "private, max-age=86400"} if visit.request.url.query else None
+    return Response(reply.image, media_type=reply.media_type, headers=lasting)
+
+
+def candidates_file(visit: Visit) -> Response:
+    content = candidates_csv(visit.study(), all_candidates(visit.call, visit.name))
+    return visit.download(content, "candidates.csv", "text/csv")
+
+
+def choices_file(visit: Visit) -> Response:
+    choices = all_choices(visit.call, visit.name)
+    content = choices_csv(all_candidates(visit.call, visit.name), choices)
+    return visit.download(content, "choices.csv", "text/csv")
+
+
+def report_file(visit: Visit) -> Response:
+    return visit.download(render_report(visit.call, visit.name), "report.html", "text/html")
+
+
+PAGES = {
+    "/": studies,
+    "/new": new_study,
+    "/studies/{study}": dashboard,
+    "/studies/{study}/judge": judge,
+    "/studies/{study}/views/work": work,
+    "/studies/{study}/views/best": best,
+    "/studies/{study}/views/learnt": learnt,
+    "/studies/{study}/views/parts": parts,
+    "/studies/{study}/photos/{candidate}": photo,
+    "/studies/{study}/candidates.csv": candidates_file,
+    "/studies/{study}/choices.csv": choices_file,
+    "/studies/{study}/report.html": report_file,
+}
+
+
+def page_routes(gateway: Gateway, lanes: Lanes) -> list[Route]:
+    def route(path: str, page: Callable[[Visit], Response]) -> Route:
+        def respond(request: Request) -> Response:
+            try:
+                caller = identify(request, gateway)
+                return page(Visit(request, calls_of(request, gateway), caller, gateway.needs_token))
+            except Refusal as refusal:
+                return _refused(request, refusal)
+
+        async def handle(request: Request) -> Response:
+            return await lanes.run(path, lambda: respond(request))
+
+        return Route(path, handle)
+
+    return [route(path, page) for path, page in PAGES.items()]
+
+
+def _refused(request: Request, refusal: Refusal) -> Response:
+    status = HTTP_STATUS[refusal.reason.code]
+    if "text/html" not in request.headers.get("accept", ""):
+        return Response(str(refusal), status, media_type="text/plain")
+    if refusal.reason is Reason.BAD_TOKEN:
+        return RedirectResponse("/sign-in?" + urlencode({"next": request.url.path}), 303)
+    return problem_page(status, str(refusal))
+
+
+def problem_page(status: int, message: str) -> Response:
+    return HTMLResponse(render("problem.html", user=None, status=status, message=message), status)
+
+
+def _number(kind: Callable[[str], float], text: str, field: str) -> float:
+    try:
+        return kind(text)
+    except ValueError:
+        raise Refusal(Reason.INVALID_FIELD, "must be a number", field) from None

@@ -1,0 +1,54 @@
+// Draws every element that carries a figure, now and whenever a view brings new ones.
+// It imports nothing, because the report holds it inline.
+
+const AXIS = {
+  automargin: true,
+  fixedrange: true,
+  gridcolor: "#eef0f0",
+  linecolor: "#d3d9db",
+  zeroline: false,
+  zerolinecolor: "#b7c0c5",
+  title: { standoff: 10 },
+};
+const LOOKS = {
+  font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#59666e" },
+  margin: { l: 36, r: 12, t: 16, b: 36 },
+  showlegend: false,
+  legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
+  dragmode: false,
+  hoverlabel: { bgcolor: "#1b2429", bordercolor: "#1b2429", font: { color: "#fff" } },
+  xaxis: { ...AXIS, showline: true },
+  yaxis: AXIS,
+};
+
+let loading;
+
+// Plotly is megabytes, so it is fetched only once there is something to plot.
+function loadPlotly() {
+  return (loading ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: "/static/plotly.min.js" });
+    script.onload = resolve;
+    script.onerror = () => {
+      loading = undefined;
+      reject(new Error("Plotly could not be loaded."));
+    };
+    document.head.append(script);
+  }));
+}
+
+async function drawAll() {
+  for (let plot; (plot = document.querySelector("[data-figure]")); ) {
+    if (!window.Plotly) {
+      await loadPlotly();
+      continue;
+    }
+    const { data, layout } = JSON.parse(plot.dataset.figure);
+    delete plot.dataset.figure;
+    const config = { displayModeBar: false, responsive: true };
+    await Plotly.newPlot(plot, data, { ...layout, template: { layout: LOOKS } }, config);
+    await new Promise((resolve) => setTimeout(resolve)); // lets taps through between plots
+  }
+}
+
+document.addEventListener("viewshown", drawAll);
+drawAll();
