@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from hashlib import sha256
 from typing import Generic, Protocol, TypeVar
 
 from cachetools import LRUCache
@@ -35,17 +36,19 @@ class Follower(Generic[F]):
 
     def __init__(self, store: Store, name: str, empty: Callable[[], F]) -> None:
         self.lock = threading.Lock()
+        self.outages = 0  # how often the store failed a holder of the lock
         self._store = store
         self._name = name
         self._empty = empty
-        self._start_over()
+        self.start_over()
 
-    def _start_over(self) -> None:
+    def start_over(self) -> None:
         self.fold = self._empty()
         self.length = 0
         self.log_bytes = 0
         self.last: bytes | None = None
         self.last_id = ""
+        self.first_digest = b""
 
     def catch_up(self) -> None:
         if self.last is None:
@@ -55,7 +58,7 @@ class Follower(Generic[F]):
             if events[:1] == [self.last]:
                 del events[0]
             else:
-                self._start_over()
+                self.start_over()
                 events = self._store.read(self._name)
         for sealed in events:
             self._advance(unseal(sealed, position=self.length, previous_id=self.last_id), sealed)
@@ -75,6 +78,8 @@ class Follower(Generic[F]):
 
     def _advance(self, event: Event, sealed: bytes) -> None:
         self.fold.apply(event, self.length)
+        if not self.length:
+            self.first_digest = sha256(sealed).digest()
         self.length += 1
         self.log_bytes += len(sealed)
         self.last = sealed
@@ -100,22 +105,26 @@ class Followers(Generic[F]):
             follower = self._cache.get(name)
             if follower is None:
                 follower = self._cache[name] = Follower(self._store, name, self._empty)
+        outages = follower.outages
         seconds = -1 if deadline is None else max(deadline - time.monotonic(), 0)
         if not follower.lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
             raise Refusal(Reason.STORE_UNAVAILABLE, "the store did not answer in time")
+        waited_through_outage = follower.outages != outages
         try:
+            # Otherwise calls in line for a hung store would each sit out a timeout of their own.
+            if waited_through_outage:
+                raise Refusal(Reason.STORE_UNAVAILABLE, "the store does not answer")
             yield follower
+        except Refusal as refusal:
+            if refusal.reason is Reason.STORE_UNAVAILABLE and not waited_through_outage:
+                follower.outages += 1
+            raise
         finally:
             with self._lock:
+                self._cache.pop(name, None)
                 if follower.length:
                     self._cache[name] = follower  # weighs it anew
-                else:
-                    self._cache.pop(name, None)
             follower.lock.release()
-
-    def forget(self, name: str) -> None:
-        with self._lock:
-            self._cache.pop(name, None)
 
     def weight(self) -> float:
         with self._lock:

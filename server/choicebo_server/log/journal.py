@@ -1,9 +1,9 @@
 """Reading and writing studies. Compare-and-append alone keeps replicas in step."""
 
-import hashlib
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from typing import TypeVar, cast
 
 from google.protobuf.message import Message
@@ -58,7 +58,7 @@ class Journal:
     def snapshot(self, name: str, state: State) -> Snapshot:
         """A copy of `state`, with the checkpoint if it is the one that the log vouches for."""
         blob = self._store.blob(name, CHECKPOINT_BLOB) if state.checkpoint_digest else None
-        if blob is None or hashlib.sha256(blob).digest() != state.checkpoint_digest:
+        if blob is None or sha256(blob).digest() != state.checkpoint_digest:
             blob = b""
         return state.snapshot(blob)
 
@@ -100,38 +100,41 @@ class Journal:
                     if log.append(event, draft.blobs):
                         return reply
                     if fresh and deadline is not None and time.monotonic() > deadline:
-                        message = "the study was too busy for this write to land in time"
-                        raise Refusal(Reason.STORE_UNAVAILABLE, message)
+                        break
                 log.catch_up()
                 fresh = True
+        raise Refusal(Reason.STORE_UNAVAILABLE, "the study was too busy to write to in time")
 
     def delete(self, name: str, receipt: Receipt, check: Callable[[Study], None] | None) -> None:
-        """Remove the study if `check` lets it go. Without one, a damaged study goes too."""
+        """Remove the study if `check` lets it go. Without a check, a damaged study goes too."""
         target = recorded_deletion(self._store, name, receipt)
-        while events := self._store.read(name):
-            digest = hashlib.sha256(events[0]).digest()
-            if target not in (None, digest):
-                break  # made again since, and not this request's to remove
-            try:
-                summary = _summarise(events, receipt)
-            except Refusal as refusal:
-                if check or refusal.reason is not Reason.STUDY_DAMAGED:
-                    raise
-            else:
+        with self._states.hold(name) as log:
+            while True:
+                try:
+                    log.catch_up()
+                    length, last, digest = log.length, log.last, log.first_digest
+                except Refusal as refusal:
+                    if check or refusal.reason is not Reason.STUDY_DAMAGED:
+                        raise
+                    if not (events := self._store.read(name)):
+                        continue
+                    length, last, digest = len(events), events[-1], sha256(events[0]).digest()
+                if last is None or target not in (None, digest):
+                    if target is None:
+                        raise _not_found(name)
+                    # A repeat. A study made since under that name is not this request's.
+                    if self._store.confirm(name, length=length, after=last):
+                        return
+                    continue
+                self._first_reply(name, log, receipt)  # refuses the id of another write
                 if check:
-                    check(summary.definition)
-            if target is None and receipt.request_id:
-                record_deletion(self._store, name, receipt, digest)
-            target = digest
-            if self._store.delete(name, length=len(events), after=events[-1]):
-                self._states.forget(name)
-                self._summaries.forget(name)
-                return
-        if target is None:
-            raise _not_found(name)
-        last = events[-1] if events else None
-        if not self._store.confirm(name, length=len(events), after=last):
-            self.delete(name, receipt, check)
+                    check(log.fold.definition)
+                if target is None and receipt.request_id:
+                    record_deletion(self._store, name, receipt, digest)
+                target = digest
+                if self._store.delete(name, length=length, after=last):
+                    log.start_over()
+                    return
 
     def _first_reply(self, name: str, log: Follower[State], receipt: Receipt) -> Message | None:
         while (position := log.fold.requests.get(receipt.request_id)) is not None:
@@ -159,16 +162,6 @@ def _event(log: Follower[State], receipt: Receipt, draft: Draft, reply: Message)
     held.SetInParent()  # an empty reply still tells the kind of event
     held.MergeFrom(reply)
     return event
-
-
-def _summarise(events: list[bytes], receipt: Receipt) -> Summary:
-    summary = Summary()
-    for position, sealed in enumerate(events):
-        event = unseal(sealed, position=position)
-        if receipt.request_id and event.request_id == receipt.request_id:
-            receipt.require_same(event)
-        summary.apply(event, position)
-    return summary
 
 
 def _not_found(name: str) -> Refusal:

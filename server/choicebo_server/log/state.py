@@ -83,8 +83,8 @@ class State(Summary):
     def weight(self) -> int:
         tables = (self.candidates, self.comparisons, self.choices)
         indexes = (self.responses, self.candidate_sources, self.choice_sources, self.requests)
-        entries = sum(map(len, tables)) + sum(map(len, indexes)) + 2 * len(self.open_sets)
-        rows = sum(table.row_bytes for table in tables)
+        entries = sum(len(each) for each in (*tables, *indexes)) + 2 * len(self.open_sets)
+        rows = self.candidates.row_bytes + self.comparisons.row_bytes + self.choices.row_bytes
         return super().weight() + rows + ENTRY_OVERHEAD * entries
 
     def snapshot(self, checkpoint: bytes) -> "Snapshot":
