@@ -1,7 +1,6 @@
 """How a server is set up. Each field is an option of `choicebo serve`, which says what it means."""
 
 import ipaddress
-import math
 import os
 import socket
 from collections.abc import Sequence
@@ -11,6 +10,16 @@ from typing import Self
 
 from choicebo_server.stores import DEFAULT_STORE
 from choicebo_server.workers import DEFAULT_QUEUE
+
+_DAY = 86_400
+_RANGES = {
+    "workers": (1, 256),
+    "queue": (0, 512),  # each place holds a thread
+    "fit_seconds": (0.001, _DAY),
+    "rate": (0, 10**9),
+    "drain_delay": (0, _DAY),
+    "drain_seconds": (0, _DAY),
+}
 
 
 class ConfigError(ValueError):
@@ -95,17 +104,9 @@ class Config:
                 self._check_protection(f"--{option} {address}")
 
     def _check_numbers(self) -> None:
-        least = {
-            "workers": 1,
-            "queue": 0,
-            "fit_seconds": 0.001,
-            "rate": 0,
-            "drain_delay": 0,
-            "drain_seconds": 0,
-        }
-        for name, low in least.items():
-            if not low <= getattr(self, name) < math.inf:
-                raise ConfigError(f"--{name.replace('_', '-')} must be a number, at least {low}")
+        for name, (low, high) in _RANGES.items():
+            if not low <= getattr(self, name) <= high:
+                raise ConfigError(f"--{name.replace('_', '-')} must be from {low} to {high:,}")
 
     def _check_protection(self, exposed: str) -> None:
         needed = {"TLS (--tls-cert, --tls-key)": self.tls_cert, "tokens (--tokens)": self.tokens}

@@ -67,22 +67,35 @@ class ServerProcess:
         return self.process.wait(PATIENCE)
 
 
+def _environment(folder):
+    return {
+        **{k: v for k, v in os.environ.items() if not k.startswith("CHOICEBO_")},
+        "CHOICEBO_STORE": f"sqlite:///{folder}/studies.db",
+        "CHOICEBO_LISTEN": "127.0.0.1:0",
+        "CHOICEBO_WORKERS": "1",
+    }
+
+
+def refused_start(*serve_args):
+    """What a server that cannot start says."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [CHOICEBO, "serve", "--log-level", "error", *serve_args]
+        result = subprocess.run(
+            command, env=_environment(folder), capture_output=True, text=True, timeout=PATIENCE
+        )
+    assert result.returncode > 0
+    return result.stderr
+
+
 @contextmanager
 def start_server(*serve_args, env=None):
     """Unless the arguments or `env` say otherwise: a new SQLite store, one worker and no HTTP."""
     with tempfile.TemporaryDirectory() as folder:
-        variables = {
-            **{k: v for k, v in os.environ.items() if not k.startswith("CHOICEBO_")},
-            "CHOICEBO_STORE": f"sqlite:///{folder}/studies.db",
-            "CHOICEBO_LISTEN": "127.0.0.1:0",
-            "CHOICEBO_WORKERS": "1",
-            **(env or {}),
-        }
         log_path = Path(folder, "server.log")
         with log_path.open("ab") as log:
             process = subprocess.Popen(
                 [CHOICEBO, "serve", *map(str, serve_args)],
-                env=variables,
+                env=_environment(folder) | (env or {}),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -11,7 +11,7 @@ from choicebo_server.errors import Refusal
 
 # Clients drop a reply whose trailers pass 8 kB, and its reason with it. The message travels
 # three times, once percent-encoded, and so does the field.
-MAX_STATUS_MESSAGE_BYTES = 900
+MAX_STATUS_MESSAGE_BYTES = 800
 MAX_STATUS_FIELD_BYTES = 200
 
 _PLAIN = string.punctuation.replace("%", "")
@@ -21,8 +21,9 @@ def abort(context: grpc.ServicerContext, refusal: Refusal) -> NoReturn:
     reason = refusal.reason
     message = _shortened(refusal.message, MAX_STATUS_MESSAGE_BYTES)
     field = _shortened(refusal.field, MAX_STATUS_FIELD_BYTES)
+    text = str(Refusal(reason, message, field))
 
-    status = status_pb2.Status(code=reason.code.value[0], message=message)
+    status = status_pb2.Status(code=reason.code.value[0], message=text)
     info = error_details_pb2.ErrorInfo(
         domain="choicebo", reason=reason.name, metadata={"field": field} if field else None
     )
@@ -36,7 +37,7 @@ def abort(context: grpc.ServicerContext, refusal: Refusal) -> NoReturn:
         trailers.append(("choicebo-field", quote(field, safe=_PLAIN)))
     trailers.append(("grpc-status-details-bin", status.SerializeToString()))
     context.set_trailing_metadata(tuple(trailers))
-    context.abort(reason.code, message)
+    context.abort(reason.code, text)
 
 
 def _shortened(text: str, limit: int) -> str:

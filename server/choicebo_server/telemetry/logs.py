@@ -13,39 +13,41 @@ from choicebo_server.access.tokens import TOKEN_PATTERN
 # Longer fields are cut, so that a caller cannot fill the disk. Tracebacks stay whole.
 MAX_FIELD_CHARACTERS = 1000
 
-_SECRET = re.compile(rf"{TOKEN_PATTERN}|(?<=://)[^\s/]{{1,512}}(?=@)|(?<=password=)[^\s&]+")
+_SECRET = re.compile(rf"{TOKEN_PATTERN}|://[^\s/]+@|password=[^\s&]+")
 
 
 def configure(level: str, style: Literal["json", "text"]) -> None:
     """Send every library's records to standard error, one line each."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter(style))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("choicebo_server").setLevel(level.upper())
+    logging.captureWarnings(True)
+
+
+def formatter(style: Literal["json", "text"]) -> logging.Formatter:
     renderer: Processor = structlog.processors.JSONRenderer()
     if style == "text":
         renderer = structlog.dev.ConsoleRenderer(
             colors=sys.stderr.isatty(), sort_keys=False, repr_native_str=True, pad_event_to=20
         )
-    handler = logging.StreamHandler()
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(
-            processors=[
-                structlog.processors.TimeStamper("iso", utc=True),
-                structlog.stdlib.add_log_level,
-                structlog.stdlib.ExtraAdder(),
-                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-                structlog.processors.format_exc_info,
-                _scrub,
-                renderer,
-            ]
-        )
+    return structlog.stdlib.ProcessorFormatter(
+        processors=[
+            structlog.processors.TimeStamper("iso", utc=True),
+            structlog.stdlib.add_log_level,
+            structlog.stdlib.ExtraAdder(),
+            structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+            structlog.processors.format_exc_info,
+            _scrub,
+            renderer,
+        ]
     )
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("choicebo_server").setLevel(level.upper())
-    logging.captureWarnings(True)
 
 
 def _scrub(logger: object, level: str, record: EventDict) -> EventDict:
     """Nothing logs a secret on purpose. This catches one in a library's or a caller's text."""
     for key, value in record.items():
         if isinstance(value, str):
-            text = value if key == "exception" else value[:MAX_FIELD_CHARACTERS]
-            record[key] = _SECRET.sub("***", text)
+            limit = None if key == "exception" else MAX_FIELD_CHARACTERS
+            record[key] = _SECRET.sub("***", value)[:limit]
     return record

@@ -1,0 +1,48 @@
+import dataclasses
+import socket
+
+import pytest
+from click.testing import CliRunner
+
+from choicebo_server.cli import main
+from choicebo_server.cli.serve import serve
+from choicebo_server.config import Config
+from tests.support.server import refused_start
+
+
+def test_every_setting_is_an_option_and_a_variable():
+    variables = {option.name: option.envvar for option in serve.params}
+    for field in dataclasses.fields(Config):
+        assert variables[field.name] == f"CHOICEBO_{field.name.upper()}"
+
+
+def test_the_help_does_not_show_the_store_in_use():
+    environment = {"CHOICEBO_STORE": "redis://:hunter2@127.0.0.1"}
+    output = CliRunner().invoke(main, ["serve", "--help"], env=environment).output
+    assert "CHOICEBO_STORE" in output
+    assert "hunter2" not in output
+
+
+def test_a_second_server_cannot_share_a_port(server):
+    complaint = refused_start("--listen", server.address)
+    assert complaint == f"Error: cannot listen on {server.address}: Address already in use\n"
+
+
+def test_a_port_that_invites_sharing_is_refused_too():
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert "Address already in use" in refused_start("--health", address)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--workers", "0"], "--workers must be"),
+        (["--tokens", __file__], "test_serve.py: "),
+        (["--store", "redis://:hunter2@127.0.0.1:port"], "store: "),
+    ],
+)
+def test_a_bad_setting_gets_one_line_without_secrets(arguments, complaint):
+    [line] = refused_start(*arguments).splitlines()
+    assert complaint in line
+    assert "hunter2" not in line
