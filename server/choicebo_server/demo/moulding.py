@@ -1,0 +1,67 @@
+"""A simulated injection-moulding machine that makes a thin ABS cover, and a simulated judge.
+
+The formulas follow a troubleshooting chart in direction, not in measured size. Every setting does
+harm at both ends of its range. Heat and pressure give a good surface but a poor shape, so no one
+recipe is best.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import choicebo
+
+Array = NDArray[np.float64]
+
+PARAMETERS = (
+    choicebo.Float("melt", 200, 280, step=5, unit="°C"),
+    choicebo.Float("mould", 20, 90, step=5, unit="°C"),
+    choicebo.Float("speed", 10, 200, step=10, unit="mm/s"),
+    choicebo.Float("hold", 200, 900, step=50, unit="bar"),
+    choicebo.Float("cooling", 6, 40, step=2, unit="s"),
+)
+# The judge misreads each score by about this many points, so close calls can go either way.
+JUDGE_NOISE = 1.0
+
+
+def scores(recipes: Sequence[Mapping[str, float | int | str]]) -> Array:
+    """The surface and the shape of each recipe's part, (n, 2). A flawless part has 100."""
+    return mould_parts(*np.array([[r[p.name] for r in recipes] for p in PARAMETERS], dtype=float))
+
+
+def mould_parts(melt: Array, mould: Array, speed: Array, hold: Array, cooling: Array) -> Array:
+    """Like `scores`, for settings that broadcast against each other."""
+    fluidity = (melt - 240) / 30 + (mould - 55) / 45 + 0.7 * np.log(speed / 70)
+    peak_temperature = melt + 0.18 * speed  # shear heats the melt at the gate
+    ejection_temperature = mould + (melt - mould) * np.exp(-cooling / 9)
+
+    flow_marks = 0.30 * _beyond(0.1 - fluidity)
+    burns = 0.50 * _beyond((peak_temperature - 275) / 15)
+    sink_marks = 0.35 * _beyond((520 - hold) / 150)
+    dull_patches = 0.20 * _beyond(np.abs(mould - 72) / 18 - 0.6)
+    jetting = 0.30 * _beyond((speed - 150) / 30)
+    scuffs = 0.25 * _beyond((cooling - 28) / 6)  # the part shrinks onto the core
+
+    warp = 0.35 * _beyond((ejection_temperature - 78) / 16)
+    flash = 0.35 * _beyond((hold - 620) / 150 + 0.6 * fluidity)
+    short_fill = 0.45 * _beyond(-1.2 - 1.3 * fluidity)
+    shrinkage = 0.30 * _beyond((330 - hold) / 90)
+
+    surface = flow_marks + burns + sink_marks + dull_patches + jetting + scuffs
+    shape = warp + flash + short_fill + shrinkage
+    faults = np.stack(np.broadcast_arrays(surface, shape), axis=-1)
+    # A gross fault of one kind spoils the other: a soft part takes ejector marks, deep sinks bend.
+    return 100 * np.exp(-faults - 0.5 * faults[..., ::-1] ** 2)
+
+
+def judge(parts: Sequence[choicebo.Candidate], rng: np.random.Generator) -> list[str]:
+    """The ids of the parts that no other beats in both surface and shape."""
+    seen = rng.normal(scores([part.settings for part in parts]), JUDGE_NOISE)
+    return [p.id for p, own in zip(parts, seen, strict=True) if not (seen > own).all(axis=1).any()]
+
+
+def _beyond(excess: ArrayLike) -> Array:
+    """Near zero below a threshold and rising steadily above it, as a defect does."""
+    severity: Array = np.logaddexp(0, 2.5 * np.asarray(excess)) / 2.5
+    return severity
