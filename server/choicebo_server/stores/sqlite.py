@@ -40,6 +40,12 @@ SCHEMA = (
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
 
+# The failures that waiting does not cure.
+REASONS = {
+    sqlite3.SQLITE_CORRUPT: Reason.STUDY_DAMAGED,
+    sqlite3.SQLITE_NOTADB: Reason.INVALID_FIELD,
+}
+
 STUDY_ID = "(SELECT id FROM studies WHERE name = ?)"
 
 
@@ -51,7 +57,7 @@ class SqliteStore:
     """
 
     def __init__(self, path: Path, *, archive: bool = False) -> None:
-        self._path = path.absolute()
+        self._path = path.resolve()
         self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
         # SQLite makes waiting writers poll. Those of one process queue here instead.
         self._writer = threading.Lock()
@@ -168,7 +174,9 @@ class SqliteStore:
 
     def _prepare(self, archive: bool) -> None:
         if not self._path.parent.is_dir():
-            raise Refusal(Reason.STORE_UNAVAILABLE, "its folder does not exist")
+            raise Refusal(Reason.INVALID_FIELD, "its folder does not exist")
+        if self._path.is_dir():
+            raise Refusal(Reason.INVALID_FIELD, "this is a folder, not a file")
         with self._connection() as db:
             new = _is_blank(db)
         if new:
@@ -201,7 +209,8 @@ class SqliteStore:
             finally:
                 self._idle.put(db)
         except sqlite3.Error as error:
-            raise Refusal(Reason.STORE_UNAVAILABLE, f"SQLite: {error}") from error
+            reason = REASONS.get(getattr(error, "sqlite_errorcode", 0), Reason.STORE_UNAVAILABLE)
+            raise Refusal(reason, f"SQLite: {error}") from error
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

@@ -62,7 +62,9 @@ class RedisUrl:
 
     def __str__(self) -> str:
         kind = "Redis" if self.layout == "standalone" else f"Redis {self.layout.title()}"
-        return f"{kind} at " + ", ".join(f"{host}:{port}" for host, port in self.addresses)
+        hosts = ", ".join(f"{host}:{port}" for host, port in self.addresses)
+        primary = f"primary {self.primary}, " if self.primary else ""
+        return f"{kind} at {hosts} ({primary}database {self.db}, prefix {self.options.prefix})"
 
 
 def parse_url(url: str, environ: Mapping[str, str]) -> RedisUrl:
