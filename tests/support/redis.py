@@ -13,6 +13,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 DURABLE = ("appendonly yes", "appendfsync always")
+REWRITING = ("aof_rewrite_in_progress", "aof_rewrite_scheduled")
 PATIENCE = 90
 
 
@@ -143,6 +144,8 @@ class Sentinels:
             *([f"sentinel auth-pass {self.NAME} {password}"] if password else []),
         ]
         self.sentinels = [RedisProcess(stack, watch, sentinel=True, **common) for _ in range(3)]
+        for sentinel in self.sentinels:  # a failover then takes seconds, not half a minute
+            sentinel.admin.execute_command("SENTINEL DEBUG INFO-PERIOD 1000 PUBLISH-PERIOD 400")
         self.url = url_of("+sentinel", self.sentinels, password, common["tls"], f"/{self.NAME}")
         if password:
             self.url = with_options(self.url, sentinel_password=password)
@@ -178,7 +181,7 @@ class Sentinels:
         states = [links.get(f"slave{i}", {}).get("state") for i in range(len(self.nodes) - 1)]
         return set(states) == {"online"} and all(
             node.admin.info("replication").get("master_link_status") == "up"
-            and not node.admin.info("persistence")["aof_rewrite_in_progress"]
+            and not any(map(node.admin.info().get, REWRITING))
             for node in self.nodes
             if node is not primary
         )

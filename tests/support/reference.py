@@ -1,0 +1,172 @@
+"""What a study should do, as plainly as it can be written: lists in memory, and no log.
+
+It shares no code with the server. Candidates, comparisons and choices are their positions.
+"""
+
+from dataclasses import dataclass, field
+
+LOST = ("FAILED", "ABANDONED", "DISCARDED")
+
+
+class Refused(Exception):
+    pass
+
+
+def require(condition, reason):
+    if not condition:
+        raise Refused(reason)
+
+
+@dataclass
+class Part:
+    x: float
+    status: str
+    source: str = ""
+    weight: float | None = None
+    photo: bytes = b""
+
+
+@dataclass
+class Comparison:
+    parts: list
+    status: str = "OPEN"
+
+
+@dataclass
+class Choice:
+    comparison: int | None
+    shown: list
+    chosen: list
+    judge: str
+    status: str
+    source: str = ""
+
+
+@dataclass
+class Study:
+    judges: int
+    note: str = ""
+    paused: bool = False
+    parts: list = field(default_factory=list)
+    comparisons: list = field(default_factory=list)
+    choices: list = field(default_factory=list)
+
+    def update(self, changes, stale):
+        require(not stale, "ETAG_MISMATCH")
+        vars(self).update(changes)
+        for number, comparison in enumerate(self.comparisons):
+            if comparison.status == "OPEN":
+                self._settle(number)
+
+    def ask(self, count):
+        require(not self.paused, "STUDY_PAUSED")
+
+    def take_proposal(self, count, xs, sets):
+        """What to propose is the engine's business, so it is checked and then taken as given."""
+        assert len(xs) == count
+        self.parts += [Part(x, "PENDING") for x in xs]
+        for parts in sets:
+            assert len(set(parts)) == len(parts) >= 2
+            assert all(self.parts[part].status not in LOST for part in parts)
+            self.comparisons.append(Comparison(parts))
+
+    def add(self, xs):
+        require(all(x == x for x in xs), "INVALID_FIELD")
+        self.parts += [Part(x, "MADE") for x in xs]
+
+    def import_history(self, parts, choices):
+        for source, x in parts.items():
+            if all(part.source != source for part in self.parts):
+                self.parts.append(Part(x, "MADE", source))
+        sources = [part.source for part in self.parts]
+        for source, names in choices.items():
+            if all(choice.source != source for choice in self.choices):
+                require(set(names) <= set(sources), "CANDIDATE_NOT_FOUND")
+                shown = [sources.index(name) for name in names]
+                self.choices.append(Choice(None, shown, shown[:1], "", "ACTIVE", source))
+
+    def tell(self, choices, reports):
+        require(choices or reports, "INVALID_FIELD")
+        for choice in choices:
+            self._choose(**choice)
+        for report in reports:
+            self._report(**report)
+        self._repair()
+
+    def retract(self, choice):
+        require(choice < len(self.choices), "CHOICE_NOT_FOUND")
+        choice = self.choices[choice]
+        if choice.status == "RETRACTED":
+            return
+        choice.status = "RETRACTED"
+        if choice.comparison is not None and self.comparisons[choice.comparison].status != "CLOSED":
+            self.comparisons[choice.comparison].status = "OPEN"
+            self._settle(choice.comparison)
+            self._repair()
+
+    def attach(self, part, image):
+        require(image.startswith(b"\x89PNG"), "INVALID_FIELD")
+        self._part(part).photo = image
+
+    def _part(self, part):
+        require(part < len(self.parts), "CANDIDATE_NOT_FOUND")
+        return self.parts[part]
+
+    def _choose(self, comparison, shown, chosen, judge, skip):
+        if comparison is None:
+            require(len(set(shown)) == len(shown), "REPEATED_CANDIDATE")
+        else:
+            require(comparison < len(self.comparisons), "COMPARISON_NOT_FOUND")
+            shown = self.comparisons[comparison].parts
+        parts = [self._part(part) for part in shown]
+        require(chosen or skip, "EMPTY_CHOICE")
+        require(set(chosen) <= set(shown), "CHOSEN_NOT_SHOWN")
+        for earlier in self._responses(comparison):
+            if earlier.judge == judge:
+                if set(earlier.chosen) == set(chosen):
+                    return
+                require(earlier.status == "SKIPPED", "ALREADY_ANSWERED")
+                earlier.status = "RETRACTED"
+        for part in () if skip else parts:
+            require(part.status not in ("FAILED", "ABANDONED"), "CANDIDATE_STATUS")
+            if part.status == "PENDING":
+                part.status = "MADE"
+        self.choices.append(
+            Choice(comparison, shown, chosen, judge, "SKIPPED" if skip else "ACTIVE")
+        )
+        if comparison is not None:
+            self._settle(comparison)
+
+    def _report(self, part, status, weight):
+        part = self._part(part)
+        never_made = part.status in ("FAILED", "ABANDONED")
+        require(not (status == "DISCARDED" and never_made), "CANDIDATE_STATUS")
+        part.status = status or part.status
+        if weight is not None:
+            part.weight = weight
+            if part.status == "PENDING":
+                part.status = "MADE"
+
+    def _responses(self, comparison):
+        return [
+            choice
+            for choice in self.choices
+            if comparison is not None
+            and choice.comparison == comparison
+            and choice.status != "RETRACTED"
+        ]
+
+    def _settle(self, number):
+        comparison = self.comparisons[number]
+        statuses = [choice.status for choice in self._responses(number)]
+        waiting = comparison.status == "OPEN" and len(statuses) < self.judges
+        if comparison.status != "CLOSED" and not waiting:
+            comparison.status = "ANSWERED" if "ACTIVE" in statuses else "SKIPPED"
+
+    def _repair(self):
+        for comparison in list(self.comparisons):
+            left = [part for part in comparison.parts if self.parts[part].status not in LOST]
+            if comparison.status == "OPEN" and left != comparison.parts:
+                comparison.status = "CLOSED"
+                if len(left) >= 2:
+                    self.comparisons.append(Comparison(left))
