@@ -25,7 +25,7 @@ import redis
 import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.service_pb2_grpc import ChoiceServiceStub
-from tests.support.memory import resident_megabytes
+from tests.support.observing import process_status
 from tests.support.redis import start_redis
 from tests.support.server import start_server
 
@@ -233,9 +233,9 @@ def memory(stack: ExitStack, scale: float) -> Iterator[Sequence[str]]:
     for made in range(0, 6 * step, step):
         for _ in range(step if made else 0):
             Line(deployment.client, MEMORY_PARTS, answers)
-        stored = deployment.redis.admin.info("memory")["used_memory"] / 1e6
-        sizes = resident_megabytes(pid), resident_megabytes(pid, peak=True), stored
-        yield f"{made:,}", *(f"{size:.0f}" for size in sizes)
+        stored = deployment.redis.admin.info("memory")["used_memory"]
+        held = [1024 * process_status(pid, field) for field in ("VmRSS", "VmHWM")]
+        yield f"{made:,}", *(f"{size / 1e6:.0f}" for size in (*held, stored))
 
 
 PARTS = {"tell": tell_cost, "busy": tell_beside_fits, "asks": ask_rate, "memory": memory}

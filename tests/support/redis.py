@@ -1,7 +1,6 @@
 """Real Redis processes on loopback: standalone, behind Sentinel, and as a cluster."""
 
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,9 @@ from pathlib import Path
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+
+from tests.support.certificates import Authority
+from tests.support.observing import reserve_port
 
 DURABLE = ("appendonly yes", "appendfsync always")
 REWRITING = ("aof_rewrite_in_progress", "aof_rewrite_scheduled")
@@ -28,24 +30,21 @@ def wait_until(condition, what):
     raise TimeoutError(f"gave up waiting for {what}")
 
 
-def _reserve_port(stack):
-    """A port that the OS gives to nobody else, even while its Redis is down."""
-    holder = stack.enter_context(socket.socket())
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", 0))
-    return holder.getsockname()[1]
+def tls_files(folder):
+    """The certificate of a new authority, and a certificate and key that it signed."""
+    authority = Authority(folder)
+    return authority.ca, *authority.issue("redis")
 
 
 class RedisProcess:
     """One process, which keeps its port, its settings and its files across restarts.
 
-    `tls` is the file of an authority, and the certificate and key that it signed. The process
-    then speaks only TLS, and wants a certificate from its clients.
+    With `tls`, from `tls_files`, it speaks only TLS and wants a certificate from its clients.
     """
 
     def __init__(self, stack, settings, *, program, password=None, tls=None, sentinel=False):
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="redis-")))
-        self.port = _reserve_port(stack)
+        self.port = reserve_port(stack)
         self.address = f"127.0.0.1:{self.port}"
         lines = ["bind 127.0.0.1", f'dir "{self.folder}"', 'logfile "log"']
         secure = {}
@@ -200,7 +199,7 @@ class Cluster:
     """Three shards, each a primary with one replica if `replicated`."""
 
     def __init__(self, stack, settings, replicated, **common):
-        buses = [_reserve_port(stack) for _ in range(6 if replicated else 3)]
+        buses = [reserve_port(stack) for _ in range(6 if replicated else 3)]
         settings = [*settings, "cluster-enabled yes", "cluster-node-timeout 3000"]
         self.nodes = [
             RedisProcess(stack, [*settings, f"cluster-port {bus}"], **common) for bus in buses

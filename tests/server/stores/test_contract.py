@@ -1,23 +1,22 @@
 """What every store must do, on every kind of Redis that is supported."""
 
 import random
+import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
 from choicebo_server.stores import open_store
 from choicebo_server.stores.base import STAGING_EVENTS
-from tests.support.redis import start_cluster, start_redis, start_sentinels, with_options
+from tests.support.redis import start_cluster, start_redis, start_sentinels, tls_files, with_options
 
 SECRET = "s3cret-word"
 
-# The rule that docs/stores.md gives.
-ACL = (
-    "~choicebo* +eval +lrange +lindex +llen +rpush +hget +hkeys +hlen +hset +hdel +unlink"
-    " +expire +persist +rename +scan +select +wait +info +config|get +cluster|slots +asking"
-)
+MANUAL = (Path(__file__).parents[3] / "docs/stores.md").read_text()
+ACL = re.search(r"^user choicebo on >PASSWORD (.*)$", MANUAL, re.MULTILINE)[1]
 
 
 def as_user(url):
@@ -44,7 +43,7 @@ def as_user(url):
         ),
     ],
 )
-def base_url(request, make_certificate):
+def base_url(request, tmp_path_factory):
     kind = request.param.split("-")
     if kind == ["sqlite"]:
         yield None
@@ -55,7 +54,7 @@ def base_url(request, make_certificate):
         common["program"] = "valkey-server"
         rule += " +waitaof"
     if "tls" in kind:
-        common["tls"] = make_certificate()
+        common["tls"] = tls_files(tmp_path_factory.mktemp("tls"))
     if kind != ["redis"]:
         common["password"] = SECRET
         settings.append(f"user planner on >other/word {rule}")

@@ -9,6 +9,7 @@ from tests.support.redis import (
     start_cluster,
     start_redis,
     start_sentinels,
+    tls_files,
     wait_until,
     with_options,
 )
@@ -132,8 +133,8 @@ def test_a_cluster_is_found_again_after_the_only_node_in_its_url_has_died():
         assert eventually(store.studies) == ["a"]
 
 
-def test_tls_trusts_only_the_given_authority_and_the_right_name(make_certificate):
-    ours, other, misnamed = make_certificate(), make_certificate(), make_certificate("127.0.0.9")
+def test_tls_trusts_only_the_given_authority_and_the_right_name(tmp_path):
+    ours, other = tls_files(tmp_path / "ours"), tls_files(tmp_path / "other")
     with start_redis(tls=ours) as redis:
 
         def failure(url):
@@ -148,6 +149,5 @@ def test_tls_trusts_only_the_given_authority_and_the_right_name(make_certificate
         assert "TLS with Redis failed" in failure(f"{secure}?ca_file={ours[2]}")
         failure(f"{secure}?ca_file={ours[0]}")  # without a certificate of our own
         failure(f"redis://{redis.address}")
-
-        redis.admin.config_set("tls-cert-file", str(misnamed[1]), "tls-key-file", str(misnamed[2]))
-        assert "mismatch" in failure(f"{secure}?ca_file={misnamed[0]}")
+        # The same address, in a spelling that the certificate does not have.
+        assert "mismatch" in failure(f"rediss://127.1:{redis.port}?ca_file={ours[0]}")

@@ -31,6 +31,21 @@ def blobs():
 open_store(sys.argv[1]).install("a", [b"one"], blobs(), length=0, after=None)
 """
 
+# As the first release wrote it. Never edit this: files like it are in use.
+VERSION_1 = """
+PRAGMA application_id = 1667785327;
+PRAGMA user_version = 1;
+CREATE TABLE studies (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE,
+    created INTEGER NOT NULL DEFAULT (strftime('%s', 'now')));
+CREATE TABLE events (study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+    position INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (study, position));
+CREATE TABLE blobs (study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+    name TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (study, name));
+INSERT INTO studies (name) VALUES ('a');
+INSERT INTO events VALUES (1, 0, x'31');
+INSERT INTO blobs VALUES (1, 'photo', x'32');
+"""
+
 
 @pytest.fixture
 def path(tmp_path):
@@ -112,3 +127,11 @@ def test_a_file_from_a_newer_release_is_refused(url, path):
     with pytest.raises(Refusal) as refused:
         open_store(url)
     assert refused.value.reason is Reason.NEWER_FORMAT
+
+
+def test_a_file_of_the_first_version_stays_usable(url, path):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(VERSION_1)
+    store = open_store(url)
+    assert store.append("a", b"3", length=1, after=b"1")
+    assert (store.read("a"), store.blob("a", "photo")) == ([b"1", b"3"], b"2")

@@ -108,7 +108,7 @@ class RedisStore:
         return sorted(name.decode() for name in self._call("HKEYS", self._key(study, "blobs")))
 
     def ping(self) -> None:
-        # Any one shard will do: a replica that can serve most studies should stay in service.
+        # Unlike PING, this fails if the user may not read the store's keys or a cluster is down.
         self._call("LLEN", self._key("", "ping"))
 
     def warnings(self) -> Sequence[str]:
