@@ -52,7 +52,8 @@ def mould_parts(melt: Array, mould: Array, speed: Array, hold: Array, cooling: A
     shape = warp + flash + short_fill + shrinkage
     faults = np.stack(np.broadcast_arrays(surface, shape), axis=-1)
     # A gross fault of one kind spoils the other: a soft part takes ejector marks, deep sinks bend.
-    return 100 * np.exp(-faults - 0.5 * faults[..., ::-1] ** 2)
+    points: Array = 100 * np.exp(-faults - 0.5 * faults[..., ::-1] ** 2)
+    return points
 
 
 def judge(parts: Sequence[choicebo.Candidate], rng: np.random.Generator) -> list[str]:
