@@ -59,6 +59,8 @@ class Channel:
         options: dict[str, object] = dict(_OPTIONS)
         tls = Tls() if tls is True else tls
         if isinstance(tls, Tls):
+            if not isinstance(tls.server_name, str | None):
+                raise expected("a host name", tls.server_name, "tls.server_name")
             if tls.server_name:
                 options["grpc.ssl_target_name_override"] = tls.server_name
             self._channel = library.secure_channel(address, _credentials(tls), [*options.items()])

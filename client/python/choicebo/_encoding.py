@@ -60,7 +60,7 @@ def new_choice(value: object, path: str, judge: str = "") -> Fields:
         shown = {"shown_ids": candidate_ids(value.shown, f"{path}.shown_ids")}
     return shown | {
         "chosen_ids": candidate_ids(value.chosen, f"{path}.chosen_ids"),
-        "judge": judge if value.judge == "" else value.judge,
+        "judge": judge if value.judge in ("", None) else value.judge,
         "note": value.note,
         "skip": value.skip,
     }

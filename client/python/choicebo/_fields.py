@@ -41,7 +41,7 @@ def each(values: object, path: str) -> Iterator[tuple[Any, str]]:
 
 
 def number(value: Any, path: str) -> float:
-    if isinstance(value, str | bytes) or _is_flag(value):
+    if isinstance(value, str | bytes | complex) or _is_flag(value):
         raise expected("a number", value, path)
     try:
         result = float(value)

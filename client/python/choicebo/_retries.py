@@ -46,7 +46,7 @@ class Attempts:
     """The tries of one call. They share a deadline and a request id, which makes them safe."""
 
     def __init__(self, policy: Policy, method: str, request: Message, timeout: float | None):
-        if method not in METHODS:
+        if not isinstance(method, str) or method not in METHODS:
             raise expected("the name of a call, such as 'Ask'", method, "method")
         wanted = METHODS[method].input_type
         if getattr(request, "DESCRIPTOR", None) is not wanted:
@@ -62,9 +62,14 @@ class Attempts:
         self._pause = FIRST_PAUSE
 
     def seconds_left(self) -> float:
-        if self._policy.closed:
-            raise Error(StatusCode.CANCELLED, "CANCELLED", "the client is closed")
+        self.require_open()
         return max(self._deadline - time.monotonic(), 0.0)
+
+    def require_open(self) -> None:
+        if self._policy.closed:
+            error = Error(StatusCode.CANCELLED, "CANCELLED", "the client is closed")
+            error.request_id = getattr(self.request, "request_id", "")
+            raise error
 
     def succeeded(self) -> None:
         self._policy.answered = True

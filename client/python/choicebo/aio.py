@@ -80,6 +80,11 @@ class Client:
                 reply = await self._channel.start(method, attempts.request, attempts.seconds_left())
             except grpc.RpcError as failure:
                 error = self._channel.error(failure)
+            except asyncio.CancelledError:
+                # Closing a channel cancels its calls, which must not pass for a cancelled task.
+                if (task := asyncio.current_task()) and not task.cancelling():
+                    attempts.require_open()
+                raise
             else:
                 attempts.succeeded()
                 return reply

@@ -1,0 +1,138 @@
+import static java.lang.System.getenv;
+
+import choicebo.*;
+import choicebo.v1.*;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.*;
+import java.util.stream.Collectors;
+
+public class Scenario {
+  public static void main(String[] args) throws IOException {
+    String name = getenv("STUDY");
+    String token = getenv("TOKEN");
+    Client client = connect("ADDRESS", token).build();
+    StudyClient study =
+        client.createStudy(
+            Study.newBuilder()
+                .setName(name)
+                .addParameters(Parameters.floatRange("temp", 200, 260, 1))
+                .addParameters(Parameters.logRange("speed", 5, 500))
+                .addParameters(Parameters.intRange("cooling", 4, 30))
+                .addParameters(Parameters.category("résine", "abs", "pla"))
+                .addConstraints(
+                    LinearConstraint.newBuilder()
+                        .putAllCoefficients(Map.of("temp", 1.0, "cooling", 2.0))
+                        .setAtMost(290))
+                .setOptions(
+                    StudyOptions.newBuilder().setUtilities(1).setSeed(7).setInitialCandidates(4))
+                .build());
+
+    Map<String, Double> speeds = new HashMap<>();
+    for (int round = 0; round < 4; round++) {
+      AskResponse asked = study.ask();
+      for (Candidate part : asked.getCandidatesList()) {
+        speeds.put(part.getId(), Settings.number(part, "speed"));
+        say(
+            "candidate",
+            part.getLabel(),
+            Settings.number(part, "temp"),
+            Settings.number(part, "speed"),
+            Settings.number(part, "cooling"),
+            Settings.text(part, "résine"));
+      }
+      for (Comparison comparison : asked.getComparisonsList()) {
+        say("comparison", String.join(" ", comparison.getLabelsList()));
+        Comparator<String> bySpeed = Comparator.comparing(speeds::get);
+        String fastest = Collections.max(comparison.getCandidateIdsList(), bySpeed);
+        study.tell(comparison, List.of(fastest), "day shift");
+      }
+    }
+    for (Recommendation best : study.recommend()) {
+      say("recommended", best.getCandidate().getLabel(), best.getProbability());
+    }
+    Prediction prediction = study.predict(List.of(recipe(210, "abs"), recipe(250, "abs")));
+    say("predicted", prediction.getProbabilities(0), prediction.getProbabilities(1));
+    Diagnosis diagnosis = study.diagnose();
+    say("diagnosed", diagnosis.getUtilities(), diagnosis.getJudges(0).getName());
+
+    List<String> ids = study.candidates().stream().map(Candidate::getId).toList();
+    refused("not-shown", () -> study.tell(ids.subList(0, 2), ids.subList(2, 3)));
+    refused("unknown-category", () -> study.add(List.of(recipe(210, "wood"))));
+
+    AskResponse first = study.withRequestId("once").ask(1);
+    AskResponse again = study.withRequestId("once").ask(1);
+    say("repeated", first.getCandidates(0).getLabel(), again.getCandidates(0).getLabel());
+    refused("reused", () -> study.withRequestId("once").ask(2));
+
+    OpenWork work = study.openWork();
+    Candidate pending = work.candidates().get(0);
+    say("open", pending.getLabel(), work.comparisons().size() - first.getComparisonsCount());
+    study.retract(study.skip(work.comparisons().get(0), "").getId());
+    say("retracted", study.choices(ChoiceStatus.CHOICE_STATUS_RETRACTED).size());
+    study.report(pending.getId(), CandidateStatus.CANDIDATE_STATUS_FAILED);
+    say("failed", study.candidates(CandidateStatus.CANDIDATE_STATUS_FAILED).get(0).getLabel());
+    study.attachPhoto(ids.get(0), Files.readAllBytes(file("PHOTO")));
+    GetPhotoResponse photo = study.photo(ids.get(0));
+    say("photo", photo.getMediaType(), photo.getImage().size());
+
+    say("lose-next-reply");
+    System.in.read();
+    String label = study.add(List.of(recipe(220, "abs"))).get(0).getLabel();
+    say("lost-reply", label, study.info().getCounts().getCandidates());
+
+    study.add(Collections.nCopies(1100, recipe(230, "abs")));
+    List<Candidate> all = study.candidates();
+    say("paged", all.size(), all.get(0).getLabel(), all.get(all.size() - 1).getLabel());
+
+    var changes = Study.newBuilder().setPaused(true);
+    changes.getOptionsBuilder().setSetSize(2);
+    Study updated = study.update(changes.build(), "paused", "options.set_size");
+    say("updated", updated.getOptions().getSetSize());
+    refused("paused", study::ask);
+
+    try (Client stranger = connect("ADDRESS", "wrong").build();
+        Client viewer = connect("ADDRESS", getenv("VIEWER")).build();
+        Client silent = connect("SILENT", token).timeout(Duration.ofMillis(300)).build();
+        Client nobody = connect("NOBODY", token).build()) {
+      refused("bad-token", stranger::studies);
+      refused("viewer", viewer.study(name)::delete);
+      refused("silent", silent::studies);
+      refused("nobody", nobody::studies);
+    }
+
+    say("listed", client.studies().stream().filter(other -> other.getName().equals(name)).count());
+    study.delete();
+    refused("deleted", study::info);
+    client.close();
+  }
+
+  private static Client.Builder connect(String address, String token) throws IOException {
+    var builder = Client.builder(getenv(address)).token(token);
+    return builder.tls(file("CA")).identity(file("CERT"), file("KEY"));
+  }
+
+  private static Path file(String variable) {
+    return Path.of(getenv(variable));
+  }
+
+  private static Map<String, ?> recipe(int temp, String resin) {
+    return Map.of("temp", temp, "speed", 50.5, "cooling", 10, "résine", resin);
+  }
+
+  private static void say(Object... words) {
+    System.out.println(Arrays.stream(words).map(String::valueOf).collect(Collectors.joining(" ")));
+  }
+
+  private static void refused(String step, Runnable call) {
+    try {
+      call.run();
+      say(step, "accepted");
+    } catch (ChoiceboException error) {
+      String reason = error.reason().name().replaceFirst("ERROR_REASON_(UNSPECIFIED)?", "");
+      say(step, error.code().value(), reason, error.field());
+    }
+  }
+}

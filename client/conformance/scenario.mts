@@ -1,0 +1,105 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+
+import * as choicebo from "choicebo";
+
+const env = process.env as Record<string, string>;
+const say = (...words: unknown[]) => console.log(words.join(" "));
+const recipe = (temp: number, resin = "abs") => ({ temp, speed: 50.5, cooling: 10, résine: resin });
+
+function connect(address: string, token: string, timeoutMs?: number) {
+  const [ca, cert, key] = [env.CA, env.CERT, env.KEY].map((path) => readFileSync(path));
+  return choicebo.connect(address, { token, tls: { ca, cert, key }, timeoutMs });
+}
+
+async function all<T>(items: AsyncIterable<T>) {
+  const list = [];
+  for await (const item of items) list.push(item);
+  return list;
+}
+
+async function refused(step: string, call: Promise<unknown>) {
+  try {
+    await call;
+    say(step, "accepted");
+  } catch (error) {
+    if (!(error instanceof choicebo.ChoiceboError)) throw error;
+    say(step, error.code, error.reason === choicebo.Code[error.code] ? "" : error.reason, error.field);
+  }
+}
+
+const client = connect(env.ADDRESS, env.TOKEN);
+const study = await client.createStudy({
+  name: env.STUDY,
+  parameters: [
+    choicebo.float("temp", 200, 260, { step: 1 }),
+    choicebo.float("speed", 5, 500, { log: true }),
+    choicebo.int("cooling", 4, 30),
+    choicebo.category("résine", ["abs", "pla"]),
+  ],
+  constraints: [{ coefficients: { temp: 1, cooling: 2 }, atMost: 290 }],
+  options: { utilities: 1, seed: 7, initialCandidates: 4 },
+});
+
+const speeds: Record<string, number> = {};
+for (let round = 0; round < 4; round++) {
+  const asked = await study.ask();
+  for (const { id, label, settings = {} } of asked.candidates) {
+    speeds[id] = settings.speed;
+    say("candidate", label, settings.temp, settings.speed, settings.cooling, settings.résine);
+  }
+  for (const comparison of asked.comparisons) {
+    say("comparison", ...comparison.labels);
+    const fastest = comparison.candidateIds.reduce((a, b) => (speeds[b] > speeds[a] ? b : a));
+    await study.tell(comparison, [fastest], { judge: "day shift" });
+  }
+}
+for (const best of await study.recommend()) {
+  say("recommended", best.candidate?.label, best.probability);
+}
+const [prediction] = await study.predict([[recipe(210), recipe(250)]]);
+say("predicted", ...prediction.probabilities);
+const diagnosis = await study.diagnose();
+say("diagnosed", diagnosis.utilities, diagnosis.judges[0].name);
+
+const [a, b, c] = await all(study.candidates());
+await refused("not-shown", study.tell([a, b], [c]));
+await refused("unknown-category", study.add([{ settings: recipe(210, "wood") }]));
+
+const first = await study.ask({ count: 1, requestId: "once" });
+const again = await study.ask({ count: 1, requestId: "once" });
+say("repeated", first.candidates[0].label, again.candidates[0].label);
+await refused("reused", study.ask({ count: 2, requestId: "once" }));
+
+const work = await study.openWork();
+say("open", work.candidates[0].label, work.comparisons.length - first.comparisons.length);
+await study.retract(await study.skip(work.comparisons[0]));
+say("retracted", (await all(study.choices({ status: choicebo.ChoiceStatus.RETRACTED }))).length);
+await study.report(work.candidates[0], { status: choicebo.CandidateStatus.FAILED });
+say("failed", (await all(study.candidates({ status: choicebo.CandidateStatus.FAILED })))[0].label);
+await study.attachPhoto(a, readFileSync(env.PHOTO));
+const photo = await study.photo(a);
+say("photo", photo.mediaType, photo.image.length);
+
+say("lose-next-reply");
+await once(process.stdin, "data");
+process.stdin.destroy();
+const [added] = await study.add([{ settings: recipe(220) }]);
+say("lost-reply", added.label, (await study.info()).counts?.candidates);
+
+await study.add(Array(1100).fill({ settings: recipe(230) }));
+const paged = await all(study.candidates());
+say("paged", paged.length, paged[0].label, paged.at(-1)?.label);
+
+say("updated", (await study.update({ paused: true, options: { setSize: 2 } })).options?.setSize);
+await refused("paused", study.ask());
+
+await refused("bad-token", all(connect(env.ADDRESS, "wrong").studies()));
+await refused("viewer", connect(env.ADDRESS, env.VIEWER).study(env.STUDY).delete());
+await refused("silent", all(connect(env.SILENT, env.TOKEN, 300).studies()));
+await refused("nobody", all(connect(env.NOBODY, env.TOKEN).studies()));
+
+say("listed", (await all(client.studies())).filter(({ name }) => name === env.STUDY).length);
+await study.delete();
+await refused("deleted", study.info());
+process.exit();

@@ -1,0 +1,153 @@
+"""The scenario over plain HTTP, with no client library: JSON, a header and a loop of retries."""
+
+import base64
+import json
+import ssl
+import time
+import uuid
+from http.client import HTTPSConnection
+from os import environ as env
+from pathlib import Path
+
+from grpc import StatusCode  # only to print the codes as the other programs do
+
+TLS = ssl.create_default_context(cafile=env["CA"])
+TLS.load_cert_chain(env["CERT"], env["KEY"])
+STUDY = env["STUDY"]
+
+
+class Refused(Exception):
+    pass
+
+
+class Server:
+    def __init__(self, address, token, timeout=300):
+        self.connection = HTTPSConnection(env[address], context=TLS, timeout=timeout)
+        self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+
+    def post(self, method, **request):
+        for _ in range(30):
+            try:
+                path = f"/choicebo.v1.ChoiceService/{method}"
+                self.connection.request("POST", path, json.dumps(request), self.headers)
+                response = self.connection.getresponse()
+                reply = json.load(response)
+            except TimeoutError:
+                raise Refused({"code": "deadline_exceeded"}) from None
+            except OSError:
+                self.connection.close()
+                time.sleep(0.1)
+                continue
+            if response.status != 200:
+                raise Refused(reply)
+            return reply
+        raise Refused({"code": "unavailable"})
+
+    def read(self, method, **request):
+        return self.post(method, study=STUDY, **request)
+
+    def write(self, method, **request):
+        return self.post(method, **{"study": STUDY, "requestId": str(uuid.uuid4())} | request)
+
+    def list(self, method, field, **request):
+        items, token = [], ""
+        while True:
+            page = self.read(method, pageSize=1000, pageToken=token, **request)
+            items += page[field]
+            if not (token := page["nextPageToken"]):
+                return items
+
+
+def refused(step, call, method, **request):
+    try:
+        call(method, **request)
+        print(step, "accepted")
+    except Refused as refusal:
+        error = refusal.args[0]
+        code = StatusCode[error["code"].upper()].value[0]
+        print(step, code, error.get("reason", ""), error.get("field", ""))
+
+
+def recipe(temp, resin="abs"):
+    return {"temp": temp, "speed": 50.5, "cooling": 10, "résine": resin}
+
+
+server = Server("ADDRESS", env["TOKEN"])
+definition = {
+    "name": STUDY,
+    "parameters": [
+        {"name": "temp", "floatRange": {"low": 200, "high": 260, "step": 1}},
+        {"name": "speed", "floatRange": {"low": 5, "high": 500, "log": True}},
+        {"name": "cooling", "intRange": {"low": 4, "high": 30}},
+        {"name": "résine", "categories": {"values": ["abs", "pla"]}},
+    ],
+    "constraints": [{"coefficients": {"temp": 1, "cooling": 2}, "atMost": 290}],
+    "options": {"utilities": 1, "seed": 7, "initialCandidates": 4},
+}
+server.write("CreateStudy", study=definition)
+
+speeds = {}
+for _ in range(4):
+    asked = server.write("Ask")
+    for part in asked["candidates"]:
+        speeds[part["id"]] = part["settings"]["speed"]
+        print("candidate", part["label"], *(part["settings"][name] for name in recipe(0)))
+    for comparison in asked["comparisons"]:
+        print("comparison", *comparison["labels"])
+        fastest = max(comparison["candidateIds"], key=speeds.get)
+        choice = {"comparisonId": comparison["id"], "chosenIds": [fastest], "judge": "day shift"}
+        server.write("Tell", choices=[choice])
+for best in server.read("Recommend")["recommendations"]:
+    print("recommended", best["candidate"]["label"], best["probability"])
+[prediction] = server.read("Predict", sets=[{"settings": [recipe(210), recipe(250)]}])[
+    "predictions"
+]
+print("predicted", *prediction["probabilities"])
+diagnosis = server.read("Diagnose")["diagnosis"]
+print("diagnosed", diagnosis["utilities"], diagnosis["judges"][0]["name"])
+
+a, b, c, *_ = (part["id"] for part in server.list("ListCandidates", "candidates"))
+refused("not-shown", server.write, "Tell", choices=[{"shownIds": [a, b], "chosenIds": [c]}])
+wood = [{"settings": recipe(210, "wood")}]
+refused("unknown-category", server.write, "AddCandidates", candidates=wood)
+
+first = server.write("Ask", count=1, requestId="once")
+again = server.write("Ask", count=1, requestId="once")
+print("repeated", first["candidates"][0]["label"], again["candidates"][0]["label"])
+refused("reused", server.write, "Ask", count=2, requestId="once")
+
+[pending] = server.list("ListCandidates", "candidates", status="CANDIDATE_STATUS_PENDING")
+comparisons = server.list("ListComparisons", "comparisons", status="COMPARISON_STATUS_OPEN")
+print("open", pending["label"], len(comparisons) - len(first["comparisons"]))
+told = server.write("Tell", choices=[{"comparisonId": comparisons[0]["id"], "skip": True}])
+server.write("RetractChoice", choiceId=told["choices"][0]["id"])
+print("retracted", len(server.list("ListChoices", "choices", status="CHOICE_STATUS_RETRACTED")))
+server.write("Tell", reports=[{"candidateId": pending["id"], "status": "CANDIDATE_STATUS_FAILED"}])
+[failed] = server.list("ListCandidates", "candidates", status="CANDIDATE_STATUS_FAILED")
+print("failed", failed["label"])
+image = base64.b64encode(Path(env["PHOTO"]).read_bytes()).decode()
+server.write("AttachPhoto", candidateId=a, image=image)
+photo = server.read("GetPhoto", candidateId=a)
+print("photo", photo["mediaType"], len(base64.b64decode(photo["image"])))
+
+input("lose-next-reply\n")
+[added] = server.write("AddCandidates", candidates=[{"settings": recipe(220)}])["candidates"]
+print("lost-reply", added["label"], server.read("GetStudy")["study"]["counts"]["candidates"])
+
+server.write("AddCandidates", candidates=[{"settings": recipe(230)}] * 1100)
+paged = server.list("ListCandidates", "candidates")
+print("paged", len(paged), paged[0]["label"], paged[-1]["label"])
+
+changes = {"name": STUDY, "paused": True, "options": {"setSize": 2}}
+updated = server.write("UpdateStudy", study=changes, updateMask="paused,options.setSize")
+print("updated", updated["study"]["options"]["setSize"])
+refused("paused", server.write, "Ask")
+
+refused("bad-token", Server("ADDRESS", "wrong").post, "ListStudies")
+refused("viewer", Server("ADDRESS", env["VIEWER"]).write, "DeleteStudy")
+refused("silent", Server("SILENT", env["TOKEN"], timeout=0.3).post, "ListStudies")
+refused("nobody", Server("NOBODY", env["TOKEN"]).post, "ListStudies")
+
+print("listed", [study["name"] for study in server.post("ListStudies")["studies"]].count(STUDY))
+server.write("DeleteStudy")
+refused("deleted", server.read, "GetStudy")

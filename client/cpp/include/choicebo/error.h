@@ -1,0 +1,39 @@
+#pragma once
+
+#include <grpcpp/support/status_code_enum.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "choicebo/v1/errors.pb.h"
+
+namespace choicebo {
+
+// A call that failed, on the server, on the way there or before it was sent.
+class Error : public std::runtime_error {
+ public:
+  Error(grpc::StatusCode code, v1::ErrorReason reason, const std::string& message,
+        std::string field = "", std::string request_id = "")
+      : std::runtime_error(message),
+        code_(code),
+        reason_(reason),
+        field_(std::move(field)),
+        request_id_(std::move(request_id)) {}
+
+  grpc::StatusCode code() const noexcept { return code_; }
+  // ERROR_REASON_UNSPECIFIED if the server gave none, as when it could not be reached.
+  v1::ErrorReason reason() const noexcept { return reason_; }
+  // The path of the field at fault, such as "choices[0].chosen_ids".
+  const std::string& field() const noexcept { return field_; }
+  // The id that a write was sent under: send it again to learn how it ended.
+  const std::string& request_id() const noexcept { return request_id_; }
+
+ private:
+  grpc::StatusCode code_;
+  v1::ErrorReason reason_;
+  std::string field_;
+  std::string request_id_;
+};
+
+}  // namespace choicebo

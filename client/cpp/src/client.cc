@@ -1,0 +1,25 @@
+#include "choicebo/client.h"
+
+namespace choicebo {
+
+Client::Client(std::string address, Options options)
+    : connection_(std::make_shared<internal::Connection>(std::move(address), std::move(options))) {}
+
+Study Client::CreateStudy(const v1::Study& study, const std::string& request_id) const {
+  v1::CreateStudyRequest request;
+  *request.mutable_study() = study;
+  request.set_request_id(request_id);
+  return OpenStudy(Call(&Stub::CreateStudy, request).study().name());
+}
+
+Study Client::OpenStudy(std::string name) const { return {connection_, std::move(name)}; }
+
+std::vector<v1::Study> Client::Studies() const {
+  std::vector<v1::Study> all;
+  connection_->Pages(&Stub::ListStudies, v1::ListStudiesRequest(), [&](const auto& page) {
+    all.insert(all.end(), page.studies().begin(), page.studies().end());
+  });
+  return all;
+}
+
+}  // namespace choicebo

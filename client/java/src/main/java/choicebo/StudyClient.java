@@ -1,0 +1,221 @@
+package choicebo;
+
+import choicebo.v1.*;
+import choicebo.v1.ChoiceServiceGrpc.ChoiceServiceBlockingStub;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.FieldMask;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One study on a server. Threads may share it. {@code service.proto} states what each call does,
+ * and how it can fail.
+ */
+public final class StudyClient {
+  private final Connection connection;
+  private final String name;
+  private final String requestId;
+
+  StudyClient(Connection connection, String name, String requestId) {
+    this.connection = connection;
+    this.name = name;
+    this.requestId = requestId;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** This study for one write under the caller's own id: {@code withRequestId(id).ask()}. */
+  public StudyClient withRequestId(String requestId) {
+    return new StudyClient(connection, name, requestId);
+  }
+
+  /** New candidates to make, and comparisons to show. */
+  public AskResponse ask() {
+    return ask(AskRequest.newBuilder());
+  }
+
+  public AskResponse ask(int count) {
+    return ask(AskRequest.newBuilder().setCount(count));
+  }
+
+  /** Asks with the present value of every context parameter. */
+  public AskResponse ask(Map<String, ?> context) {
+    return ask(AskRequest.newBuilder().setContext(Settings.of(context)));
+  }
+
+  public AskResponse ask(int count, Map<String, ?> context) {
+    return ask(AskRequest.newBuilder().setCount(count).setContext(Settings.of(context)));
+  }
+
+  /** Records the parts that nothing else shown clearly beats. */
+  public Choice tell(Comparison comparison, List<String> chosenIds) {
+    return tell(comparison, chosenIds, "");
+  }
+
+  public Choice tell(Comparison comparison, List<String> chosenIds, String judge) {
+    return tell(answer(comparison, judge).addAllChosenIds(chosenIds));
+  }
+
+  /** Records a choice from a set of the caller's own. */
+  public Choice tell(List<String> shownIds, List<String> chosenIds) {
+    return tell(NewChoice.newBuilder().addAllShownIds(shownIds).addAllChosenIds(chosenIds));
+  }
+
+  /** Records that the judge, whose name may be empty, cannot or will not answer. */
+  public Choice skip(Comparison comparison, String judge) {
+    return tell(answer(comparison, judge).setSkip(true));
+  }
+
+  /** Records what became of a candidate. */
+  public TellResponse report(String candidateId, CandidateStatus status) {
+    return report(Report.newBuilder().setCandidateId(candidateId).setStatus(status));
+  }
+
+  /** Records a candidate's gauge readings, by objective. */
+  public TellResponse report(String candidateId, Map<String, Double> measurements) {
+    return report(Report.newBuilder().setCandidateId(candidateId).putAllMeasurements(measurements));
+  }
+
+  /** Records choices and reports, all or none. */
+  public TellResponse tellAll(List<NewChoice> choices, List<Report> reports) {
+    var request = TellRequest.newBuilder().setStudy(name).setRequestId(requestId);
+    request.addAllChoices(choices).addAllReports(reports);
+    return connection.call(ChoiceServiceBlockingStub::tell, request.build());
+  }
+
+  public Choice retract(String choiceId) {
+    var request = RetractChoiceRequest.newBuilder().setStudy(name).setRequestId(requestId);
+    request.setChoiceId(choiceId);
+    return connection.call(ChoiceServiceBlockingStub::retractChoice, request.build()).getChoice();
+  }
+
+  /** Records parts that were made, and that the service did not propose. */
+  public List<Candidate> add(List<? extends Map<String, ?>> recipes) {
+    var request = AddCandidatesRequest.newBuilder().setStudy(name).setRequestId(requestId);
+    recipes.forEach(recipe -> request.addCandidatesBuilder().setSettings(Settings.of(recipe)));
+    var reply = connection.call(ChoiceServiceBlockingStub::addCandidates, request.build());
+    return reply.getCandidatesList();
+  }
+
+  /** Every candidate, oldest first. */
+  public List<Candidate> candidates() {
+    return candidates(CandidateStatus.CANDIDATE_STATUS_UNSPECIFIED);
+  }
+
+  public List<Candidate> candidates(CandidateStatus status) {
+    return connection.list(
+        ChoiceServiceBlockingStub::listCandidates,
+        ListCandidatesRequest.newBuilder().setStudy(name).setStatus(status).build(),
+        ListCandidatesResponse::getCandidatesList);
+  }
+
+  public List<Comparison> comparisons() {
+    return comparisons(ComparisonStatus.COMPARISON_STATUS_UNSPECIFIED);
+  }
+
+  public List<Comparison> comparisons(ComparisonStatus status) {
+    return comparisons(ListComparisonsRequest.newBuilder().setStatus(status));
+  }
+
+  /** The comparisons with this status that a judge has neither answered nor skipped. */
+  public List<Comparison> comparisons(ComparisonStatus status, String forJudge) {
+    return comparisons(ListComparisonsRequest.newBuilder().setStatus(status).setForJudge(forJudge));
+  }
+
+  public List<Choice> choices() {
+    return choices(ChoiceStatus.CHOICE_STATUS_UNSPECIFIED);
+  }
+
+  public List<Choice> choices(ChoiceStatus status) {
+    return connection.list(
+        ChoiceServiceBlockingStub::listChoices,
+        ListChoicesRequest.newBuilder().setStudy(name).setStatus(status).build(),
+        ListChoicesResponse::getChoicesList);
+  }
+
+  public OpenWork openWork() {
+    // Comparisons first: an Ask that lands in between then adds no part that is missing here.
+    var comparisons = comparisons(ComparisonStatus.COMPARISON_STATUS_OPEN);
+    return new OpenWork(candidates(CandidateStatus.CANDIDATE_STATUS_PENDING), comparisons);
+  }
+
+  /** The best parts made so far, the surest first. */
+  public List<Recommendation> recommend() {
+    return recommend(Map.of());
+  }
+
+  public List<Recommendation> recommend(Map<String, ?> context) {
+    var request = RecommendRequest.newBuilder().setStudy(name).setContext(Settings.of(context));
+    var reply = connection.call(ChoiceServiceBlockingStub::recommend, request.build());
+    return reply.getRecommendationsList();
+  }
+
+  /** What a judge would choose from one set of settings. */
+  public Prediction predict(List<? extends Map<String, ?>> set) {
+    var members = SettingsSet.newBuilder().addAllSettings(set.stream().map(Settings::of).toList());
+    var request = PredictRequest.newBuilder().setStudy(name).addSets(members).build();
+    return connection.call(ChoiceServiceBlockingStub::predict, request).getPredictions(0);
+  }
+
+  public Diagnosis diagnose() {
+    var request = DiagnoseRequest.newBuilder().setStudy(name).build();
+    return connection.call(ChoiceServiceBlockingStub::diagnose, request).getDiagnosis();
+  }
+
+  public Candidate attachPhoto(String candidateId, byte[] image) {
+    var request = AttachPhotoRequest.newBuilder().setStudy(name).setRequestId(requestId);
+    request.setCandidateId(candidateId).setImage(ByteString.copyFrom(image));
+    return connection.call(ChoiceServiceBlockingStub::attachPhoto, request.build()).getCandidate();
+  }
+
+  public GetPhotoResponse photo(String candidateId) {
+    var request = GetPhotoRequest.newBuilder().setStudy(name).setCandidateId(candidateId).build();
+    return connection.call(ChoiceServiceBlockingStub::getPhoto, request);
+  }
+
+  /** The study's definition and counts as they are now. */
+  public Study info() {
+    var request = GetStudyRequest.newBuilder().setStudy(name).build();
+    return connection.call(ChoiceServiceBlockingStub::getStudy, request).getStudy();
+  }
+
+  /** Gives the fields at these paths, such as "options.set_size", their values in the changes. */
+  public Study update(Study changes, String... paths) {
+    var request = UpdateStudyRequest.newBuilder().setRequestId(requestId);
+    request.setStudy(changes.toBuilder().setName(name));
+    request.setUpdateMask(FieldMask.newBuilder().addAllPaths(List.of(paths)));
+    return connection.call(ChoiceServiceBlockingStub::updateStudy, request.build()).getStudy();
+  }
+
+  /** Removes the study with its history and photos, for good. */
+  public void delete() {
+    var request = DeleteStudyRequest.newBuilder().setStudy(name).setRequestId(requestId).build();
+    connection.call(ChoiceServiceBlockingStub::deleteStudy, request);
+  }
+
+  private AskResponse ask(AskRequest.Builder request) {
+    request.setStudy(name).setRequestId(requestId);
+    return connection.call(ChoiceServiceBlockingStub::ask, request.build());
+  }
+
+  private Choice tell(NewChoice.Builder choice) {
+    return tellAll(List.of(choice.build()), List.of()).getChoices(0);
+  }
+
+  private TellResponse report(Report.Builder report) {
+    return tellAll(List.of(), List.of(report.build()));
+  }
+
+  private List<Comparison> comparisons(ListComparisonsRequest.Builder request) {
+    return connection.list(
+        ChoiceServiceBlockingStub::listComparisons,
+        request.setStudy(name).build(),
+        ListComparisonsResponse::getComparisonsList);
+  }
+
+  private static NewChoice.Builder answer(Comparison comparison, String judge) {
+    return NewChoice.newBuilder().setComparisonId(comparison.getId()).setJudge(judge);
+  }
+}

@@ -1,0 +1,16 @@
+export { status as Code } from "@grpc/grpc-js";
+
+export { Client, connect } from "./client.js";
+export type { CallOptions, ConnectOptions, Method, Request, Response, Tls } from "./connection.js";
+export { ChoiceboError, type Reason } from "./error.js";
+export { type Candidate, CandidateStatus } from "./generated/choicebo/v1/candidate.js";
+export {
+  type Choice,
+  ChoiceStatus,
+  type Comparison,
+  ComparisonStatus,
+} from "./generated/choicebo/v1/choice.js";
+export type { Diagnosis, Prediction, Recommendation } from "./generated/choicebo/v1/insight.js";
+export { Goal, type Parameter, type Study as StudyInfo } from "./generated/choicebo/v1/study.js";
+export { category, float, int } from "./parameters.js";
+export type { Definition, Settings, Study, WriteOptions } from "./study.js";

@@ -1,0 +1,168 @@
+"""Runs the scenario of `client/conformance/` with every kind of client."""
+
+import functools
+
+import pytest
+from grpc import StatusCode
+from PIL import Image
+
+import choicebo
+from choicebo_server.access.roles import Role
+from choicebo_server.access.tokens import issue
+from tests.support.certificates import Authority
+from tests.support.lossy import Proxy, dead_address, silent_address
+from tests.support.programs import SCENARIOS, converse
+from tests.support.server import eventually, start_server
+
+pytestmark = pytest.mark.conformance
+every_client = pytest.mark.parametrize("kind", SCENARIOS)
+
+
+@pytest.fixture(scope="module")
+def secrets(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("conformance")
+    authority = Authority(folder)
+    cert, key = authority.issue("client")
+    server_cert, server_key = authority.issue("server")
+    tokens = folder / "tokens"
+    Image.new("RGB", (8, 8), "teal").save(folder / "photo.png")
+    variables = {"CA": authority.ca, "CERT": cert, "KEY": key, "PHOTO": folder / "photo.png"}
+    variables["TOKEN"] = issue(tokens, "admin", Role.ADMIN, ())
+    variables["VIEWER"] = issue(tokens, "viewer", Role.VIEWER, ())
+    flags = ["--tokens", tokens, "--tls-client-ca", authority.ca]
+    return variables, [*flags, "--tls-cert", server_cert, "--tls-key", server_key]
+
+
+@pytest.fixture(scope="module")
+def seen(secrets):
+    """`seen(kind)` is what that client printed. Each runs once."""
+    variables, flags = secrets
+    tls = choicebo.Tls(ca=variables["CA"], cert=variables["CERT"], key=variables["KEY"])
+    with (
+        start_server("--http", "127.0.0.1:0", *flags) as server,
+        choicebo.connect(server.address, token=variables["TOKEN"], tls=tls) as witness,
+        silent_address() as silent,
+        dead_address() as nobody,
+    ):
+
+        @functools.cache
+        def run(kind):
+            target = server.http_url.removeprefix("https://") if kind == "http" else server.address
+            lines = []
+            with Proxy(target) as proxy:
+                places = {"ADDRESS": proxy.address, "SILENT": silent, "NOBODY": nobody}
+                with converse(SCENARIOS[kind], STUDY=kind, **places, **variables) as program:
+                    for line in program.stdout:
+                        lines.append([word(text) for text in line.split()])
+                        if lines[-1] == ["lose-next-reply"]:
+                            lose_reply(program, proxy, witness.study(kind))
+                    assert program.wait() == 0, lines
+            return lines
+
+        yield run
+
+
+def lose_reply(program, proxy, study):
+    before = study.info().counts.candidates
+    proxy.swallow_replies()
+    program.stdin.write("\n")
+    eventually(lambda: study.info().counts.candidates > before)
+    proxy.cut()
+    eventually(lambda: proxy.turned_away, 30)  # so that the first retry fails too
+    proxy.mend()
+
+
+def word(text):
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def every(lines, step):
+    return [rest for first, *rest in lines if first == step]
+
+
+def said(lines, step):
+    [only] = every(lines, step)
+    return only
+
+
+def refusal(code, *details):
+    return [StatusCode[code].value[0], *details]
+
+
+@every_client
+def test_the_loop_goes_past_the_initial_design_and_ends_in_a_recommendation(seen, kind):
+    lines = seen(kind)
+    candidates = every(lines, "candidate")
+    assert [label for label, *_ in candidates] == [1, 2, 3, 4, 5, 6]
+    for _, temp, speed, cooling, resin in candidates:
+        assert temp in range(200, 261)
+        assert 5 <= speed <= 500
+        assert temp + 2 * cooling <= 290
+        assert resin in ("abs", "pla")
+    shown = {label for labels in every(lines, "comparison") for label in labels}
+    assert shown == {1, 2, 3, 4, 5, 6}
+    label, probability = every(lines, "recommended")[0]
+    assert label in shown
+    assert 0 < probability <= 1
+    assert [0 < chance < 1 for chance in said(lines, "predicted")] == [True, True]
+    assert said(lines, "diagnosed") == [1, "day", "shift"]
+
+
+@every_client
+def test_a_refusal_carries_its_code_its_reason_and_the_field(seen, kind):
+    lines = seen(kind)
+    assert said(lines, "not-shown") == refusal(
+        "INVALID_ARGUMENT", "CHOSEN_NOT_SHOWN", "choices[0].chosen_ids"
+    )
+    assert said(lines, "unknown-category") == refusal(
+        "INVALID_ARGUMENT", "INVALID_FIELD", "candidates[0].settings.résine"
+    )
+    assert said(lines, "paused")[:2] == refusal("FAILED_PRECONDITION", "STUDY_PAUSED")
+    assert said(lines, "deleted")[:2] == refusal("NOT_FOUND", "STUDY_NOT_FOUND")
+
+
+@every_client
+def test_a_repeated_request_returns_the_first_reply(seen, kind):
+    assert said(seen(kind), "repeated") == [7, 7]
+    assert said(seen(kind), "reused")[:2] == refusal("INVALID_ARGUMENT", "REQUEST_ID_REUSED")
+
+
+@every_client
+def test_a_write_whose_reply_is_lost_is_stored_once(seen, kind):
+    assert said(seen(kind), "lost-reply") == [8, 8]
+
+
+@every_client
+def test_a_list_longer_than_a_page_comes_whole(seen, kind):
+    assert said(seen(kind), "paged") == [1108, 1, 1108]
+
+
+@every_client
+def test_the_token_decides_what_a_caller_may_do(seen, kind):
+    assert said(seen(kind), "bad-token")[:2] == refusal("UNAUTHENTICATED", "BAD_TOKEN")
+    assert said(seen(kind), "viewer")[:2] == refusal("PERMISSION_DENIED", "NOT_ALLOWED")
+
+
+@every_client
+def test_a_call_ends_when_no_server_answers(seen, kind):
+    assert said(seen(kind), "silent") == refusal("DEADLINE_EXCEEDED")
+    assert said(seen(kind), "nobody") == refusal("UNAVAILABLE")
+
+
+@every_client
+def test_open_work_retractions_reports_photos_and_updates_work(seen, kind, secrets):
+    lines = seen(kind)
+    assert said(lines, "open") == [7, 0]
+    assert said(lines, "retracted") == [1]
+    assert said(lines, "failed") == [7]
+    assert said(lines, "photo") == ["image/png", secrets[0]["PHOTO"].stat().st_size]
+    assert said(lines, "updated") == [2]
+    assert said(lines, "listed") == [1]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in SCENARIOS if kind != "python"])
+def test_with_one_seed_every_client_sees_the_same_to_the_last_bit(seen, kind):
+    assert seen(kind) == seen("python")
