@@ -1,5 +1,8 @@
 """The `choicebo` command. A subcommand's module is imported only when it is needed."""
 
+import io
+import sys
+from difflib import get_close_matches
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -62,6 +65,11 @@ class Commands(click.Group):
         _name_variables(command)
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in MODULES and (close := get_close_matches(args[0], MODULES, n=1)):
+            raise click.UsageError(f"No such command {args[0]!r}: did you mean {close[0]}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
@@ -99,3 +107,6 @@ def _name_variables(command: click.Command) -> None:
 @click.version_option(package_name="choicebo", message="%(prog)s %(version)s")
 def main() -> None:
     """Find good process settings from a person's choices among parts."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A unit that the terminal cannot show must not hide the result of a write.
+        sys.stdout.reconfigure(errors="replace")

@@ -13,6 +13,8 @@ import choicebo
 from choicebo_server.errors import Refusal
 from choicebo_server.files import BadFile
 
+_JOINERS = "\u200c\u200d"  # unseen, but part of the spelling in some scripts
+
 
 class Exit(IntEnum):
     FAULT = 1
@@ -57,7 +59,8 @@ class Failure(click.ClickException):
 
 def printable(text: str) -> str:
     """The text on one line, with anything that a terminal would act on spelt out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+    line = " ".join(text.split())
+    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in line)
 
 
 @contextmanager
@@ -68,8 +71,8 @@ def explained() -> Iterator[None]:
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.UsageError as error:
-        hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
-        raise Failure(Exit.USAGE, f"{error.format_message().rstrip('.')}.{hint}") from error
+        hint = f" (see '{error.ctx.command_path} --help')" if error.ctx else ""
+        raise Failure(Exit.USAGE, error.format_message().rstrip(".") + hint) from error
     except BadFile as error:
         raise Failure(Exit.INVALID, *map(str, error.problems)) from error
     except UnicodeEncodeError as error:

@@ -15,10 +15,13 @@ from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.failures import Exit, Failure, exit_for
 from choicebo_server.limits import MAX_PAGE_SIZE
 
-# Easy to retype, and two of a thousand choices share it in one study of some nine thousand.
+# Easy to retype, and two of a thousand choices share it in one study of five hundred.
 SHORT_ID_LENGTH = 8
 
-_PLACE_IN_REQUEST = re.compile(r"^\w+\[\d+\]\.?|\b(settings|measurements)(\[\d+\])?\.|_ids$")
+# The pieces of a field's path that mean nothing to somebody who typed a command.
+_PLACE_IN_REQUEST = re.compile(
+    r"^study$|^\w+\[\d+\]\.?|\b(settings|measurements)(\[\d+\])?\.|\w+_id$|_ids$"
+)
 
 
 def pages(client: choicebo.Client, method: str, request: Any) -> Iterator[Any]:
@@ -48,7 +51,7 @@ class Lookup:
             field = _PLACE_IN_REQUEST.sub("", error.field)
             message = f"{field}: {error.message}" if field else error.message
             for id, part in self._parts.items():
-                message = re.sub(rf"'?{re.escape(id)}'?", part.label, message)
+                message = re.sub(f"'?{id}'?", part.label, message.replace(f" ({id})", ""))
             raise Failure(exit_for(error.code, error.reason), message) from error
 
     @cached_property

@@ -9,11 +9,8 @@ from typing import Any
 import click
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.study_pb2 import Parameter, Study
@@ -24,6 +21,7 @@ from choicebo_server.sheets.numbers import format_number, readings
 NOTE_WIDTH = 40
 # A setting without a step is shown to this many digits of its range: finer than a machine is set.
 DIGITS = 4
+GAP = "  "
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for programs.")
 
@@ -60,29 +58,27 @@ def working(activity: str) -> AbstractContextManager[object]:
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Leaves out empty columns. Those that don't fit the terminal follow in a further table."""
     cells = [[printable(cell) for cell in row] for row in (headings, *rows)]
-    key, *columns = (column for column in zip(*cells, strict=True) if any(column[1:]))
+    key, *columns = (_aligned(column) for column in zip(*cells, strict=True) if any(column[1:]))
     console = Console()
-    if not console.is_terminal:
-        console.width = sum(map(_width, (key, *columns)))
-    groups = [[key]]
+    room = console.width if console.is_terminal else math.inf
+    tables = [key]
     for column in columns:
-        if len(groups[-1]) > 1 and sum(map(_width, (*groups[-1], column))) > console.width:
-            groups.append([key])
-        groups[-1].append(column)
-    for group in groups:
-        if group is not groups[0]:
-            console.print()
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
-        for heading, *values in group:
-            numeric = all(readings(value.removesuffix("%")) for value in values if value)
-            table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
-        for row in zip(*(column[1:] for column in group), strict=True):
-            table.add_row(*map(Text, row))
-        console.print(table)
+        if tables[-1] is not key and cell_len(tables[-1][0] + GAP + column[0]) > room:
+            tables.append(key)
+        tables[-1] = [left + GAP + right for left, right in zip(tables[-1], column, strict=True)]
+    for table in tables:
+        heading, *lines = (line.rstrip() for line in table)
+        if table is not tables[0]:
+            click.echo()
+        click.echo("\n".join([heading, "-" * cell_len(table[0]), *lines]))
 
 
-def _width(column: Sequence[str]) -> int:
-    return max(map(cell_len, column)) + 2
+def _aligned(column: Sequence[str]) -> list[str]:
+    """The cells padded to one width, with numbers to the right."""
+    numeric = all(readings(cell.removesuffix("%")) for cell in column[1:] if cell)
+    width = max(map(cell_len, column))
+    spaces = [" " * (width - cell_len(cell)) for cell in column]
+    return [s + cell if numeric else cell + s for cell, s in zip(column, spaces, strict=True)]
 
 
 def show_parts(study: Study, parts: Sequence[Candidate], **more: Sequence[str]) -> None:

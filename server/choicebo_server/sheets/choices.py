@@ -1,6 +1,7 @@
 """The rows of a choices file, as past choices among known parts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from choicebo_server.errors import Refusal
 from choicebo_server.rules.history import check_choice
 from choicebo_server.sheets.columns import CHOICE_STATUSES, LIST_SEPARATORS
 from choicebo_server.sheets.identity import Held, RowIds
-from choicebo_server.sheets.names import Names
+from choicebo_server.sheets.names import Names, fold
 from choicebo_server.sheets.table import BadRow, Row, Table
 
 
@@ -28,6 +29,9 @@ class ChoiceReader:
         self._table, self._parts, self._held = table, parts, held
         self._names = Names(parts.in_file)
         self._ids = RowIds()
+        spellings = Counter(row["judge"] for row in table.rows).most_common()
+        self._judges = {fold(name): name for name, _ in reversed(spellings)}
+        self._judges |= {fold(choice.judge): choice.judge for choice in held.records}
 
     def choices(self) -> Iterator[tuple[int, PastChoice]]:
         """One for each good row, with its line. The others go to the table's problems."""
@@ -42,7 +46,8 @@ class ChoiceReader:
         content: dict[str, Any] = {
             "shown": self._list(row, "shown"),
             "chosen": self._list(row, "chosen"),
-            "judge": row["judge"],
+            # "Day Shift" is the day shift, except in an export, where nobody retyped the name.
+            "judge": row["judge"] if row["shown_labels"] else self._judges[fold(row["judge"])],
             "note": row["note"],
             "status": row.word("status", CHOICE_STATUSES, CHOICE_STATUS_ACTIVE),
         }

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from choicebo.v1.candidate_pb2 import Candidate
@@ -17,7 +18,8 @@ Record = TypeVar("Record", Candidate, Choice)
 class Held(Generic[Record]):
     """What a study holds already, by its own ids and by those that it was imported under."""
 
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.records: Sequence[Record] = records
         self._by_name: dict[str, Record] = {
             name: record for record in records for name in (record.source_id, record.id) if name
         }
@@ -39,6 +41,8 @@ class RowIds:
             if self._lines.setdefault(given, line) != line:
                 raise BadRow(f"the id {given!r} is on line {self._lines[given]} too")
             return given
-        digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+        # Studies store these ids: a change here would make every old file look new.
+        text = unicodedata.normalize("NFC", json.dumps(content, sort_keys=True, ensure_ascii=False))
+        digest = hashlib.sha256(text.encode()).hexdigest()[:16]
         self._twins[digest] += 1
         return f"row-{digest}-{self._twins[digest]}"

@@ -2,25 +2,29 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
 Mark = Literal["point", "comma"]
 
+# Full-width forms, no-break spaces and the minus sign. Unicode's own folding would make 10² 102.
+_PLAIN = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {
+    ord(odd): ord(plain) for odd, plain in zip("\u00a0\u2009\u202f−", "   -", strict=True)
+}
+_MARKS: tuple[tuple[Mark, str, str], ...] = (("point", ".", ","), ("comma", ",", "."))
 _PATTERNS: dict[Mark, re.Pattern[str]] = {
     mark: re.compile(
         rf"(?P<sign>[+-]?)(?=[{decimal}]?[0-9])"
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<group>[{group} '’])[0-9]{{3}}"
         rf"((?P=group)[0-9]{{3}})*)([{decimal}](?P<fraction>[0-9]*))?(?P<power>[eE][+-]?[0-9]+)?"
     )
-    for mark, decimal, group in (("point", ".", ","), ("comma", ",", "."))
-}  # type: ignore[misc]
+    for mark, decimal, group in _MARKS
+}
 
 
 def readings(text: str) -> dict[Mark, float]:
     """The finite number that the text stands for under each decimal mark that allows it."""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").strip()
+    text = text.translate(_PLAIN).strip()
     found = {}
     for mark, pattern in _PATTERNS.items():
         if match := pattern.fullmatch(text):

@@ -48,9 +48,10 @@ class Row:
 
     def word(self, column: str, meanings: Mapping[str, T], default: T) -> T:
         """The meaning of the word in a column, in whatever letter case."""
-        if self[column] and self[column].lower() not in meanings:
+        word = fold(self[column])
+        if word and word not in meanings:
             raise BadRow(f"{column}: {self[column]!r} is not one of {', '.join(meanings)}")
-        return meanings.get(self[column].lower(), default)
+        return meanings.get(word, default)
 
 
 @dataclass
@@ -119,7 +120,7 @@ def read_table(path: Path, units: Mapping[str, str], dialect: Dialect) -> Table:
     records = [
         (line, cells)
         for line, cells in _records(text, table, after=last_line)
-        if [cell.strip("()[]") for cell in cells] not in decorations and cells != headings
+        if [cell.strip("()[]-") for cell in cells] not in decorations and cells != headings
     ]
     narrowest = min((len(cells) for _, cells in records), default=0)
     for line, cells in records:

@@ -1,0 +1,97 @@
+"""The commands that need a fit, on parts of which a simulated judge prefers the glossier."""
+
+import itertools
+import re
+from pathlib import Path
+
+import pytest
+
+from choicebo_server.cli.failures import Exit
+from tests.support.terminal import write
+
+PARTS = "id,gloss,colour,lot\n" + "".join(
+    f"p{n},{n / 2},{'red' if n % 2 else 'Blue'},7\n" for n in range(8)
+)
+CHOICES = "shown,chosen,judge\n" + "".join(
+    f"p{worse} p{better},p{better},day shift\n"
+    for worse, better in itertools.combinations(range(8), 2)
+)
+STUDY = """
+name = "gloss"
+options = { utilities = 1, seed = 1 }
+parameters.gloss = { low = 0, high = 4, unit = "GU" }
+parameters.colour = { values = ["red", "blue"] }
+"""
+
+
+@pytest.fixture
+def judged(terminal, server, name, monkeypatch):
+    monkeypatch.setenv("CHOICEBO_SERVER", server.address)
+    terminal.create(STUDY, f"--study {name}")
+    write("parts.csv", PARTS)
+    write("choices.csv", CHOICES)
+    terminal.run(f"import {name} --candidates parts.csv --choices choices.csv")
+    return name
+
+
+def test_a_study_without_choices_says_what_to_do(moulding):
+    assert "Nothing can be recommended yet" in moulding.out("recommend moulding")
+    assert moulding.out("diagnose moulding").startswith("Advice: go on")
+
+
+def test_recommend_and_predict_favour_the_glossiest(terminal, judged):
+    _, header, _, best = terminal.out(f"recommend {judged} --limit 1").splitlines()
+    assert header.split() == ["part", "gloss", "(GU)", "colour", "chance"]
+    assert best.split()[:3] == ["8", "3.5", "red"]
+    predicted = terminal.out(f"predict {judged} 2 2,gloss=3,5 gloss=0,colour=red")
+    assert re.search(r"^B +3\.5 +red +(9\d|100)%$", predicted, re.MULTILINE)
+    assert "The likeliest answer is B" in predicted
+
+
+def test_diagnose_points_at_the_setting_that_matters_and_the_slip(terminal, judged):
+    slip = terminal.json(f"tell {judged} --shown 1,8 --chosen 1 --judge 'night shift'")
+    shown = terminal.out(f"diagnose {judged}")
+    assert "Utilities: 1, as the study states" in shown
+    assert "high Pareto k" in shown
+    assert re.search(r"^gloss \(GU\) +([6-9]\d|100)%", shown, re.MULTILINE)
+    assert re.search(r"commonest answer scores 50%", shown)
+    assert re.search(rf"^{slip['choices'][0]['id'][:8]} +1 8 +1 +night shift", shown, re.MULTILINE)
+    assert re.search(r"^day shift +28 ", shown, re.MULTILINE)
+
+
+def test_report_without_a_part_writes_the_page(terminal, judged):
+    terminal.run(f"report {judged} -o page.html")
+    assert judged in Path("page.html").read_text(encoding="utf-8")
+
+
+def test_fit_names_every_bad_line_and_can_go_on_without_them(terminal):
+    write("parts.csv", PARTS + "p8,high,red,7\n")
+    write("choices.csv", CHOICES + "p1 p2 p3,p4 p3\np5 p6,p2\np7 p8,p8\n")
+    assert terminal.errors("fit parts.csv choices.csv", Exit.INVALID) == [
+        "Error: parts.csv, line 10: gloss: 'high' is not a finite number",
+        "Error: choices.csv, line 30: chosen: 'p4' is not among the parts shown (p1, p2, p3)",
+        "Error: choices.csv, line 31: chosen: 'p2' is not among the parts shown (p5, p6)",
+        "Error: mend 3 bad lines, or add --skip-invalid",
+    ]
+    fitted = terminal.json("fit parts.csv choices.csv --skip-invalid --utilities 1")
+    assert [problem["line"] for problem in fitted["skipped"]] == [10, 30, 31, 32]
+    assert (fitted["candidates"], fitted["choices"], fitted["utilities"]) == (8, 28, 1)
+    best = fitted["recommendations"][0]
+    assert (best["id"], best["settings"]) == ("p7", {"gloss": 3.5, "colour": "red", "lot": 7})
+    assert fitted["accuracy"] >= 0.85
+    assert fitted["baseline_accuracy"] == 0.5
+
+
+def test_fit_measures_accuracy_on_choices_that_it_has_not_seen(terminal):
+    """Each pair is asked twice and answered both ways, so what was seen only misleads."""
+    write("parts.csv", PARTS)
+    write("choices.csv", "shown,chosen\np0 p7,p0\np0 p7,p7\n")
+    shown = terminal.out("fit parts.csv choices.csv --utilities 1")
+    assert "Settings: gloss, colour (2 values), lot." in shown
+    assert shown.splitlines()[-2:] == ["0.000 for the model", "0.500 for the commonest answer"]
+
+
+def test_fit_needs_two_choices(terminal):
+    write("parts.csv", PARTS)
+    write("choices.csv", "shown,chosen\np0 p7,p0\n")
+    assert "at least two" in terminal.errors("fit parts.csv choices.csv", Exit.INVALID)[0]

@@ -1,0 +1,94 @@
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from choicebo_server.cli import MODULES, main
+from choicebo_server.cli.failures import Exit
+from tests.support.certificates import Authority
+from tests.support.server import start_server
+
+MANUAL = Path(__file__).parents[3] / "docs" / "cli.md"
+
+
+def test_the_help_lists_every_command_without_loading_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "choicebo_server", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert re.findall(r"^  (\w+)  ", result.stdout, re.MULTILINE) == list(MODULES)
+    assert not re.search(r"\| +torch$", result.stderr, re.MULTILINE)
+
+
+def test_the_version_is_printed(terminal):
+    assert re.fullmatch(r"choicebo \d+\.\d+\S*\n", terminal.out("--version"))
+
+
+def test_the_manual_has_every_command_option_and_exit_code():
+    manual = MANUAL.read_text()
+    for name, module in MODULES.items():
+        assert f"`{name}" in manual
+        if module not in ("serve", "token", "backup", "demo"):
+            for option in main.get_command(None, name).params:
+                assert isinstance(option, click.Argument) or max(option.opts, key=len) in manual
+    assert [code for code in Exit if f"| {code.value} |" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ("stauts moulding", Exit.USAGE, "did you mean status?"),
+        ("status", Exit.USAGE, "Missing argument 'STUDY'"),
+        ("ask moulding --count many", Exit.USAGE, "--count"),
+        ("ask moulding --count 101", Exit.USAGE, "0<=x<=100"),
+        ("status moulding --server a:1 --store b", Exit.USAGE, "not both"),
+        ("status nothing", Exit.NOT_FOUND, "no study named 'nothing'"),
+        ("status a/b", Exit.INVALID, "letters, digits"),
+        ("create nothing.toml", Exit.NOT_FOUND, "nothing.toml: No such file"),
+        ("create", Exit.CONFLICT, "already a study"),
+        ("status moulding --store sqlite:///study.toml", Exit.INVALID, "study.toml"),
+        ("add moulding melt_temp=230 cooling=5 resin=abs --note \udcff", Exit.INVALID, "utf-8"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_its_exit_code(moulding, line, code, words):
+    [error] = moulding.errors(line, code)
+    assert error.startswith("Error: ")
+    assert words in error
+
+
+def test_a_command_in_the_wrong_folder_leaves_no_store_there(terminal):
+    assert "no choicebo.db in this folder" in terminal.errors("status moulding", Exit.NOT_FOUND)[0]
+    assert list(Path().iterdir()) == []
+
+
+def test_options_are_variables_too_and_a_typed_one_wins(moulding, server, name):
+    moulding.run(f"create --study {name}", CHOICEBO_SERVER=server.address)
+    moulding.run(f"ask {name}", CHOICEBO_SERVER=server.address, CHOICEBO_COUNT="4")
+    assert len(moulding.parts(f"{name} --server {server.address}")) == 4
+    local = moulding.json("studies --store sqlite:///choicebo.db", CHOICEBO_SERVER=server.address)
+    assert [study["name"] for study in local["studies"]] == ["moulding"]
+
+
+def test_a_server_that_is_down_says_try_again(terminal):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unanswered.getsockname()[1]}"
+        [error] = terminal.errors(f"studies --server {address}", Exit.TRY_AGAIN)
+    assert f"cannot reach a server at {address}" in error
+
+
+def test_a_server_on_the_local_file_takes_a_token_over_mutual_tls(moulding, tmp_path):
+    authority = Authority(tmp_path)
+    cert, key = authority.issue("localhost")
+    token = moulding.out("token bench --role viewer --tokens tokens").strip()
+    with start_server(
+        *("--store", f"sqlite:///{tmp_path}/choicebo.db", "--tokens", f"{tmp_path}/tokens"),
+        *("--tls-cert", str(cert), "--tls-key", str(key), "--tls-client-ca", str(authority.ca)),
+    ) as server:
+        there = f"moulding --server localhost:{server.address.rpartition(':')[2]}"
+        there += f" --ca-cert {authority.ca} --client-cert {cert} --client-key {key}"
+        assert "moulding: 0 parts" in moulding.out(f"status {there}", CHOICEBO_TOKEN=token)
+        moulding.errors(f"status {there}", Exit.NOT_ALLOWED)
+        moulding.errors(f"pause {there} --token {token}", Exit.NOT_ALLOWED)
