@@ -42,5 +42,8 @@ MAX_CHOICES = 200_000
 MAX_LOG_BYTES = 256 * 2**20
 MAX_STUDIES = 10_000
 
+# The longest that one fit may hold a worker. It must cover a cold fit of the largest study.
+FIT_SECONDS = 300.0
+
 # Asks on one study take turns. Each that waits holds a thread that Tells could use.
 MAX_WAITING_ASKS = 16

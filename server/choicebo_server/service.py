@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from choicebo.v1 import service_pb2 as api
 from choicebo_server.fits import Fits
+from choicebo_server.limits import FIT_SECONDS
 from choicebo_server.log import study_names
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.journal import Journal
@@ -17,9 +18,6 @@ from choicebo_server.rules import candidates, choices, history, lists, photos, r
 from choicebo_server.rules.fields import Write
 from choicebo_server.stores.base import Store
 from choicebo_server.workers import Runner
-
-# The longest that one fit may hold a worker. It must cover a cold fit of the largest study.
-FIT_SECONDS = 300.0
 
 W = TypeVar("W", bound=Write)
 M = TypeVar("M", bound=Message)

@@ -18,7 +18,6 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
 
 from choicebo_server import limits
 from choicebo_server.errors import Reason, Refusal
@@ -26,6 +25,10 @@ from choicebo_server.log.events import Receipt
 
 STUDY_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class PastLimit(ValueError):
+    """A count or a size is past its stated limit."""
 
 
 class Checked(BaseModel):
@@ -60,7 +63,7 @@ def capped(limit: int) -> AfterValidator:
 
     def check(count: int) -> int:
         if count > limit:
-            raise _past_limit(f"must be at most {limit:,}")
+            raise PastLimit(f"must be at most {limit:,}")
         return count
 
     return AfterValidator(check)
@@ -82,10 +85,10 @@ def by_name(limit: int) -> BeforeValidator:
 
     def check(entries: Mapping[str, Any]) -> dict[str, Any]:
         if len(entries) > limit:
-            raise _past_limit(f"holds {len(entries):,} entries, and the limit is {limit:,}")
+            raise PastLimit(f"holds {len(entries):,} entries, and the limit is {limit:,}")
         for key in entries:
             if len(key) > limits.MAX_NAME_LENGTH:
-                raise _past_limit(f"a name is longer than {limits.MAX_NAME_LENGTH} characters")
+                raise PastLimit(f"a name is longer than {limits.MAX_NAME_LENGTH} characters")
             _printable(key)
         return dict(sorted(entries.items()))
 
@@ -123,7 +126,7 @@ def _setting(value: Any) -> float | str:
         case "number_value":
             return _number(value.number_value)
         case "string_value" if len(value.string_value) > limits.MAX_NAME_LENGTH:
-            raise _past_limit(f"must be at most {limits.MAX_NAME_LENGTH} characters long")
+            raise PastLimit(f"must be at most {limits.MAX_NAME_LENGTH} characters long")
         case "string_value":
             return str(value.string_value)
     raise ValueError("must be a number or the name of a category")
@@ -137,18 +140,14 @@ def _hex_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _past_limit(message: str) -> PydanticCustomError:
-    return PydanticCustomError("past_limit", "{message}", {"message": message})
-
-
 def _refusal(error: ValidationError) -> Refusal:
     fault = error.errors(include_url=False, include_input=False)[0]
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
     field = "".join(steps).removeprefix(".")
     context = fault.get("ctx", {})
     match fault["type"]:
-        case "past_limit":
-            return Refusal(Reason.LIMIT_EXCEEDED, fault["msg"], field)
+        case "value_error" if isinstance(context["error"], PastLimit):
+            return Refusal(Reason.LIMIT_EXCEEDED, str(context["error"]), field)
         case "too_long" | "string_too_long" | "bytes_too_long" as kind:
             unit = {"too_long": "items", "string_too_long": "characters"}.get(kind, "bytes")
             message = f"must hold at most {context['max_length']:,} {unit}"

@@ -164,7 +164,7 @@ class NewCandidate(_message.Message):
     """Unspecified means MADE."""
     note: _builtins.str
     source_id: _builtins.str
-    """What the part is called where it comes from. ImportHistory requires it."""
+    """What the part is called where it comes from, unique in the study. ImportHistory requires it."""
     @_builtins.property
     def settings(self) -> _struct_pb2.Struct:
         """One value for each parameter. Numbers may lie off the grid, outside the bounds or outside
@@ -222,7 +222,9 @@ class Report(_message.Message):
     NOTE_FIELD_NUMBER: _builtins.int
     candidate_id: _builtins.str
     status: Global___CandidateStatus.ValueType
-    """Any status but PENDING. An open comparison that loses a part is repaired or closed."""
+    """Any status but PENDING. It replaces the present one, but a FAILED or ABANDONED run left no
+    part to discard. An open comparison that loses a part is repaired or closed.
+    """
     note: _builtins.str
     @_builtins.property
     def measurements(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:

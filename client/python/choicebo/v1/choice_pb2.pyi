@@ -181,7 +181,8 @@ class NewChoice(_message.Message):
     SKIP_FIELD_NUMBER: _builtins.int
     comparison_id: _builtins.str
     """The comparison that this answers. Each judge answers it once: the same answer again changes
-    nothing, and a different one is refused until the first is retracted.
+    nothing, and a different one is refused until the first is retracted. An answer takes the
+    place of the same judge's skip, which becomes RETRACTED.
     """
     judge: _builtins.str
     """Who chose. The study learns how reliable each named judge is."""

@@ -86,7 +86,8 @@ class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     An error's `google.rpc.ErrorInfo` has the domain "choicebo" and, as its reason, one of these
     names without "ERROR_REASON_". Its metadata "field", and a `google.rpc.BadRequest`, give the
     path of the field at fault, such as "choices[2].chosen_ids". Clients that do not decode status
-    details find the same two in the trailers "choicebo-reason" and "choicebo-field".
+    details find the same two in the trailers "choicebo-reason" and "choicebo-field", the latter as
+    percent-encoded UTF-8.
     """
 
 ERROR_REASON_UNSPECIFIED: ErrorReason.ValueType  # 0

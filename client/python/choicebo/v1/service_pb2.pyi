@@ -291,7 +291,9 @@ class AskRequest(_message.Message):
     request_id: _builtins.str
     @_builtins.property
     def context(self) -> _struct_pb2.Struct:
-        """The present value of every context parameter, if the study has any."""
+        """The present value of every context parameter, if the study has any. Optional if `count` is
+        zero.
+        """
 
     def __init__(
         self,

@@ -33,7 +33,7 @@ class ChoiceServiceStub:
     Writes: each is stored whole or not at all, and takes a `request_id` of up to 128 characters.
     Fix the id before the first attempt; a UUID will do. A repeat returns the first reply and
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
-    new write.
+    new write. An id belongs to its study, and is forgotten when the study is deleted.
 
     Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
     would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
@@ -148,7 +148,7 @@ class ChoiceServiceServicer:
     Writes: each is stored whole or not at all, and takes a `request_id` of up to 128 characters.
     Fix the id before the first attempt; a UUID will do. A repeat returns the first reply and
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
-    new write.
+    new write. An id belongs to its study, and is forgotten when the study is deleted.
 
     Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
     would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
@@ -203,7 +203,7 @@ class ChoiceServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Tell(self, request, context):
-        """Records choices and reports, all or none. It never waits for a fit.
+        """Records choices and reports, all or none, the choices first. It never waits for a fit.
         Errors: CHOSEN_NOT_SHOWN, EMPTY_CHOICE, REPEATED_CANDIDATE, ALREADY_ANSWERED,
         CANDIDATE_NOT_FOUND, COMPARISON_NOT_FOUND, CANDIDATE_STATUS.
         """
@@ -220,7 +220,7 @@ class ChoiceServiceServicer:
 
     def ImportHistory(self, request, context):
         """Records past parts and choices together, all or none. Those whose `source_id` the study
-        already holds are passed over, so a repeated import adds nothing.
+        already holds, as a source id or an id, are passed over, so a repeated import adds nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -399,7 +399,7 @@ class ChoiceService:
     Writes: each is stored whole or not at all, and takes a `request_id` of up to 128 characters.
     Fix the id before the first attempt; a UUID will do. A repeat returns the first reply and
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
-    new write.
+    new write. An id belongs to its study, and is forgotten when the study is deleted.
 
     Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
     would be too large). Send `next_page_token` back as `page_token`, with the same filter, until

@@ -34,7 +34,7 @@ class ChoiceServiceStub:
     Writes: each is stored whole or not at all, and takes a `request_id` of up to 128 characters.
     Fix the id before the first attempt; a UUID will do. A repeat returns the first reply and
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
-    new write.
+    new write. An id belongs to its study, and is forgotten when the study is deleted.
 
     Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
     would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
@@ -64,7 +64,7 @@ class ChoiceServiceStub:
     Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT.
     """
     Tell: _grpc.UnaryUnaryMultiCallable[_service_pb2.TellRequest, _service_pb2.TellResponse]
-    """Records choices and reports, all or none. It never waits for a fit.
+    """Records choices and reports, all or none, the choices first. It never waits for a fit.
     Errors: CHOSEN_NOT_SHOWN, EMPTY_CHOICE, REPEATED_CANDIDATE, ALREADY_ANSWERED,
     CANDIDATE_NOT_FOUND, COMPARISON_NOT_FOUND, CANDIDATE_STATUS.
     """
@@ -72,7 +72,7 @@ class ChoiceServiceStub:
     """Records parts that the service did not propose."""
     ImportHistory: _grpc.UnaryUnaryMultiCallable[_service_pb2.ImportHistoryRequest, _service_pb2.ImportHistoryResponse]
     """Records past parts and choices together, all or none. Those whose `source_id` the study
-    already holds are passed over, so a repeated import adds nothing.
+    already holds, as a source id or an id, are passed over, so a repeated import adds nothing.
     """
     RetractChoice: _grpc.UnaryUnaryMultiCallable[_service_pb2.RetractChoiceRequest, _service_pb2.RetractChoiceResponse]
     """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
@@ -104,7 +104,7 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     Writes: each is stored whole or not at all, and takes a `request_id` of up to 128 characters.
     Fix the id before the first attempt; a UUID will do. A repeat returns the first reply and
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
-    new write.
+    new write. An id belongs to its study, and is forgotten when the study is deleted.
 
     Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
     would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
@@ -131,7 +131,7 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT.
     """
     Tell: _aio.UnaryUnaryMultiCallable[_service_pb2.TellRequest, _service_pb2.TellResponse]  # type: ignore[assignment]
-    """Records choices and reports, all or none. It never waits for a fit.
+    """Records choices and reports, all or none, the choices first. It never waits for a fit.
     Errors: CHOSEN_NOT_SHOWN, EMPTY_CHOICE, REPEATED_CANDIDATE, ALREADY_ANSWERED,
     CANDIDATE_NOT_FOUND, COMPARISON_NOT_FOUND, CANDIDATE_STATUS.
     """
@@ -139,7 +139,7 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     """Records parts that the service did not propose."""
     ImportHistory: _aio.UnaryUnaryMultiCallable[_service_pb2.ImportHistoryRequest, _service_pb2.ImportHistoryResponse]  # type: ignore[assignment]
     """Records past parts and choices together, all or none. Those whose `source_id` the study
-    already holds are passed over, so a repeated import adds nothing.
+    already holds, as a source id or an id, are passed over, so a repeated import adds nothing.
     """
     RetractChoice: _aio.UnaryUnaryMultiCallable[_service_pb2.RetractChoiceRequest, _service_pb2.RetractChoiceResponse]  # type: ignore[assignment]
     """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
@@ -170,7 +170,7 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
     Writes: each is stored whole or not at all, and takes a `request_id` of up to 128 characters.
     Fix the id before the first attempt; a UUID will do. A repeat returns the first reply and
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
-    new write.
+    new write. An id belongs to its study, and is forgotten when the study is deleted.
 
     Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
     would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
@@ -237,7 +237,7 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.TellRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.TellResponse, _abc.Awaitable[_service_pb2.TellResponse]]:
-        """Records choices and reports, all or none. It never waits for a fit.
+        """Records choices and reports, all or none, the choices first. It never waits for a fit.
         Errors: CHOSEN_NOT_SHOWN, EMPTY_CHOICE, REPEATED_CANDIDATE, ALREADY_ANSWERED,
         CANDIDATE_NOT_FOUND, COMPARISON_NOT_FOUND, CANDIDATE_STATUS.
         """
@@ -257,7 +257,7 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.ImportHistoryResponse, _abc.Awaitable[_service_pb2.ImportHistoryResponse]]:
         """Records past parts and choices together, all or none. Those whose `source_id` the study
-        already holds are passed over, so a repeated import adds nothing.
+        already holds, as a source id or an id, are passed over, so a repeated import adds nothing.
         """
 
     @_abc_1.abstractmethod

@@ -1,0 +1,25 @@
+import pickle
+import re
+from pathlib import Path
+
+from choicebo.v1.errors_pb2 import ErrorReason
+from choicebo_server.errors import Reason, Refusal
+
+PROTO = Path(__file__).parents[2] / "proto/choicebo/v1/errors.proto"
+
+
+def test_the_reasons_are_those_of_the_contract():
+    contract = {
+        name.removeprefix("ERROR_REASON_") for name in ErrorReason.DESCRIPTOR.values_by_name
+    }
+    assert {reason.name for reason in Reason} == contract - {"UNSPECIFIED"}
+
+
+def test_each_reason_has_the_status_code_that_the_contract_states():
+    stated = re.findall(r"// ([A-Z_]+)\b.*\n(?:\s*//.*\n)*\s*ERROR_REASON_(\w+)", PROTO.read_text())
+    assert {name: code for code, name in stated} == {r.name: r.code.name for r in Reason}
+
+
+def test_a_refusal_survives_the_trip_from_a_worker():
+    refusal = pickle.loads(pickle.dumps(Refusal(Reason.EMPTY_CHOICE, "choose", "chosen_ids")))
+    assert (refusal.reason, str(refusal)) == (Reason.EMPTY_CHOICE, "chosen_ids: choose")
