@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
 from google.protobuf.message import Message
@@ -30,7 +31,8 @@ METHODS: dict[str, tuple[type[Message], type[Message]]] = {
 FITTING = frozenset({"Ask", "Recommend", "Predict", "Diagnose"})
 
 _HANDLERS = {method: re.sub("(?<!^)(?=[A-Z])", "_", method).lower() for method in METHODS}
-_LOG_LEVELS = {
+# Refusals that an operator should hear of, and how loudly.
+_TROUBLES = {
     Reason.INTERNAL: logging.ERROR,
     Reason.STUDY_DAMAGED: logging.ERROR,
     Reason.NEWER_FORMAT: logging.WARNING,
@@ -38,8 +40,9 @@ _LOG_LEVELS = {
     Reason.WORKER_UNAVAILABLE: logging.WARNING,
     Reason.FIT_TIMED_OUT: logging.WARNING,
     Reason.OVERLOADED: logging.WARNING,
-    Reason.RATE_LIMITED: logging.DEBUG,  # a flood of calls must not become a flood of lines
 }
+# A flood of calls must not become a flood of lines.
+_LOG_LEVELS = {**_TROUBLES, Reason.RATE_LIMITED: logging.DEBUG}
 
 
 class Gateway:
@@ -67,6 +70,9 @@ class Gateway:
         self._running: set[object] = set()
         if metrics:
             metrics.calls_running.set_function(lambda: self.calls_running)
+            # Alerts use increase(), which misses the step that brings a series into being.
+            for method, reason in product(METHODS, _TROUBLES):
+                metrics.calls.labels(method, reason.code.name, reason.name)
 
     @property
     def needs_token(self) -> bool:

@@ -155,10 +155,11 @@ def test_a_callers_deadline_bounds_its_fit(server, client, name):
 def test_the_next_ask_works_after_a_worker_is_killed(server, client, name):
     study = judged_study(client, name)
     [worker] = server.worker_pids()
+    restarts = metric(server, "worker_restarts_total", cause="died")
     os.kill(worker, signal.SIGKILL)
     assert study.ask().candidates
     assert server.worker_pids() != [worker]
-    assert metric(server, "worker_restarts_total", cause="died") == 1
+    assert metric(server, "worker_restarts_total", cause="died") == restarts + 1
 
 
 def test_a_stop_lets_running_calls_finish_on_both_transports(background):

@@ -34,6 +34,7 @@ class Health:
         self._store = store
         self._metrics = metrics
         self._up: bool | None = None
+        self._serving: bool | None = None
         self._warnings: set[str] = set()
         self._lock = threading.Lock()
         self._checked = threading.Event()
@@ -84,6 +85,9 @@ class Health:
     def _set_ready(self, ready: bool) -> None:
         with self._lock:
             serving = ready and not self._draining.is_set()
+            if serving == self._serving:  # every set() sends a message to each watcher
+                return
+            self._serving = serving
             status = HealthCheckResponse.SERVING if serving else HealthCheckResponse.NOT_SERVING
             for name in READINESS:
                 self.servicer.set(name, status)

@@ -1,6 +1,13 @@
 """Every Prometheus metric. No label holds users' text, so the number of series is bounded."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
 # From a cached read to the longest fit. More buckets give finer quantiles and more series.
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)
@@ -10,6 +17,7 @@ class Metrics:
     """The metrics of one server, in a registry of its own."""
 
     def __init__(self) -> None:
+        disable_created_metrics()  # they would double the series of every counter
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
 
