@@ -35,7 +35,7 @@ SMALL_STUDIES = 20  # they share the timed Tells, so that none grows far past SM
 TIMED_TELLS = 1_000
 TELL_PAUSE = 0.01  # beside fits, so that the Tells fall on every phase of many of them
 ASK_PARTS = 60
-ASK_SECONDS = 20
+ASK_SECONDS = 15
 MEMORY_STUDIES, MEMORY_PARTS = 1_000, 100
 ANSWERS_PER_PART = 5
 

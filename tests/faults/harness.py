@@ -180,7 +180,9 @@ def main():
         "refused": lambda audit: audit.refused.total(),
         "attempts repeated": lambda audit: audit.retries.total(),
         **{
-            f"lost: {name.replace('_', ' ')}": lambda audit, name=name: audit.lost[name]
+            f"lost: {name.replace('_', ' ').replace('redis', 'Redis')}": lambda audit, name=name: (
+                audit.lost[name]
+            )
             for name in on.lost
         },
         "stored twice, by the API": lambda audit: audit.unaccounted_facts,
