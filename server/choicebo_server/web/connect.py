@@ -59,9 +59,8 @@ def connect_route(gateway: Gateway, lanes: Lanes) -> Route:
 
         def answer(body: bytes) -> str:
             reply = call(method, _parse(body, METHODS[method][0]()))
-            return json_format.MessageToJson(
-                reply, indent=None, always_print_fields_with_no_presence=True
-            )
+            fields = json_format.MessageToDict(reply, always_print_fields_with_no_presence=True)
+            return json.dumps(_whole(fields))
 
         try:
             identify(request, gateway, method)  # first, so that no stranger's body is read
@@ -101,6 +100,17 @@ def error_response(refusal: Refusal, *, status: int | None = None) -> Response:
 def _json(status: int, body: object) -> Response:
     challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     return Response(json.dumps(body), status, challenge, JSON)
+
+
+def _whole(value: object) -> object:
+    """Settings travel as doubles, but a typed JSON reader takes 12 as an integer and not 12.0."""
+    if isinstance(value, dict):
+        return {key: _whole(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_whole(each) for each in value]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return value
 
 
 def _deadline(request: Request) -> float | None:
@@ -149,6 +159,9 @@ def _explain(complaint: str, root: str) -> Refusal:
         message = "there is no such field; known here are " + ", ".join(
             re.findall(r"'(\w+)'", message.rpartition("Available Fields")[2])
         )
+    elif single := re.match(r"repeated field (\w+) must be in", message):
+        path.append(single[1])
+        message = "must be a list"
     elif place:
         message = message.replace(place[0], "")
     field = ".".join(

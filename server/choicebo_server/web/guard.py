@@ -10,13 +10,14 @@ from choicebo_server.errors import Reason, Refusal
 from choicebo_server.web.connect import error_response
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
-# Plotly adds an empty style element and then fills it through the CSS object model.
-EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; style-src 'self'"
+)
+# Plotly writes style elements of its own, which differ from release to release.
+PLOTTING_POLICY = POLICY + " 'unsafe-inline'"
 HEADERS = {
-    "Content-Security-Policy": (
-        f"default-src 'none'; script-src 'self'; style-src 'self' {EMPTY_STYLE}; img-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": POLICY,
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",

@@ -19,6 +19,7 @@ from choicebo_server.gateway import Gateway
 from choicebo_server.sheets.export import candidates_csv, choices_csv
 from choicebo_server.web.caller import Lanes, calls_of, identify
 from choicebo_server.web.connect import HTTP_STATUS
+from choicebo_server.web.guard import PLOTTING_POLICY
 from choicebo_server.web.rendering import render
 from choicebo_server.web.report import render_report
 from choicebo_server.web.views import Call, Views, all_candidates, all_choices, get_study, pages
@@ -77,7 +78,9 @@ def new_study(visit: Visit) -> Response:
 
 def dashboard(visit: Visit) -> Response:
     views = visit.views()
-    return visit.page("dashboard.html", study=views.study, views=views)
+    response = visit.page("dashboard.html", study=views.study, views=views)
+    response.headers["Content-Security-Policy"] = PLOTTING_POLICY
+    return response
 
 
 def judge(visit: Visit) -> Response:

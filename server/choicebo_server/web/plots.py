@@ -18,8 +18,9 @@ ACCENT = "#0b6e6e"
 FAINT = "#c3cad0"
 # One for each utility, in the order of `.utility-N` in the style sheet.
 COLOURS = (ACCENT, "#b45309", "#5b5bd6", "#b0367a", "#4d7c0f", "#0369a1", "#854d0e", "#52525b")
-# More labels name more of the front, and overlap sooner.
+# More labels, or less room between them as a share of the plot, name more parts but overlap.
 LABELLED_PARTS = 8
+LABEL_ROOM = 0.08
 # Beyond this many criteria, a panel for each pair is harder to read than one line for each part.
 MOST_PAIRED_CRITERIA = 3
 
@@ -144,16 +145,23 @@ def _hover(standing: Standing, candidate: Candidate) -> str:
 def _scatter(
     x: Criterion, y: Criterion, standings: Sequence[Standing], made: Sequence[Candidate]
 ) -> Figure:
-    leaders = _leaders(standings)
+    spots = list(zip(_heights(x), _heights(y), strict=True))
+    labelled: dict[int, complex] = {}
+    for index in _leaders(standings):
+        across, up = spots[index]
+        if across is not None and up is not None:
+            spot = complex(across, up)
+            if all(abs(spot - other) > LABEL_ROOM for other in labelled.values()):
+                labelled[index] = spot
     order = sorted(range(len(made)), key=lambda index: standings[index].probability)
     dots = {
         "x": [x.values[index] for index in order],
         "y": [y.values[index] for index in order],
-        "text": [made[index].label if index in leaders else "" for index in order],
+        "text": [made[index].label if index in labelled else "" for index in order],
         "hovertext": [_hover(standings[index], made[index]) for index in order],
         "hoverinfo": "text",
         "mode": "markers+text",
-        "textposition": "top center",
+        "textposition": "top right",
         "cliponaxis": False,
         "marker": {
             "size": [8 + 7 * standings[index].probability for index in order],

@@ -20,6 +20,7 @@ Call = Callable[[str, Message], Any]
 OPEN_WORK_SHOWN = 24
 PARTS_PER_PAGE = 15
 DOUBTS_SHOWN = 10
+RECIPES_SHOWN = 4  # the others are one click away
 
 
 def pages(call: Call, method: str, request: Any) -> list[Any]:
@@ -74,7 +75,7 @@ class Views:
         request = api.RecommendRequest(study=self.study.name)
         request.context.update(context or {})
         reply = self.call("Recommend", request)
-        return self._render("best", recommendations=reply.recommendations)
+        return self._render("best", recommendations=reply.recommendations, shown=RECIPES_SHOWN)
 
     def learnt(self) -> str:
         diagnosis = self.call("Diagnose", api.DiagnoseRequest(study=self.study.name)).diagnosis
