@@ -5,7 +5,8 @@ from pathlib import Path
 from choicebo.v1.errors_pb2 import ErrorReason
 from choicebo_server.errors import Reason, Refusal
 
-PROTO = Path(__file__).parents[2] / "proto/choicebo/v1/errors.proto"
+ROOT = Path(__file__).parents[2]
+PROTO = ROOT / "proto/choicebo/v1/errors.proto"
 
 
 def test_the_reasons_are_those_of_the_contract():
@@ -23,3 +24,10 @@ def test_each_reason_has_the_status_code_that_the_contract_states():
 def test_a_refusal_survives_the_trip_from_a_worker():
     refusal = pickle.loads(pickle.dumps(Refusal(Reason.EMPTY_CHOICE, "choose", "chosen_ids")))
     assert (refusal.reason, str(refusal)) == (Reason.EMPTY_CHOICE, "chosen_ids: choose")
+
+
+def test_the_manual_lists_each_reason_with_its_code():
+    rows = re.findall(
+        r"^\| `([A-Z_]+)` \| `([A-Z_]+)` \|", (ROOT / "docs/api.md").read_text(), re.M
+    )
+    assert {name: code for code, name in rows} == {r.name: r.code.name for r in Reason}
