@@ -5,6 +5,7 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -17,6 +18,7 @@ from benchmarks.pareto import Array, Mask, forced_winner
 from benchmarks.peers import preferences
 
 TRAINING_SHARE = 0.6
+MATERIALS = {"abs": "0", "pla": "1"}
 PEERS = {"pgp": preferences.pgp, "gpgp": preferences.gpgp, "pairgp": preferences.pair_gp}
 METHODS = {
     "both": "always “both”",
@@ -41,15 +43,28 @@ class Table:
     rows: int | None = None
 
     def read(self, path: Path) -> tuple[Array, Array]:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = list(csv.DictReader(file))[: self.rows]
-
-        def column(name: str) -> list[float]:
-            return [float(row[name] == "pla" if name == "material" else row[name]) for row in rows]
-
-        inputs = np.column_stack([column(name) for name in self.inputs])
-        outputs = np.column_stack([column(name) for name in self.outputs])
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            reader = csv.DictReader(file, restval="")
+            names = [*self.inputs, *self.outputs]
+            if missing := [name for name in names if name not in (reader.fieldnames or ())]:
+                raise click.ClickException(
+                    f"{path}: line 1 is not the published, comma-separated header: "
+                    f"it lacks {missing[0]}."
+                )
+            rows = [
+                [_number(row[name], f"{path}, line {reader.line_num}, {name}") for name in names]
+                for row in reader
+                if any(row.values())
+            ]
+        inputs, outputs = np.hsplit(np.array(rows[: self.rows]), [len(self.inputs)])
         return to_unit_cube(inputs), outputs * list(self.outputs.values())
+
+
+def _number(text: str, place: str) -> float:
+    try:
+        return float(MATERIALS.get(text.strip().lower(), text))
+    except ValueError:
+        raise click.ClickException(f"{place}: {text!r} is not a number.") from None
 
 
 TABLES = {

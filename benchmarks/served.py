@@ -21,12 +21,10 @@ from choicebo_server.serving import running
 @contextmanager
 def local_client() -> Iterator[choicebo.Client]:
     """Connected to a new server on loopback, with one worker and SQLite on disk."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        running(Config(f"sqlite:///{folder}/benchmark.db", "127.0.0.1:0", workers=1)) as server,
-        choicebo.connect(server.address) as client,
-    ):
-        yield client
+    with tempfile.TemporaryDirectory() as folder:
+        config = Config(store=f"sqlite:///{folder}/benchmark.db", listen="127.0.0.1:0", workers=1)
+        with running(config) as server, choicebo.connect(server.address) as client:
+            yield client
 
 
 class ServedSimulation(Simulation):

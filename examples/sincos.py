@@ -7,21 +7,27 @@ from pathlib import Path
 
 import click
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from choicebo_engine import Candidate, Choice, Float, Options, Space, Study, predict
 from choicebo_engine.evidence import weigh
 
+Array = NDArray[np.float64]
+
 LIMIT = 4.5
+GRID = np.linspace(-LIMIT, LIMIT, 200)
 PARTS = 200
 CHOICES = 150
 SET_SIZES = (3, 5)
 NAMES = ("cos 2x", "−sin 2x")
+HEADER = """\
+| set size | utilities | ELBO | PSIS-LOO | choices with a high Pareto k |
+| --- | --- | --- | --- | --- |"""
 
 
-def utilities(x: NDArray[np.float64]) -> NDArray[np.float64]:
+def utilities(x: Array) -> Array:
     return np.stack([np.cos(2 * x), -np.sin(2 * x)], axis=-1)
 
 
@@ -43,39 +49,51 @@ def simulate(set_size: int, seed: int) -> Study:
     )
 
 
-def draw(study: Study, panels: list[Axes], seed: int) -> None:
-    """Choices fix neither a utility's place in the list nor its scale, so the truth is matched."""
-    x = np.linspace(-LIMIT, LIMIT, 200)
-    predictions = predict(study, [[{"x": value}] for value in x.tolist()], seed=seed)
-    learnt = np.array([[(u.mean, u.low, u.high) for u in p.utilities[0]] for p in predictions])
-    for name, truth, panel in zip(NAMES, utilities(x).T, panels, strict=True):
-        mean, low, high = learnt[:, np.argmax(truth @ learnt[..., 0])].T
-        panel.fill_between(x, low, high, alpha=0.25, linewidth=0, label="95% band")
-        panel.plot(x, mean, label="learnt")
-        panel.plot(x, np.polyval(np.polyfit(truth, mean, 1), truth), "k--", label="true, rescaled")
-        panel.set_title(f"{name}, from sets of {study.options.set_size}")
+def learn_curves(study: Study, seed: int) -> Array:
+    """By point of `GRID` and utility: the mean, and the ends of its 95% band."""
+    predictions = predict(study, [[{"x": x}] for x in GRID.tolist()], seed=seed)
+    return np.array([[(u.mean, u.low, u.high) for u in p.utilities[0]] for p in predictions])
+
+
+def weigh_counts(study: Study, seed: int) -> list[str]:
+    """A row under `HEADER` for each number of utilities."""
+    return [
+        f"| {study.options.set_size} | {e.utilities} | {e.elbo:.0f} "
+        f"| {e.psis_loo:.0f} ± {e.psis_loo_error:.0f} | {e.high_pareto_k_share:.0%} |"
+        for e in weigh(study, counts=range(1, 5), seed=seed)
+    ]
+
+
+def draw(curves: dict[int, Array]) -> Figure:
+    """Choices fix neither the utilities' order nor their scale, so the truth is matched to them."""
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    rows = figure.subplots(len(SET_SIZES), len(NAMES), sharex=True, squeeze=False)
+    truths = utilities(GRID).T
+    for set_size, learnt in curves.items():
+        _, order = linear_sum_assignment(truths @ learnt[..., 0], maximize=True)
+        panels = rows[SET_SIZES.index(set_size)]
+        for name, truth, match, panel in zip(NAMES, truths, order, panels, strict=True):
+            mean, low, high = learnt[:, match].T
+            rescaled = np.polyval(np.polyfit(truth, mean, 1), truth)
+            panel.fill_between(GRID, low, high, alpha=0.25, linewidth=0, label="95% band")
+            panel.plot(GRID, mean, label="learnt")
+            panel.plot(GRID, rescaled, "k--", label="true, rescaled")
+            panel.set_title(f"{name}, from sets of {set_size}")
+    labelled = rows[0, 0].get_legend_handles_labels()
+    figure.legend(*labelled, loc="outside upper center", ncols=3, frameon=False)
+    figure.supxlabel("x")
+    return figure
 
 
 @click.command(help=__doc__)
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), default="sincos.png")
 @click.option("--seed", type=click.IntRange(0), default=0)
 def main(plot: Path, seed: int) -> None:
-    figure = Figure(figsize=(11, 6), layout="constrained")
-    rows = figure.subplots(len(SET_SIZES), len(NAMES), sharex=True, sharey=True, squeeze=False)
-    click.echo("| set size | utilities | ELBO | PSIS-LOO | choices with a high Pareto k |")
-    click.echo("| --- | --- | --- | --- | --- |")
-    for set_size, panels in zip(SET_SIZES, rows, strict=True):
-        study = simulate(set_size, seed)
-        draw(study, list(panels), seed)
-        for e in weigh(study, counts=range(1, 5), seed=seed):
-            click.echo(
-                f"| {set_size} | {e.utilities} | {e.elbo:.0f} "
-                f"| {e.psis_loo:.0f} ± {e.psis_loo_error:.0f} | {e.high_pareto_k_share:.0%} |"
-            )
-    labelled = rows[0, 0].get_legend_handles_labels()
-    figure.legend(*labelled, loc="outside upper center", ncols=3, frameon=False)
-    figure.supxlabel("x")
-    figure.savefig(plot, dpi=90)
+    studies = {set_size: simulate(set_size, seed) for set_size in SET_SIZES}
+    draw({size: learn_curves(study, seed) for size, study in studies.items()}).savefig(plot)
+    click.echo(HEADER)
+    for study in studies.values():
+        click.echo("\n".join(weigh_counts(study, seed)))
 
 
 if __name__ == "__main__":

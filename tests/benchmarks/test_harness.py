@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from benchmarks import figures, harness
 from benchmarks.cells import Cell, Results
 
-NAMES = ("floor", "pairs", "regret", "scale", "service", "sets", "speed", "tasks")
+NAMES = ("floor", "pairs", "regret", "scale", "service", "sets", "sincos", "speed", "tasks")
 
 
 class Toy:
