@@ -10,9 +10,9 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <grpc.version>1.64.0</grpc.version>
+    <grpc.version>1.85.1</grpc.version>
     <grpc.transport>grpc-netty-shaded</grpc.transport>
-    <protobuf.version>3.25.5</protobuf.version>
+    <protobuf.version>4.36.2</protobuf.version>
     <proto.root>${project.basedir}/../../proto</proto.root>
   </properties>
 
@@ -37,13 +37,6 @@
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
       <version>${protobuf.version}</version>
-    </dependency>
-    <!-- The generated stubs are marked @javax.annotation.Generated. -->
-    <dependency>
-      <groupId>org.apache.geronimo.specs</groupId>
-      <artifactId>geronimo-annotation_1.3_spec</artifactId>
-      <version>1.3</version>
-      <scope>provided</scope>
     </dependency>
   </dependencies>
 
@@ -140,6 +133,22 @@
         <protobuf.version>debian</protobuf.version>
         <stubs>${project.build.directory}/generated-sources/protobuf</stubs>
       </properties>
+      <dependencies>
+        <!-- Debian's generator marks the stubs @javax.annotation.Generated. -->
+        <dependency>
+          <groupId>org.apache.geronimo.specs</groupId>
+          <artifactId>geronimo-annotation_1.3_spec</artifactId>
+          <version>debian</version>
+          <scope>provided</scope>
+        </dependency>
+        <!-- Debian's Netty can negotiate HTTP/2 over TLS only through OpenSSL. -->
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-tcnative</artifactId>
+          <version>debian</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
           <plugin>
@@ -158,6 +167,10 @@
                       <arg value="--grpc_out=${stubs}"/>
                       <fileset dir="${proto.root}" includes="choicebo/v1/*.proto"/>
                     </apply>
+                    <!-- Netty looks for its OpenSSL binding under another name than Debian gives it. -->
+                    <copy tofile="${project.build.outputDirectory}/META-INF/native/libnetty_tcnative.so">
+                      <fileset dir="/usr/lib" includes="*/jni/libnetty-tcnative.so"/>
+                    </copy>
                   </target>
                 </configuration>
               </execution>

@@ -7,24 +7,24 @@ from contextlib import contextmanager
 from pathlib import Path
 
 CLIENT = Path(__file__).parents[2] / "client"
-_OUT = CLIENT / "conformance/out"
-_CLASSES = [_OUT / "java", CLIENT / "java/target/*", CLIENT / "java/target/lib/*"]
-_JAVA = ["java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"]
-_JAVA += ["-cp", os.pathsep.join(map(str, _CLASSES))]
+OUT = CLIENT / "conformance/out"
+_CLASSES = [OUT / "java", CLIENT / "java/target/*", CLIENT / "java/target/lib/*"]
+JAVA = ["java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"]
+JAVA += ["-cp", os.pathsep.join(map(str, _CLASSES))]
 
 SCENARIOS = {
     "python": [sys.executable, CLIENT / "conformance/scenario.py", "blocking"],
     "asyncio": [sys.executable, CLIENT / "conformance/scenario.py", "asyncio"],
-    "typescript": ["node", _OUT / "typescript/scenario.mjs"],
-    "cpp": [_OUT / "cpp/scenario"],
-    "java": [*_JAVA, "Scenario"],
+    "typescript": ["node", OUT / "typescript/scenario.mjs"],
+    "cpp": [OUT / "cpp/scenario"],
+    "java": [*JAVA, "Scenario"],
     "http": [sys.executable, CLIENT / "conformance/scenario_http.py"],
 }
 CONTROLLERS = {
     "python": [sys.executable, CLIENT / "python/examples/controller.py"],
     "typescript": ["node", CLIENT / "typescript/build/controller.js"],
-    "cpp": [_OUT / "cpp/choicebo/controller"],
-    "java": [*_JAVA, "Controller"],
+    "cpp": [OUT / "cpp/choicebo/controller"],
+    "java": [*JAVA, "Controller"],
 }
 
 

@@ -7,6 +7,7 @@ letters. Here None leaves a field unset, a dict fills a message and an enum is i
 import math
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
@@ -54,6 +55,7 @@ def number(value: Any, path: str) -> float:
     return result
 
 
+@cache
 def short_names(field: Any) -> dict[int, str]:
     """The values of an enum field by number: CANDIDATE_STATUS_MADE is "made"."""
     unspecified, *values = field.enum_type.values
