@@ -1,4 +1,5 @@
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -23,3 +24,11 @@ def client(server):
 def name():
     """A study name that no other test uses."""
     return f"study-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def background():
+    """Starts a call on another thread, and returns its future."""
+    threads = ThreadPoolExecutor(8)
+    yield threads.submit
+    threads.shutdown(wait=False)

@@ -2,7 +2,6 @@
 
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -32,13 +31,6 @@ def server():
 def client(server):
     with choicebo.connect(server.address, retry_for=0) as client:
         yield client
-
-
-@pytest.fixture
-def background():
-    threads = ThreadPoolExecutor(8)
-    yield threads.submit
-    threads.shutdown(wait=False)
 
 
 @contextmanager

@@ -2,7 +2,6 @@ import os
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -25,13 +24,6 @@ def metrics():
 def workers(metrics):
     with Workers(1, queue=2, preload=(), metrics=metrics) as workers:
         yield workers
-
-
-@pytest.fixture
-def background():
-    threads = ThreadPoolExecutor()
-    yield threads.submit
-    threads.shutdown(wait=False)
 
 
 @pytest.fixture
