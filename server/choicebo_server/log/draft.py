@@ -4,6 +4,8 @@ import hashlib
 import time
 from typing import Generic
 
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
+from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_FAILED, CANDIDATE_STATUS_PENDING
@@ -16,66 +18,86 @@ from choicebo_server.log.table import R, Table
 from choicebo_server.log.v1.log_pb2 import Event
 
 CHECKPOINT_BLOB = "checkpoint"
+REPLY_FIELDS = {
+    field.message_type.name: field.name
+    for field in Event.DESCRIPTOR.oneofs_by_name["reply"].fields
+    if field.message_type
+}
 
 
 class Changes(Generic[R]):
-    """A table as it will be once the draft is committed."""
+    """A table as it will be once the draft is committed.
 
-    def __init__(self, table: Table[R], noun: str, quota: int) -> None:
+    Changed records live in the event's own list, where they share its memory.
+    """
+
+    def __init__(
+        self, table: Table[R], changed: "RepeatedCompositeFieldContainer[R]", noun: str, quota: int
+    ) -> None:
         self._table: Table[R] = table
+        self._changed: RepeatedCompositeFieldContainer[R] = changed
         self._noun = noun
         self._quota = quota
         self._length = len(table)
-        self.records: dict[str, R] = {}
+        self._records: dict[str, R] = {}
 
     def __len__(self) -> int:
         return self._length
 
     def status(self, record_id: str) -> int:
         """Zero, the unspecified status, for an unknown id."""
-        record = self.records.get(record_id)
+        record = self._records.get(record_id)
         return self._table.status(record_id) if record is None else record.status
 
     def get(self, record_id: str) -> R:
         """The record, to read."""
-        record = self.records.get(record_id)
+        record = self._records.get(record_id)
         return self._table.get(record_id) if record is None else record
 
     def edit(self, record_id: str) -> R:
         """The record, to change in place."""
-        record = self.records[record_id] = self.get(record_id)
-        return record
+        record = self._records.get(record_id)
+        return self._keep(self._table.get(record_id)) if record is None else record
 
     def add(self, record: R) -> R:
+        """A copy of the record, to change in place."""
         if self._length >= self._quota:
             message = f"a study holds at most {self._quota:,} {self._noun}"
             raise Refusal(Reason.QUOTA_EXCEEDED, message)
         self._length += 1
-        self.records[record.id] = record
-        return record
+        return self._keep(record)
 
     def count(self, status: int) -> int:
         return self._table.tally[status] + sum(
             (record.status == status) - (self._table.status(record_id) == status)
-            for record_id, record in self.records.items()
+            for record_id, record in self._records.items()
         )
+
+    def _keep(self, record: R) -> R:
+        kept = self._records[record.id] = self._changed.add()
+        kept.CopyFrom(record)
+        return kept
 
 
 class Draft:
     """Changes laid over a study's state, which stays as it is. Rules write here and nowhere
     else, so a write that is refused halfway leaves nothing behind."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, event: Event) -> None:
+        self._event = event
         self.state = state
         self.definition = state.definition
-        self.candidates = Changes(state.candidates, "candidates", limits.MAX_CANDIDATES)
-        self.comparisons = Changes(state.comparisons, "comparisons", limits.MAX_COMPARISONS)
-        self.choices = Changes(state.choices, "choices", limits.MAX_CHOICES)
+        self.candidates = Changes(
+            state.candidates, event.candidates, "candidates", limits.MAX_CANDIDATES
+        )
+        self.comparisons = Changes(
+            state.comparisons, event.comparisons, "comparisons", limits.MAX_COMPARISONS
+        )
+        self.choices = Changes(state.choices, event.choices, "choices", limits.MAX_CHOICES)
         self.blobs: dict[str, bytes | None] = {}
         seconds, micros = divmod(time.time_ns() // 1000, 10**6)
         self.now = Timestamp(seconds=seconds, nanos=1000 * micros)
         self._new_responses: dict[str, list[str]] = {}
-        self._checkpoint_digest: bytes | None = None
 
     def add_choice(self, choice: Choice) -> Choice:
         if choice.comparison_id:
@@ -90,25 +112,25 @@ class Draft:
 
     def keep_checkpoint(self, checkpoint: bytes) -> None:
         self.blobs[CHECKPOINT_BLOB] = checkpoint
-        self._checkpoint_digest = hashlib.sha256(checkpoint).digest()
+        self._event.checkpoint_digest = hashlib.sha256(checkpoint).digest()
 
     def void_checkpoint(self) -> None:
-        self._checkpoint_digest = b""
+        self._event.checkpoint_digest = b""
 
     def study(self) -> Study:
         study = Study(counts=self._counts())
         study.MergeFrom(self.definition)
         return study
 
-    def write_into(self, event: Event) -> None:
+    def finish(self, reply: Message) -> Event:
+        event = self._event
         if self.definition is not self.state.definition:
             event.definition.CopyFrom(self.definition)
-        event.candidates.extend(self.candidates.records.values())
-        event.comparisons.extend(self.comparisons.records.values())
-        event.choices.extend(self.choices.records.values())
         event.counts.CopyFrom(self._counts())
-        if self._checkpoint_digest is not None:
-            event.checkpoint_digest = self._checkpoint_digest
+        held = getattr(event, REPLY_FIELDS[reply.DESCRIPTOR.name])
+        held.SetInParent()  # an empty reply still tells the kind of event
+        held.MergeFrom(reply)
+        return event
 
     def _counts(self) -> StudyCounts:
         return StudyCounts(

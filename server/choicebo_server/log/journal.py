@@ -16,18 +16,11 @@ from choicebo_server.log.draft import CHECKPOINT_BLOB, Draft
 from choicebo_server.log.events import Receipt, new_event, unseal
 from choicebo_server.log.follower import Follower, Followers
 from choicebo_server.log.state import Snapshot, State, Summary
-from choicebo_server.log.v1.log_pb2 import Event
 from choicebo_server.stores.base import Store
 
 # Memory for folded logs. With less, more calls start by reading a whole log.
 STATE_CACHE_BYTES = 80 * 2**20
 SUMMARY_CACHE_BYTES = 16 * 2**20
-
-REPLY_FIELDS = {
-    field.message_type.name: field.name
-    for field in Event.DESCRIPTOR.oneofs_by_name["reply"].fields
-    if field.message_type
-}
 
 M = TypeVar("M", bound=Message)
 
@@ -90,14 +83,14 @@ class Journal:
                 try:
                     if not log.length and not creating:
                         raise _not_found(name)
-                    draft = Draft(log.fold)
+                    draft = Draft(log.fold, new_event(log.last_id, receipt))
                     reply = rule(draft)
-                    event = _event(log, receipt, draft, reply)
+                    _check_sizes(log, reply)
                 except Refusal:
                     if fresh:
                         raise
                 else:
-                    if log.append(event, draft.blobs):
+                    if log.append(draft.finish(reply), draft.blobs):
                         return reply
                     if fresh and deadline is not None and time.monotonic() > deadline:
                         break
@@ -149,19 +142,13 @@ class Journal:
         return None
 
 
-def _event(log: Follower[State], receipt: Receipt, draft: Draft, reply: Message) -> Event:
+def _check_sizes(log: Follower[State], reply: Message) -> None:
     if reply.ByteSize() > limits.MAX_REPLY_BYTES:
         message = f"the reply would pass {limits.MAX_REPLY_BYTES:,} bytes; send less in each call"
         raise Refusal(Reason.LIMIT_EXCEEDED, message)
     if log.log_bytes >= limits.MAX_LOG_BYTES:
         message = f"the study's log has reached its limit of {limits.MAX_LOG_BYTES:,} bytes"
         raise Refusal(Reason.QUOTA_EXCEEDED, message)
-    event = new_event(log.last_id, receipt)
-    draft.write_into(event)
-    held = getattr(event, REPLY_FIELDS[reply.DESCRIPTOR.name])
-    held.SetInParent()  # an empty reply still tells the kind of event
-    held.MergeFrom(reply)
-    return event
 
 
 def _not_found(name: str) -> Refusal:

@@ -9,8 +9,8 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 
 from choicebo.v1 import service_pb2
 from choicebo_server.log import verify
+from choicebo_server.log.draft import REPLY_FIELDS
 from choicebo_server.log.events import unseal
-from choicebo_server.log.journal import REPLY_FIELDS
 from choicebo_server.service import Call
 from tests.support.replica import rewrite
 
