@@ -1,6 +1,7 @@
 """The `choicebo` command. A subcommand's module is imported only when it is needed."""
 
 import io
+import os
 import sys
 from difflib import get_close_matches
 from importlib import import_module
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 from choicebo_server.cli.failures import explained
+from choicebo_server.worker_process import ONE_THREAD
 
 # Each command is the attribute of its own name in the module given. The help keeps this order.
 SECTIONS = {
@@ -107,6 +109,7 @@ def _name_variables(command: click.Command) -> None:
 @click.version_option(package_name="choicebo", message="%(prog)s %(version)s")
 def main() -> None:
     """Find good process settings from a person's choices among parts."""
+    os.environ.update(ONE_THREAD)  # as in a worker, so that a local fit gives a server's result
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A unit that the terminal cannot show must not hide the result of a write.
         sys.stdout.reconfigure(errors="replace")

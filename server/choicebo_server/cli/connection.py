@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
@@ -10,7 +9,7 @@ from click.core import ParameterSource
 
 import choicebo
 from choicebo_server.cli.failures import Exit, Failure
-from choicebo_server.stores import DEFAULT_STORE
+from choicebo_server.stores import DEFAULT_STORE, sqlite_path
 
 _OPTIONS = {
     "server": click.option("--server", metavar="HOST:PORT", help="Work on this server."),
@@ -66,12 +65,12 @@ def _connect(
         )
 
     # Only `create` may start a store, or a command run in the wrong folder would leave one there.
-    file = store.removeprefix("sqlite:///")
-    if store == DEFAULT_STORE and context.info_name != "create" and not Path(file).exists():
+    file = sqlite_path(store)
+    if file and not file.exists() and context.info_name != "create":
         raise Failure(
             Exit.NOT_FOUND,
-            f"there is no {file} in this folder: start with 'choicebo init', "
-            "or give --server or --store",
+            f"there are no studies at {file.absolute()}: make one with 'choicebo init' and "
+            "'choicebo create', or name another place with --server or --store",
         )
     from choicebo_server.local import open_local
 

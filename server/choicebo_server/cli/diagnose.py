@@ -5,7 +5,7 @@ import click
 import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.insight_pb2 import Diagnosis, Effect
-from choicebo.v1.study_pb2 import Study
+from choicebo.v1.study_pb2 import Parameter, Study
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.lists import show_choices
 from choicebo_server.cli.lookup import Lookup
@@ -39,7 +39,7 @@ def diagnose(client: choicebo.Client, study: str, as_json: bool) -> None:
         show_json(reply)
         return
     diagnosis: Diagnosis = reply.diagnosis
-    title(f"Advice: {'go on' if diagnosis.advice.go_on else 'you can stop'}", first=True)
+    title("Advice", first=True)
     say(diagnosis.advice.reason)
     if lookup.definition.counts.choices:
         _show_utilities(diagnosis)
@@ -88,11 +88,20 @@ def _show_effects(diagnosis: Diagnosis, study: Study) -> None:
             best = ""
             if effect.importance >= NOTABLE_IMPORTANCE and effect.points:
                 peak = max(effect.points, key=lambda point: point.utility.mean).value
-                best = peak.string_value or setting(parameter, peak.number_value)
+                best = peak.string_value or _settable(parameter, peak.number_value)
             row += [f"{effect.importance:.0%}", best]
         rows.append(row)
     title("Which settings matter, as a share of each utility")
     show_table(["setting", *headings], rows)
+
+
+def _settable(parameter: Parameter, value: float) -> str:
+    """An effect is sampled evenly along the range, and not only at the steps."""
+    whole = parameter.HasField("int_range")
+    bounds = parameter.int_range if whole else parameter.float_range
+    if step := bounds.step or int(whole):
+        value = float(f"{bounds.low + step * round((value - bounds.low) / step):.12g}")
+    return setting(parameter, value)
 
 
 def _show_accuracy(diagnosis: Diagnosis) -> None:

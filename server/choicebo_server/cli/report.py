@@ -11,7 +11,7 @@ from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_UNSPECIFIED, Report
 from choicebo_server.cli.assignments import assigned
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.output import json_option, say, show_json, working
+from choicebo_server.cli.output import counted, json_option, say, show_json, working
 from choicebo_server.sheets.columns import CANDIDATE_STATUSES, CANDIDATE_WORDS
 from choicebo_server.sheets.numbers import format_number
 
@@ -89,8 +89,10 @@ def _report_parts(
             if o.name in part.measurements
         )
         say(f"Part {part.label}: {', '.join([CANDIDATE_WORDS[part.status], *measured])}.")
-    for comparison in reply.comparisons:
-        say(f"A set that lost a part is now: {' '.join(comparison.labels)}")
+    if reply.comparisons:
+        say(
+            f"{counted(len(reply.comparisons), 'open set')} lost a part, and will be shown without."
+        )
 
 
 def _write_page(lookup: Lookup, file: Path, as_json: bool) -> None:

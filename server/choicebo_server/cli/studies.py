@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import click
+from google.protobuf.field_mask_pb2 import FieldMask
 
 import choicebo
 from choicebo.v1 import service_pb2 as api
@@ -88,7 +89,7 @@ def update(client: choicebo.Client, file: Path, study: str | None, as_json: bool
     order = {parameter.name: place for place, parameter in enumerate(before.parameters)}
     wanted.parameters.sort(key=lambda parameter: order.get(parameter.name, len(order)))
 
-    request = api.UpdateStudyRequest(study=wanted, update_mask={"paths": STATED_IN_FILE})
+    request = api.UpdateStudyRequest(study=wanted, update_mask=FieldMask(paths=STATED_IN_FILE))
     with _naming_keys(file, wanted):
         reply = client.call("UpdateStudy", request)
     if as_json:
@@ -130,7 +131,7 @@ def resume(client: choicebo.Client, study: str, as_json: bool) -> None:
 
 
 def _set_paused(client: choicebo.Client, study: Study, as_json: bool) -> None:
-    request = api.UpdateStudyRequest(study=study, update_mask={"paths": ["paused"]})
+    request = api.UpdateStudyRequest(study=study, update_mask=FieldMask(paths=["paused"]))
     reply = client.call("UpdateStudy", request)
     if as_json:
         return show_json(reply)

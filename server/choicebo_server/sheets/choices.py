@@ -71,7 +71,7 @@ class ChoiceReader:
         cell = row[column]
         if cell in self._parts.in_file:
             return [cell]
-        spellings = []
+        spellings: list[str] = []
         for piece in re.split(f"[{LIST_SEPARATORS}]", cell):
             spellings += [piece.strip()] if self._names.find(piece.strip()) else piece.split()
         names = []

@@ -117,11 +117,14 @@ def read_table(path: Path, units: Mapping[str, str], dialect: Dialect) -> Table:
 
     # A row of units, the end of a code fence, and the header again as at a page break.
     decorations = [[units.get(slot, "") for slot in slots], ["```"]]
-    records = [
+    data = (
         (line, cells)
         for line, cells in _records(text, table, after=last_line)
         if [cell.strip("()[]-") for cell in cells] not in decorations and cells != headings
-    ]
+    )
+    records = list(islice(data, MAX_ROWS + 1))
+    if len(records) > MAX_ROWS:
+        raise BadFile([Problem(table.file, 0, f"has more than the limit of {MAX_ROWS:,} rows")])
     narrowest = min((len(cells) for _, cells in records), default=0)
     for line, cells in records:
         # A stray comma moves the rest of its row along, even if only an empty cell falls off.
@@ -176,20 +179,15 @@ def _records(text: str, table: Table, *, after: int) -> Iterator[tuple[int, list
     """Each row that is not empty, with the line on which it starts."""
     lines = islice(io.StringIO(text, newline=""), after, None)
     reader = csv.reader(lines, delimiter=table.separator, skipinitialspace=True, strict=True)
-    for _ in range(MAX_ROWS + 1):
-        line = after + reader.line_num + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            # Where the next row starts is now a guess, so none of the rest can be trusted.
-            message = (
-                f"a quote is not closed where its cell ends, or the cell is too long ({error})"
-            )
-            raise BadFile([Problem(table.file, line, message)]) from None
-        if len(cells) > MAX_COLUMNS:
-            table.reject(line, f"has more than the limit of {MAX_COLUMNS:,} columns")
-        elif any(cells := [unguard(cell) for cell in cells]):
-            yield line, cells
-    raise BadFile([Problem(table.file, 0, f"has more than the limit of {MAX_ROWS:,} rows")])
+    line = after + 1
+    try:
+        for cells in reader:
+            if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
+                table.reject(line, f"has more than the limit of {MAX_COLUMNS:,} columns")
+            elif any(cells) and any(texts := [unguard(cell) for cell in cells[:MAX_COLUMNS]]):
+                yield line, texts
+            line = after + reader.line_num + 1
+    except csv.Error as error:
+        # Where the next row starts is now a guess, so none of the rest can be trusted.
+        message = f"a quote is not closed where its cell ends, or the cell is too long ({error})"
+        raise BadFile([Problem(table.file, line, message)]) from None

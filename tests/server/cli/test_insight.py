@@ -19,7 +19,7 @@ CHOICES = "shown,chosen,judge\n" + "".join(
 STUDY = """
 name = "gloss"
 options = { utilities = 1, seed = 1 }
-parameters.gloss = { low = 0, high = 4, unit = "GU" }
+parameters.gloss = { low = 0, high = 4, step = 0.1, unit = "GU" }
 parameters.colour = { values = ["red", "blue"] }
 """
 
@@ -36,7 +36,7 @@ def judged(terminal, server, name, monkeypatch):
 
 def test_a_study_without_choices_says_what_to_do(moulding):
     assert "Nothing can be recommended yet" in moulding.out("recommend moulding")
-    assert moulding.out("diagnose moulding").startswith("Advice: go on")
+    assert moulding.out("diagnose moulding").startswith("Advice\nGo on")
 
 
 def test_recommend_and_predict_favour_the_glossiest(terminal, judged):
@@ -53,7 +53,7 @@ def test_diagnose_points_at_the_setting_that_matters_and_the_slip(terminal, judg
     shown = terminal.out(f"diagnose {judged}")
     assert "Utilities: 1, as the study states" in shown
     assert "high Pareto k" in shown
-    assert re.search(r"^gloss \(GU\) +([6-9]\d|100)%", shown, re.MULTILINE)
+    assert re.search(r"^gloss \(GU\) +([6-9]\d|100)% +(3\.\d|4)$", shown, re.MULTILINE)
     assert re.search(r"commonest answer scores 50%", shown)
     assert re.search(rf"^{slip['choices'][0]['id'][:8]} +1 8 +1 +night shift", shown, re.MULTILINE)
     assert re.search(r"^day shift +28 ", shown, re.MULTILINE)

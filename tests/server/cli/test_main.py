@@ -59,7 +59,7 @@ def test_a_mistake_gets_one_line_and_its_exit_code(moulding, line, code, words):
 
 
 def test_a_command_in_the_wrong_folder_leaves_no_store_there(terminal):
-    assert "no choicebo.db in this folder" in terminal.errors("status moulding", Exit.NOT_FOUND)[0]
+    assert "there are no studies at" in terminal.errors("status moulding", Exit.NOT_FOUND)[0]
     assert list(Path().iterdir()) == []
 
 

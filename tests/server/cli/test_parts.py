@@ -70,7 +70,7 @@ def test_a_report_gives_parts_their_status_readings_and_note(moulding):
     moulding.run("ask moulding -n 3")
     failed = moulding.out("report moulding 1 Failed --note 'short shot'")
     assert failed.splitlines()[0] == "Part 1: failed."
-    assert "A set that lost a part is now" in failed
+    assert "1 open set lost a part" in failed
     assert moulding.out("report moulding 2,3 cycle_time=24,5").splitlines() == [
         "Part 2: made, cycle_time 24.5 s.",
         "Part 3: made, cycle_time 24.5 s.",

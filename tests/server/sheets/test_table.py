@@ -37,7 +37,8 @@ FORMS = {
     "letter case": CLEAN.replace("id,melt_temp", "ID,Melt Temp").replace("abs", "ABS"),
     "padding": CLEAN.replace(",", " , "),
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
-    "a title": f'"Runs; id, and more\n\n{CLEAN}'.replace('"', ""),
+    "a whole sheet of empty rows": CLEAN + ",,,\n" * 250_000,
+    "a title": f"Runs; id, and more\n\n{CLEAN}",
     "details above": f"ID;17\nExported;today\n;;;\n{SEMICOLONS}",
     "a separator line": f"sep=;\n{SEMICOLONS}",
     "units in the header": CLEAN.replace("melt_temp", "melt_temp [C]").replace("ght", "ght (g)"),
@@ -120,7 +121,7 @@ def test_a_file_past_a_limit_is_refused(file, monkeypatch, limit, words):
 
 def test_a_space_is_inferred_from_the_columns_that_say_something(file):
     file.write_text(
-        "id;speed;fan;resin;remark;blank;shift;Note\n"
+        "id;speed;fan;resin;story;blank;shift;Remarks\n"
         "1;2,5;10%;ABS;one;;day;x\n2;fast;20%;abs;two;;day;x\n3;4;20%;pla;three;;night;x\n"
     )
     parts = read_table(file, dict.fromkeys(NOT_SETTINGS, ""), Dialect())
@@ -133,4 +134,4 @@ def test_a_space_is_inferred_from_the_columns_that_say_something(file):
     history = read_history(study, parts, None)
     assert dict(history.parts[0].settings) == {"speed": 2.5, "fan": 10, "resin": "ABS"}
     assert [problem.line for problem in history.problems] == [3]
-    assert history.notices == [f"{file}: columns left out: 'remark', 'blank', 'shift'"]
+    assert history.notices == [f"{file}: columns left out: 'story', 'blank', 'shift', 'Remarks'"]
