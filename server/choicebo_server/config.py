@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from choicebo_server.limits import FIT_SECONDS
 from choicebo_server.stores import DEFAULT_STORE
 from choicebo_server.workers import DEFAULT_QUEUE
 
@@ -73,8 +74,7 @@ class Config:
     # Each worker holds torch in memory. Two keep one long fit from holding up every study.
     workers: int = 2
     queue: int = DEFAULT_QUEUE
-    # Enough for the largest studies, yet a stuck worker is not lost for long.
-    fit_seconds: float = 300
+    fit_seconds: float = FIT_SECONDS
     # Far above any controller or page, and about what one process can answer at all.
     rate: float = 1000
     drain_delay: float = 0
