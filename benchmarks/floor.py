@@ -210,7 +210,7 @@ def plot(results: Results) -> Figure:
         figures.dots(
             panel, {f"{p}, {m}": results.values(p, m, "regret") for p in PAIRED for m in methods}
         )
-        panel.set(xlabel="regret", xlim=0)
+        panel.set(xlabel="regret", xlim=(0, 1.1 * panel.get_xlim()[1]))
     for name, go_on in (("go on", True), ("stop", False)):
         advice.plot(
             *(_checks(results, go_on=go_on, key=key) for key in ("gain", "regret")), "o", label=name

@@ -13,7 +13,7 @@ from typing import Any
 import click
 import numpy as np
 import torch
-from botorch.exceptions import BotorchWarning
+from botorch.exceptions.warnings import BotorchWarning
 from linear_operator.utils.warnings import NumericalWarning
 from matplotlib.figure import Figure
 from rich.console import Console
@@ -150,10 +150,10 @@ def _machine() -> str:
     )
 
 
-class _List(click.ParamType):
+class _List(click.ParamType[list[Any]]):
     name = "a,b,…"
 
-    def __init__(self, item: click.ParamType) -> None:
+    def __init__(self, item: click.ParamType[Any]) -> None:
         self._item = item
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:

@@ -14,7 +14,7 @@ def non_dominated(values: Array, tolerance: float = 0.0) -> Mask:
     """
     lead = values[..., :, None, :] - values[..., None, :, :]
     beats = (lead >= -tolerance).all(-1) & (lead > tolerance).any(-1)
-    return np.asarray(~beats.any(-2))
+    return np.asarray(~np.any(beats, axis=-2))
 
 
 def hypervolume(values: Array, reference: Array) -> float:

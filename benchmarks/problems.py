@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from botorch.test_functions import Hartmann
-from botorch.test_functions.base import BaseTestProblem
+from botorch.test_functions.base import BaseTestProblem, MultiObjectiveTestProblem
 from botorch.test_functions.multi_objective import DTLZ1, DTLZ2, ZDT1, BraninCurrin, VehicleSafety
+from botorch.test_functions.synthetic import Hartmann
 from scipy.stats import qmc
 
 from benchmarks.pareto import Array, Mask, hypervolume
@@ -80,7 +80,7 @@ def sobol(inputs: int, count: int, *, seed: int) -> Array:
 
 def from_botorch(function: BaseTestProblem) -> Callable[[Array], Array]:
     """One of BoTorch's problems, which are minimised over their own bounds."""
-    low, high = function.bounds
+    low, high = function.get_buffer("bounds")
 
     def objectives(x: Array) -> Array:
         return np.asarray(-function.evaluate_true(low + (high - low) * torch.tensor(x)).numpy())
@@ -88,8 +88,8 @@ def from_botorch(function: BaseTestProblem) -> Callable[[Array], Array]:
     return objectives
 
 
-def _published(name: str, function: BaseTestProblem) -> Problem:
-    reference = tuple((-function.ref_point).tolist())
+def _published(name: str, function: MultiObjectiveTestProblem) -> Problem:
+    reference = tuple((-function.get_buffer("ref_point")).tolist())
     return Problem(name, function.dim, from_botorch(function), reference, function.max_hv)
 
 

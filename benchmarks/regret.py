@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from benchmarks import figures
 from benchmarks.cells import Cell, Result, Results
@@ -189,8 +190,11 @@ def plot(results: Results) -> Figure:
             if curves := results.values(problem, method, "curve"):
                 low, middle, high = np.percentile(curves, [25, 50, 75], axis=0)
                 style = "--" if method in PEERS else "-"
-                [lines[name]] = panel.semilogy(parts, middle, style, color=colour)
+                [lines[name]] = panel.plot(parts, middle, style, color=colour)
                 panel.fill_between(parts, low, high, color=colour, alpha=0.12, linewidth=0)
+        panel.set_yscale("log")
+        panel.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+        panel.yaxis.set_major_formatter("{x:g}")
     figure.legend(
         list(lines.values()), list(lines), loc="outside upper center", ncols=6, frameon=False
     )

@@ -4,14 +4,15 @@ import contextlib
 
 import numpy as np
 import torch
-from botorch.acquisition import AcquisitionFunction
+from botorch.acquisition.acquisition import AcquisitionFunction
 from botorch.acquisition.multi_objective.logei import qLogNoisyExpectedHypervolumeImprovement
 from botorch.acquisition.preference import AnalyticExpectedUtilityOfBestOption
-from botorch.exceptions import ModelFittingError
+from botorch.exceptions.errors import ModelFittingError
 from botorch.fit import fit_gpytorch_mll
-from botorch.models import PairwiseGP, PairwiseLaplaceMarginalLogLikelihood, SingleTaskGP
-from botorch.optim import optimize_acqf
-from botorch.sampling import SobolQMCNormalSampler
+from botorch.models.gp_regression import SingleTaskGP
+from botorch.models.pairwise_gp import PairwiseGP, PairwiseLaplaceMarginalLogLikelihood
+from botorch.optim.optimize import optimize_acqf
+from botorch.sampling.normal import SobolQMCNormalSampler
 from gpytorch.mlls import ExactMarginalLogLikelihood
 
 from benchmarks.pareto import Array, forced_winner
@@ -50,7 +51,7 @@ class PairwiseSearch:
         """The settings that make the best pair with the part that is believed best."""
         model = fit_pairwise(self.points, self.duels)
         points = torch.tensor(self.points)
-        self._leader = int(model.posterior(points).mean.argmax())
+        self._leader = int(model(points).mean.argmax())
         eubo = AnalyticExpectedUtilityOfBestOption(model, previous_winner=points[[self._leader]])
         return _maximise(eubo, self.problem.inputs)
 

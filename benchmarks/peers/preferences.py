@@ -22,7 +22,7 @@ JITTER = 1e-6
 
 
 def pgp(points: Array, duels: Duels) -> Array:
-    utility = fit_pairwise(points, duels).posterior(torch.tensor(points)).mean.detach()
+    utility = fit_pairwise(points, duels)(torch.tensor(points)).mean.detach()[:, None]
     return np.asarray((utility - utility.T).numpy())
 
 
@@ -46,7 +46,8 @@ def _classify(points: Tensor, duels: Tensor, *, skew: bool) -> Array:
     )
 
     def latent() -> Tensor:
-        return root @ ((weights - weights.T) / 2**0.5 if skew else weights) @ root.T
+        core: Tensor = (weights - weights.T) / 2**0.5 if skew else weights
+        return torch.einsum("ai,ij,bj->ab", root, core, root)
 
     def loss() -> Tensor:
         optimiser.zero_grad()

@@ -87,4 +87,4 @@ def test_each_benchmark_has_its_place_on_the_page_and_reports_before_any_cell_is
     benchmark = importlib.import_module(f"benchmarks.{name}").BENCHMARK
     tables = "\n\n".join(benchmark.tables(Results(tmp_path)))
     assert tables in harness.with_section(harness.PAGE.read_text("utf-8"), name, tables)
-    assert benchmark.plot(Results(tmp_path)).axes
+    benchmark.plot(Results(tmp_path)).draw_without_rendering()
