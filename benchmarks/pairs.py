@@ -1,5 +1,6 @@
 """Choices between two rows of a table, beside three Gaussian processes for preferences."""
 
+import contextlib
 import csv
 import itertools
 from dataclasses import dataclass
@@ -56,15 +57,17 @@ class Table:
                 for row in reader
                 if any(row.values())
             ]
+        if len(rows) < 2:
+            raise click.ClickException(f"{path} has too few rows to make a pair.")
         inputs, outputs = np.hsplit(np.array(rows[: self.rows]), [len(self.inputs)])
         return to_unit_cube(inputs), outputs * list(self.outputs.values())
 
 
 def _number(text: str, place: str) -> float:
-    try:
-        return float(MATERIALS.get(text.strip().lower(), text))
-    except ValueError:
-        raise click.ClickException(f"{place}: {text!r} is not a number.") from None
+    with contextlib.suppress(ValueError):
+        if np.isfinite(number := float(MATERIALS.get(text.strip().lower(), text))):
+            return number
+    raise click.ClickException(f"{place}: {text!r} is not a number.")
 
 
 TABLES = {

@@ -20,6 +20,8 @@ def test_inputs_are_scaled_and_outputs_turned_so_that_higher_is_better(tmp_path)
     ("text", "message"),
     [
         ("roughness;speed;material\n5;40;abs\n", "lacks speed"),
+        ("roughness,speed,material\n", "too few rows"),
+        ("roughness,speed,material\nnan,40,abs\n", "line 2, roughness: 'nan'"),
         ("roughness,speed,material\n5,40,abs\n7,60,wood\n", "line 3, material: 'wood'"),
     ],
 )
