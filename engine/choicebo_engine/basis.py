@@ -6,6 +6,7 @@ grow linearly. Nothing else in the fit knows which.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,6 +17,12 @@ from choicebo_engine.kernel import JITTER, Kernel
 DENSE_PARTS = 300
 # More follow a rough utility better, and cost their square.
 INDUCING_POINTS = 128
+
+
+class Prior(NamedTuple):
+    covariances: tuple[Tensor, ...]  # within the basis and, if it is not the parts, from it to them
+    root: Tensor  # the Cholesky factor of the first
+    features: Tensor  # F: (..., parts, basis)
 
 
 @dataclass(frozen=True)
@@ -34,17 +41,19 @@ class Basis:
     def points(self) -> Tensor:
         return self.parts if self.inducing is None else self.inducing
 
-    def factors(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
-        """The Cholesky factor of the covariance at `points`, and F."""
+    def prior(self, parameters: Tensor) -> "Prior":
+        """If `parameters` require a gradient, the result's covariances carry it."""
         covariance = self.kernel.covariance(parameters, self.points, self.points)
-        extra = JITTER * covariance.diagonal(dim1=-2, dim2=-1)
+        extra = JITTER * covariance.diagonal(dim1=-2, dim2=-1).detach()
         if self.inducing is None:
             extra = extra + self.kernel.part_noise(parameters)[..., None].square()
-        root = torch.linalg.cholesky(covariance + extra.diag_embed())
+        covariance = covariance + extra.diag_embed()
+        root = torch.linalg.cholesky(covariance.detach())
         if self.inducing is None:
-            return root, root
+            return Prior((covariance,), root, root)
         cross = self.kernel.covariance(parameters, self.inducing, self.parts)
-        return root, torch.linalg.solve_triangular(root, cross, upper=False).mT
+        features = torch.linalg.solve_triangular(root, cross.detach(), upper=False).mT
+        return Prior((covariance, cross), root, features)
 
 
 def _inducing_points(parts: Tensor) -> Tensor:

@@ -5,18 +5,20 @@ moves the kernel up the ELBO. All chains and outputs move at once.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from choicebo_engine.basis import Basis
+from choicebo_engine.kernel import AMPLITUDES, Kernel
 from choicebo_engine.likelihood import Likelihood
 from choicebo_engine.posterior import Posterior, State
 
 # Samples in one step. More give steadier sites, and cost in proportion.
-STEP_SAMPLES = 24
+STEP_SAMPLES = 16
 # Samples for an ELBO that is to decide between fits.
-ELBO_SAMPLES = 256
+ELBO_SAMPLES = 128
 # How far sites move in one step: boldly at first, then gently, to average out the sampling noise.
 EARLY_DAMPING, LATE_DAMPING = 0.5, 0.2
 LATE_SHARE = 0.4
@@ -25,6 +27,11 @@ KERNEL_RATE = 0.1
 KERNEL_BETAS = (0.7, 0.95)
 # A kernel step costs more than a site step, so it is taken only once in this many.
 KERNEL_EVERY = 2
+# The most that the log of an output's scale moves in one step.
+SCALE_STEP = 0.15
+# Cold chains start with log lengthscales this far below the prior's mean. From too smooth a start,
+# a utility that goes up and down is never found; from too rough a one, utilities swap midway.
+COLD_SHORTENINGS = (0.5, 1.5, 0.0, 1.2)
 # Log parameters stay within this many prior standard deviations, so that Cholesky never fails.
 _PRIOR_REACH = 4.5
 # The most numbers in one tensor of differences. It bounds memory whatever the study's size.
@@ -44,10 +51,13 @@ class Problem:
     def cold_state(self, chains: int, outputs: int, generator: torch.Generator) -> State:
         """Pulls are random, because equal starts would keep all utilities equal."""
         shape = (chains, outputs, len(self.likelihood.edges))
+        parameters = self.basis.kernel.prior.mean.repeat(chains, outputs, 1)
+        shortening = torch.tensor(COLD_SHORTENINGS).repeat(chains)[:chains]
+        parameters[..., :-AMPLITUDES] -= shortening[:, None, None]
         return State(
-            self.basis.kernel.prior.mean.expand(chains, outputs, -1),
+            parameters,
             torch.full(shape, 0.1, dtype=torch.float64),
-            0.1 * torch.randn(shape, generator=generator).double(),
+            torch.randn(shape, generator=generator).double(),
             self.likelihood.initial_traits().expand(chains, -1),
         )
 
@@ -56,29 +66,24 @@ def fit(
     problem: Problem, state: State, *, steps: int, generator: torch.Generator, cold: bool = False
 ) -> Posterior:
     """The posterior after `steps` steps from `state`."""
-    basis, edges = problem.basis, problem.likelihood.edges
-    adam = _Adam()
-    factors = None
-    for step in range(steps):
-        if factors is None:
+    basis, edges, adam = problem.basis, problem.likelihood.edges, _Adam()
+    prior = None
+    for step in range(1, steps + 1):
+        if prior is None:
             with torch.enable_grad():
                 parameters = state.parameters.detach().requires_grad_()
-                factors = basis.factors(parameters)
-        posterior = Posterior.of(basis, edges, state, factors)
-        early = step < (1 - LATE_SHARE) * steps
-        damping = EARLY_DAMPING if early else LATE_DAMPING
-        state = _move_sites(problem, posterior, damping, generator, trusting=cold and early)
-        if step % KERNEL_EVERY == KERNEL_EVERY - 1:
-            prior = basis.kernel.prior
-            [gradient] = torch.autograd.grad(
-                factors[1], parameters, posterior.gradient_by_features()
-            )
-            gradient = gradient - (state.parameters - prior.mean) / prior.variance
-            reach = _PRIOR_REACH * prior.stddev
-            moved = state.parameters + adam.step(gradient) * (2 if cold and early else 1)
-            state = replace(state, parameters=moved.clamp(prior.mean - reach, prior.mean + reach))
-            factors = None
-    return Posterior.of(basis, edges, state, factors)
+                prior = basis.prior(parameters)
+        posterior = Posterior.of(basis, edges, state, prior)
+        early = step <= (1 - LATE_SHARE) * steps
+        moments = _moments(problem, posterior, generator, trusting=cold and early)
+        state = _move_sites(state, moments, EARLY_DAMPING if early else LATE_DAMPING)
+        if step % KERNEL_EVERY == 0 and step < steps:
+            by_covariances = posterior.gradient_by_covariances()
+            [gradient] = torch.autograd.grad(prior.covariances, parameters, by_covariances)
+            rate = KERNEL_RATE * (2 if cold and early else 1)
+            state = _move_kernel(basis.kernel, state, moments, gradient, adam, rate)
+            prior = None
+    return Posterior.of(basis, edges, state, prior)
 
 
 def elbo(problem: Problem, posterior: Posterior, generator: torch.Generator) -> Tensor:
@@ -113,29 +118,56 @@ def _differences(posterior: Posterior, weights: Tensor) -> Tensor:
     return posterior.edges.differences(values.float().contiguous())
 
 
-def _move_sites(
-    problem: Problem,
-    posterior: Posterior,
-    damping: float,
-    generator: torch.Generator,
-    *,
-    trusting: bool,
-) -> State:
-    state = posterior.state
+class _Moments(NamedTuple):
+    """Of each difference δ and the log likelihood's slope in it: (chains, outputs, edges)."""
+
+    mean: Tensor
+    variance: Tensor
+    slope: Tensor
+    curvature: Tensor
+    traits: Tensor
+
+
+def _moments(
+    problem: Problem, posterior: Posterior, generator: torch.Generator, *, trusting: bool
+) -> _Moments:
     delta = _differences(posterior, posterior.draw(STEP_SAMPLES, generator))
-    _, gradient, traits = problem.likelihood.evaluate(delta, state.traits, trusting=trusting)
-    mean = delta.mean(-1, keepdim=True)
-    delta -= mean
+    traits = posterior.state.traits
+    _, gradient, traits = problem.likelihood.evaluate(delta, traits, trusting=trusting)
+    average = torch.full((STEP_SAMPLES,), 1 / STEP_SAMPLES)  # a product is quicker than a mean
+    mean = delta @ average
+    delta -= mean[..., None]
+    moments = [mean, delta.square() @ average, gradient @ average, (gradient * delta) @ average]
+    mean, variance, slope, covariance = torch.stack(moments).permute(0, 3, 2, 1).double()
     # Stein's lemma gives the expected curvature from first derivatives alone.
-    curvature = -(gradient * delta).sum(-1) / (delta.square_().sum(-1) + 1e-6)
-    curvature, slope, mean = (
-        moment.permute(2, 1, 0).double() for moment in (curvature, gradient.mean(-1), mean[..., 0])
-    )
+    return _Moments(mean, variance, slope, -covariance / (variance + 1e-7), traits)
+
+
+def _move_sites(state: State, moments: _Moments, damping: float) -> State:
     kept = (1 - damping) * state.precision
     # A tie is not log-concave, so the curvature can be negative. Precisions must stay positive.
-    gained = torch.maximum(damping * curvature, -0.5 * kept)
-    pull = (1 - damping) * state.pull + damping * slope + gained * mean
-    return State(state.parameters, kept + gained, pull, traits)
+    gained = torch.maximum(damping * moments.curvature, -0.5 * kept)
+    pull = (1 - damping) * state.pull + damping * moments.slope + gained * moments.mean
+    return State(state.parameters, kept + gained, pull, moments.traits)
+
+
+def _move_kernel(
+    kernel: Kernel, state: State, moments: _Moments, gradient: Tensor, adam: "_Adam", rate: float
+) -> State:
+    """One step of Adam, then one of Fisher scoring on each output's overall scale.
+
+    Sites and amplitudes hold each other in place, so moved in turn they take hundreds of steps to
+    find out how sharp the judge's eye is. Scaling both at once leaves the KL term as it is.
+    """
+    centre, deviation = kernel.prior.mean, kernel.prior.stddev
+    by_prior = (centre - state.parameters) / deviation**2
+    moved = state.parameters + rate * adam.direction(gradient + by_prior)
+    reach = _PRIOR_REACH * deviation
+    state = replace(state, parameters=moved.clamp(centre - reach, centre + reach))
+    by_edge = moments.slope * moments.mean - moments.curvature * moments.variance
+    by_scale = by_edge.sum(-1) + by_prior[..., -AMPLITUDES:].sum(-1)
+    step = 0.5 * by_scale / (by_edge.square().sum(-1) + AMPLITUDES)
+    return state.scaled(step.clamp(-SCALE_STEP, SCALE_STEP))
 
 
 class _Adam:
@@ -145,10 +177,10 @@ class _Adam:
         self._steps = 0
         self._mean = self._square = torch.zeros((), dtype=torch.float64)
 
-    def step(self, gradient: Tensor) -> Tensor:
+    def direction(self, gradient: Tensor) -> Tensor:
         first, second = KERNEL_BETAS
         self._steps += 1
         self._mean = first * self._mean + (1 - first) * gradient
         self._square = second * self._square + (1 - second) * gradient.square()
         scale = (self._square / (1 - second**self._steps)).sqrt() + 1e-8
-        return KERNEL_RATE * self._mean / (1 - first**self._steps) / scale
+        return self._mean / (1 - first**self._steps) / scale

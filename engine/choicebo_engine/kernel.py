@@ -16,6 +16,8 @@ LOG_AMPLITUDE = (1.5, 1.0)
 LOG_PART_NOISE = (-1.5, 1.5)
 # Added to the diagonal, as a share of it, so that twin recipes keep it positive definite.
 JITTER = 1e-6
+# The parameters end with this many amplitudes.
+AMPLITUDES = 4
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Kernel:
         centred = (points - self.low) / self.span * 2 - 1
         linear = torch.nn.functional.pad(centred, (0, 1), value=1.0) * scales[..., -3:-2]
         quadratic = (centred.square() - 1 / 3) * scales[..., -2:-1]
-        return centred / (2 * scales[..., :-4]), torch.cat([linear, quadratic], -1)
+        return centred / (2 * scales[..., :-AMPLITUDES]), torch.cat([linear, quadratic], -1)
 
 
 @cache

@@ -23,9 +23,12 @@ from choicebo_engine.study import MAX_UTILITIES, Choice, Study
 # from the last Ask. An Ask's time is mostly in proportion to the last.
 COLD_STEPS = 60
 NEIGHBOUR_STEPS = 40
-WARM_STEPS = 12
+WARM_STEPS = 8
 # A review is due when the choices have grown by this factor. Lower reacts sooner, and is slower.
-REVIEW_GROWTH = 1.3
+REVIEW_GROWTH = 1.4
+# Restarts of a first fit, and those that challenge the last fit in a review. Each may find a better
+# mode, and costs in proportion.
+COLD_CHAINS = 4
 CHALLENGERS = 2
 # A chain whose ELBO is this far behind the best is stuck in a poor mode, and is replaced.
 HOPELESS = 12.0
@@ -73,15 +76,15 @@ def learn(
     generator = torch.Generator().manual_seed(seed)
     problem = pose(study, points, ChoiceLikelihood.of(choices), sparse=sparse)
     saved = Checkpoint.read(checkpoint, study, choices).fits.get(UTILITIES)
-    steps = WARM_STEPS
+    steps, chains = WARM_STEPS, _chains(problem, cold=saved is None)
     if saved is None or len(choices) >= REVIEW_GROWTH * saved.reviewed:
         trial = problem
         if len(choices) > REVIEWED_CHOICES:
             trial = pose(study, points, ChoiceLikelihood.of(_thinned(choices)), sparse=sparse)
-            saved, steps = None, 2 * WARM_STEPS
+            saved, steps = None, 3 * WARM_STEPS
         best = _review(trial, saved, study.options.utilities, generator)
-        saved = Saved(best.survivors(_chains(problem)), trial.likelihood.edges.keys, len(choices))
-    state = saved.resume(problem).select(slice(_chains(problem)))
+        saved = Saved(best.survivors(chains), trial.likelihood.edges.keys, len(choices))
+    state = saved.resume(problem).select(slice(chains))
     posterior = fit(problem, state, steps=steps, generator=generator)
     return ChoiceGP(study.space, problem, posterior, reviewed=saved.reviewed)
 
@@ -134,7 +137,7 @@ def _review(
     problem: Problem, saved: Saved | None, stated: int | None, generator: torch.Generator
 ) -> Contest:
     if saved is None:
-        fits = [cold_fit(problem, _chains(problem), stated or INITIAL_UTILITIES, generator)]
+        fits = [cold_fit(problem, COLD_CHAINS, stated or INITIAL_UTILITIES, generator)]
     else:
         fits = [
             fit(problem, saved.resume(problem), steps=WARM_STEPS, generator=generator),
@@ -166,10 +169,10 @@ def _thinned(choices: tuple[Choice, ...]) -> tuple[Choice, ...]:
     return tuple(choice for k, choice in enumerate(choices) if k % stride == 0 or k in firsts)
 
 
-def _chains(problem: Problem) -> int:
-    """Many choices leave few modes, and make each chain dear."""
+def _chains(problem: Problem, *, cold: bool) -> int:
+    """How many to keep. Many parts leave few modes, and make each chain dear."""
     parts = len(problem.basis.parts)
-    return 4 if parts <= 128 else 2 if parts <= 1000 else 1
+    return 4 if parts <= (128 if cold else 36) else 2 if parts <= 1000 else 1
 
 
 def _kernel(study: Study, points: Tensor) -> Kernel:

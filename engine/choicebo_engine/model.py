@@ -95,7 +95,7 @@ class ChoiceGP(Model):  # type: ignore[misc]
     def predict(
         self, sets: Sequence[Sequence[Settings]], *, seed: int = 0
     ) -> tuple[Prediction, ...]:
-        """What a judge would choose if each set's recipes were made afresh."""
+        """What a judge would choose from parts made with each set's recipes."""
         generator = torch.Generator().manual_seed(seed)
         by_size = defaultdict(list)
         for k, members in enumerate(sets):
@@ -111,9 +111,8 @@ class ChoiceGP(Model):  # type: ignore[misc]
 
     def _predict(self, sets: Tensor, generator: torch.Generator) -> list[Prediction]:
         size, traits = sets.shape[1], self.chains.state.traits
-        mean, covariance = self.chains.at(sets)
-        noise = self.chains.part_variance[..., None, None, None] * torch.eye(size)
-        answers = answer_probabilities(mean, covariance + noise, traits[:, 0], generator)
+        mean, covariance = self.chains.at(sets, as_parts=True)
+        answers = answer_probabilities(mean, covariance, traits[:, 0], generator)
         slips = traits[:, 1:].amin(1).mean()
         answers[:, 1:] = (1 - slips) * answers[:, 1:] + slips / (2**size - 1)
         likeliest_probability, likeliest = answers.max(1)

@@ -10,8 +10,9 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from choicebo_engine.basis import Basis
+from choicebo_engine.basis import Basis, Prior
 from choicebo_engine.edges import Edges
+from choicebo_engine.kernel import AMPLITUDES
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,21 @@ class State:
         return State(*(getattr(self, field.name)[chains] for field in fields(self)))
 
     def with_outputs(self, outputs: list[int]) -> "State":
-        sites = (self.parameters, self.precision, self.pull)
-        return State(*(tensor[:, outputs] for tensor in sites), traits=self.traits)  # type: ignore[misc]
+        parameters, precision, pull = (
+            tensor[:, outputs] for tensor in (self.parameters, self.precision, self.pull)
+        )
+        return State(parameters, precision, pull, self.traits)
+
+    def scaled(self, log_factor: Tensor) -> "State":
+        """The same posterior and prior, with each output multiplied by a factor."""
+        log_factor = log_factor[..., None]
+        lengthscales, amplitudes = self.parameters.tensor_split([-AMPLITUDES], -1)
+        return State(
+            torch.cat([lengthscales, amplitudes + log_factor], -1),
+            self.precision * (-2 * log_factor).exp(),
+            self.pull * (-log_factor).exp(),
+            self.traits,
+        )
 
     @classmethod
     def join(cls, *states: "State") -> "State":
@@ -59,10 +73,9 @@ class Posterior:
 
     @classmethod
     def of(
-        cls, basis: Basis, edges: Edges, state: State, factors: tuple[Tensor, Tensor] | None = None
+        cls, basis: Basis, edges: Edges, state: State, prior: Prior | None = None
     ) -> "Posterior":
-        root, features = factors or basis.factors(state.parameters)
-        root, features = root.detach(), features.detach()
+        _, root, features = prior or basis.prior(state.parameters)
         weighted = edges.laplacian_times(state.precision, features)
         net_pull = edges.net(state.pull)[..., None]
         precision = features.mT @ weighted
@@ -73,13 +86,13 @@ class Posterior:
         return cls(basis, edges, state, root, features, weighted, net_pull, factor, mean)
 
     def select(self, chains: Tensor | slice) -> "Posterior":
-        factors = self.root[chains], self.features[chains]
-        return Posterior.of(self.basis, self.edges, self.state.select(chains), factors)
+        prior = Prior((), self.root[chains], self.features[chains])
+        return Posterior.of(self.basis, self.edges, self.state.select(chains), prior)
 
     def draw(self, samples: int, generator: torch.Generator) -> Tensor:
         """An even number of antithetic samples of z: (..., basis, samples)."""
         noise = torch.randn(*self.mean.shape[:-1], samples // 2, generator=generator).double()
-        spread = self.spread @ noise
+        spread = torch.linalg.solve_triangular(self.factor.mT, noise, upper=True)
         return self.mean + torch.cat([spread, -spread], -1)
 
     @cached_property
@@ -94,10 +107,20 @@ class Posterior:
         terms = self.spread.square().sum(-1) + self.mean[..., 0].square() - 1
         return (0.5 * terms + self.factor.diagonal(dim1=-2, dim2=-1).log()).sum((1, 2))
 
-    def gradient_by_features(self) -> Tensor:
-        """Of the ELBO, which at its best sites is that of ½ bᵀA⁻¹b − ½ log|A|."""
+    def gradient_by_covariances(self) -> tuple[Tensor, ...]:
+        """Of the ELBO, which at its best sites is that of ½ bᵀA⁻¹b − ½ log|A|. See `Prior`."""
+
+        def unwhiten(matrix: Tensor) -> Tensor:
+            solved: Tensor = torch.linalg.solve_triangular(self.root.mT, matrix, upper=True)
+            return solved
+
+        covariance = self.spread @ self.spread.mT
+        surprise = self.mean @ self.mean.mT + covariance - torch.eye(covariance.shape[-1])
+        within = 0.5 * unwhiten(unwhiten(surprise).mT)
+        if self.basis.inducing is None:
+            return (within,)
         unmet_pull = self.net_pull - self.weighted @ self.mean
-        return unmet_pull @ self.mean.mT - self.weighted @ (self.spread @ self.spread.mT)
+        return -within, unwhiten(self.mean @ unmet_pull.mT - covariance @ self.weighted.mT)
 
     def whiten(self, points: Tensor) -> Tensor:
         """The features of any recipes: (..., basis, points)."""
@@ -105,17 +128,27 @@ class Posterior:
         features: Tensor = torch.linalg.solve_triangular(self.root, cross, upper=False)
         return features
 
-    def at(self, sets: Tensor) -> tuple[Tensor, Tensor]:
+    def at(self, sets: Tensor, *, as_parts: bool = False) -> tuple[Tensor, Tensor]:
         """The joint mean and covariance within each of (sets, members, columns).
 
-        Their shapes are (..., sets, members) and (..., sets, members, members).
+        Their shapes are (..., sets, members) and (..., sets, members, members). They are of
+        recipes or, `as_parts`, of single parts: the very part if a recipe was made just once, since
+        nothing then tells its own noise from a roughness of the utility, and otherwise a fresh one.
         """
         features = self.whiten(sets.flatten(0, 1))
+        if as_parts and self.basis.inducing is None:
+            same = torch.cdist(sets.flatten(0, 1), self.basis.parts, p=torch.inf) == 0
+            once = (same.sum(1) == 1).view(sets.shape[:2])
+            once &= (torch.cdist(sets, sets, p=torch.inf) == 0).sum(-1) == 1
+            rows = same[once.flatten()].int().argmax(1)
+            features[..., once.flatten()] = self.features[..., rows, :].mT
         known, unknown = (
             matrix.mT.unflatten(-2, sets.shape[:2])
             for matrix in (features, self.spread.mT @ features)
         )
         prior = self.basis.kernel.covariance(self.state.parameters[:, :, None], sets, sets)
+        if as_parts:
+            prior = prior + self.part_variance[..., None, None, None] * torch.eye(sets.shape[1])
         mean = (self.mean.mT @ features)[..., 0, :].unflatten(-1, sets.shape[:2])
         return mean, prior - known @ known.mT + unknown @ unknown.mT
 

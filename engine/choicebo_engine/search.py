@@ -15,7 +15,7 @@ NEARBY_POINTS = 256
 NEARBY_WIDTH = 0.15
 # How many of the pool's best climb the gradient, for how many steps, and how far each step goes.
 CLIMBERS = 8
-CLIMB_STEPS = 8
+CLIMB_STEPS = 6
 FIRST_STRIDE, LAST_STRIDE = 0.1, 0.015
 # The last pool, around the best so far. It also tries other categories, which have no gradient.
 CLOSE_POINTS = 96
