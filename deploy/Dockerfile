@@ -21,6 +21,8 @@ RUN /opt/choicebo/bin/pip install -c constraints.txt . \
     && /opt/choicebo/bin/pip uninstall -y pip \
     && cd /opt/choicebo/lib/python3*/site-packages \
     && rm -rf torch/include torch/test \
+    && find torch/bin -type f ! -name torch_shm_manager -delete \
+    && find scipy sklearn sympy -type d -name tests -prune -exec rm -rf {} + \
     && /opt/choicebo/bin/python -c "import choicebo_engine.model, torch; assert not torch.version.cuda"
 
 FROM python:3.11-slim
