@@ -24,7 +24,8 @@ async function refused(step: string, call: Promise<unknown>) {
     say(step, "accepted");
   } catch (error) {
     if (!(error instanceof choicebo.ChoiceboError)) throw error;
-    say(step, error.code, error.reason === choicebo.Code[error.code] ? "" : error.reason, error.field);
+    const reason = error.reason === choicebo.Code[error.code] ? "" : error.reason;
+    say(step, error.code, reason, error.field);
   }
 }
 

@@ -75,9 +75,9 @@ std::string FixRequestId(google::protobuf::Message& request) {
   std::string id = request.GetReflection()->GetString(request, field);
   if (id.empty()) {
     std::random_device random;
-    char digits[33];
-    std::snprintf(digits, sizeof digits, "%08x%08x%08x%08x", random(), random(), random(), random());
-    id = digits;
+    char hex[33];
+    std::snprintf(hex, sizeof hex, "%08x%08x%08x%08x", random(), random(), random(), random());
+    id = hex;
     request.GetReflection()->SetString(&request, field, id);
   }
   return id;
@@ -145,7 +145,8 @@ void Connection::Retry(google::protobuf::Message& request,
     const Error error = ToError(status, context, address_, request_id);
     if (error.reason() != v1::ERROR_REASON_UNSPECIFIED) answered_ = true;
     const auto now = Clock::now();
-    if (!give_up) give_up = now + std::min(options_.retry_for, answered_ ? kForever : kFirstContact);
+    const auto patience = std::min(options_.retry_for, answered_ ? kForever : kFirstContact);
+    if (!give_up) give_up = now + patience;
     // A try with no time left would only hide this error behind DEADLINE_EXCEEDED.
     if (!Passes(error) || now >= *give_up || now + 2 * pause >= deadline) throw error;
     std::random_device random;
