@@ -10,6 +10,7 @@ from typing import Any
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.insight_pb2 import Diagnosis, Effect, Standing
 from choicebo.v1.study_pb2 import GOAL_MAXIMIZE, GOAL_MINIMIZE, Parameter, Study
+from choicebo_server.limits import MAX_NAME_LENGTH
 from choicebo_server.web.rendering import percent, when
 
 Figure = dict[str, Any]
@@ -21,6 +22,8 @@ COLOURS = (ACCENT, "#b45309", "#5b5bd6", "#b0367a", "#4d7c0f", "#0369a1", "#854d
 # More labels, or less room between them as a share of the plot, name more parts but overlap.
 LABELLED_PARTS = 8
 LABEL_ROOM = 0.08
+# Longer labels are cut, or they would crowd out the plot. Hovering shows a category whole.
+LONGEST_LABEL = 24
 # Beyond this many criteria, a panel for each pair is harder to read than one line for each part.
 MOST_PAIRED_CRITERIA = 3
 
@@ -123,9 +126,9 @@ def evidence(diagnosis: Diagnosis) -> Figure | None:
     return {"data": [dots], "layout": layout}
 
 
-def _text(words: str) -> str:
+def _text(words: str, longest: int = LONGEST_LABEL) -> str:
     """Plotly reads tags and links in any label, and entities as text."""
-    return html.escape(words, quote=False)
+    return html.escape(words if len(words) <= longest else words[:longest] + "…", quote=False)
 
 
 def _whole_ticks(count: int) -> Figure:
@@ -274,5 +277,6 @@ def _whiskers(effect: Effect, utilities: int) -> Figure:
         },
         "mode": "markers",
         "marker": {"color": COLOURS[effect.utility], "size": 10},
-        "hovertemplate": f"Utility {effect.utility + 1}<extra></extra>",
+        "text": [_text(point.value.string_value, MAX_NAME_LENGTH) for point in effect.points],
+        "hoverinfo": "text",
     }

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 import choicebo
 from choicebo_server.web.drawn_parts import Flaws, draw
+from choicebo_server.web.plots import LONGEST_LABEL
 from choicebo_server.web.report import render_report
 from tests.support.browser import SCREENS, Bench, fits_the_screen
 
@@ -187,11 +188,11 @@ def assert_markup_is_text(page):
         ("#judges", "judge"),
         ("#doubts", "slip"),
         ("#parts", "resin"),
-        ("#front svg", "gauge"),
-        ("#effects svg", "unit"),
-        ("#effects svg", "resin"),
     ]:
         expect(page.locator(where).get_by_text(f"{what} {MARKUP}").first).to_be_visible()
+    for what in ("gauge", "unit", "resin"):
+        cut = f"{what} {MARKUP}"[:LONGEST_LABEL] + "…"
+        expect(page.locator("svg").get_by_text(cut).first).to_be_visible()
     expect(page.locator("img[src=x], main a[href='/'], svg a")).to_have_count(0)
     page.locator(".recipe img").scroll_into_view_if_needed()
     expect(page.locator(".recipe img")).not_to_have_js_property("naturalWidth", 0)

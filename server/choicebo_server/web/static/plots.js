@@ -6,6 +6,8 @@ const AXIS = {
   fixedrange: true,
   gridcolor: "#eef0f0",
   linecolor: "#d3d9db",
+  ticklabeloverflow: "allow",
+  ticklabelstandoff: 4,
   zeroline: false,
   zerolinecolor: "#b7c0c5",
   title: { standoff: 10 },
