@@ -67,7 +67,11 @@ def test_a_study_goes_from_the_form_to_a_recommendation(visit, client, name, scr
 
     page.get_by_role("link", name="See the recommendation").click()
     best = page.locator(".recipe").first
-    expect(best).to_contain_text(f"{max(heat.values()):g} °C")
+    label = best.get_by_role("heading").inner_text().split()[1]
+    [part] = [each for each in study.candidates() if each.label == label]
+    answers = [choice for choice in study.choices("active") if part.id in choice.shown_ids]
+    assert {choice.chosen_ids for choice in answers} == {(part.id,)}
+    expect(best).to_contain_text(f"{heat[label]:g} °C")
     wait_for_views(page)
     for view in ("progress", "front", "effects"):
         expect(page.locator(f"#{view} .trace").first).to_be_attached()
@@ -200,6 +204,7 @@ def assert_markup_is_text(page):
 
 def test_markup_stays_text_and_a_doubtful_answer_can_be_retracted(visit, marked_up):
     page = visit("/")
+    page.route("**/plotly.min.js", lambda route: route.abort(), times=1)  # it is fetched again
     expect(page.get_by_text(f"study {MARKUP}").first).to_be_visible()
     page.get_by_role("link", name=marked_up.name, exact=True).click()
     assert_markup_is_text(page)

@@ -23,27 +23,27 @@ const LOOKS = {
   yaxis: AXIS,
 };
 
+const RETRY_MS = 3000;
+
 let loading;
 
 // Plotly is megabytes, so it is fetched only once there is something to plot.
 function loadPlotly() {
-  return (loading ??= new Promise((resolve, reject) => {
+  return (loading ??= new Promise(function fetchIt(loaded) {
     const script = Object.assign(document.createElement("script"), { src: "/static/plotly.min.js" });
-    script.onload = resolve;
+    script.onload = loaded;
     script.onerror = () => {
-      loading = undefined;
-      reject(new Error("Plotly could not be loaded."));
+      script.remove();
+      setTimeout(fetchIt, RETRY_MS, loaded);
     };
     document.head.append(script);
   }));
 }
 
 async function drawAll() {
-  for (let plot; (plot = document.querySelector("[data-figure]")); ) {
-    if (!window.Plotly) {
-      await loadPlotly();
-      continue;
-    }
+  const next = () => document.querySelector("[data-figure]");
+  if (next() && !window.Plotly) await loadPlotly();
+  for (let plot = next(); plot; plot = next()) {
     const { data, layout } = JSON.parse(plot.dataset.figure);
     delete plot.dataset.figure;
     const config = { displayModeBar: false, responsive: true };
