@@ -37,7 +37,6 @@ test-deploy: install redis
 	$(REQUIRE) debian promtool prometheus
 	$(REQUIRE) conda helm kubernetes-helm
 	$(REQUIRE) conda kube-apiserver kubernetes-server
-	$(REQUIRE) conda kubectl kubernetes-client
 	$(REQUIRE) conda etcd etcd
 	$(REQUIRE) conda grpcurl grpcurl
 	$(PYTEST) -m deploy

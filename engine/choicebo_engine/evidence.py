@@ -27,7 +27,8 @@ def weigh(
     generator, wanted = torch.Generator().manual_seed(seed), sorted(counts)
     model = model or learn(study, seed=seed)
     problem, start = thinned_problem(study, model, generator)
-    contests = {model.num_outputs: Contest.among(problem, [start], generator)}
+    own = Contest.among(problem, [start], generator)
+    contests = {model.num_outputs: own.continued(problem, generator)}
     for outputs in range(model.num_outputs + 1, wanted[-1] + 1):
         contests[outputs] = neighbour(problem, contests[outputs - 1], outputs, generator)
     for outputs in range(model.num_outputs - 1, wanted[0] - 1, -1):

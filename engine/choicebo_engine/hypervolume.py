@@ -16,6 +16,9 @@ DIRECTIONS = 2048
 # The reference point lies beyond the front's worst values by a share of its range, which varies
 # over the samples between these. Near favours the middle of the front, and far its ends.
 MARGINS = (0.1, 1.5)
+# With three objectives or more, the same number of parts leaves wider gaps in the front. The ends
+# keep their share only if the margin widens too.
+WIDER_MARGINS = (0.4, 4.0)
 # And by one unit of the judge's noise, which is what counts while the front is a single point.
 LEAST_MARGIN = 1.0
 
@@ -53,7 +56,7 @@ class Hypervolume:
         members |= ~members.any(0)  # nothing keeps the limits yet
         worst = front.values.masked_fill(~members, torch.inf).amin(1)
         best = front.values.masked_fill(~members, -torch.inf).amax(1)
-        low, high = MARGINS
+        low, high = MARGINS if objectives < 3 else WIDER_MARGINS
         margin = low * (high / low) ** torch.rand(samples, generator=generator)
         reference = worst - margin * (best - worst) - LEAST_MARGIN
         slopes = 1 / (_directions(objectives, samples, generator) * (best - reference)[..., None])

@@ -6,6 +6,7 @@ learnt, fits with one more and one fewer. The ELBO decides.
 """
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import torch
 from torch import Tensor
@@ -32,10 +33,13 @@ COLD_CHAINS = 4
 CHALLENGERS = 2
 # A chain whose ELBO is this far behind the best is stuck in a poor mode, and is replaced.
 HOPELESS = 12.0
-# Where the number of utilities starts, and the log prior of having only one. Too few utilities
-# lose a whole trade-off, while too many only blur the front, so one has to be earned.
+# Where the number of utilities starts, and what each step away from it costs in log prior. Higher
+# holds the number steadier against the ELBO's noise, and needs more choices to move it.
 INITIAL_UTILITIES = 2
-ONE_UTILITY_LOG_PRIOR = -3.0
+UTILITY_COST = 3.0
+# Each further utility must be earned by this many rejected parts. Enough utilities explain any tie
+# for free, so without this a start with few rejections would settle on many, and learn nothing.
+REJECTIONS_PER_UTILITY = 15
 # Reviews look at no more choices than this, spread over the history, so their cost is bounded.
 REVIEWED_CHOICES = 1500
 UTILITIES = "utilities"
@@ -58,7 +62,12 @@ class Contest:
 
     @property
     def score(self) -> float:
-        return float(self.elbos[0]) + (ONE_UTILITY_LOG_PRIOR if self.state.outputs == 1 else 0.0)
+        return float(self.elbos[0]) - UTILITY_COST * abs(self.state.outputs - INITIAL_UTILITIES)
+
+    def continued(self, problem: Problem, generator: torch.Generator) -> "Contest":
+        state = self.state.select(slice(CHALLENGERS))
+        posterior = fit(problem, state, steps=NEIGHBOUR_STEPS, generator=generator)
+        return Contest.among(problem, [posterior], generator)
 
     def survivors(self, chains: int) -> State:
         hopeful = int((self.elbos >= self.elbos[0] - HOPELESS).sum())
@@ -143,15 +152,26 @@ def _review(
             fit(problem, saved.resume(problem), steps=WARM_STEPS, generator=generator),
             cold_fit(problem, CHALLENGERS, saved.state.outputs, generator),
         ]
-    best = start = Contest.among(problem, fits, generator)
-    for direction in () if stated else (1, -1):
-        while 1 <= (outputs := best.state.outputs + direction) <= MAX_UTILITIES:
-            rival = neighbour(problem, best, outputs, generator)
-            if rival.score <= best.score:
-                break
-            best = rival
-        if best is not start:
+    best = Contest.among(problem, fits, generator)
+    return best if stated else _best_number(problem, best, generator)
+
+
+def _best_number(problem: Problem, best: Contest, generator: torch.Generator) -> Contest:
+    """Moves by one utility at a time, for as long as that is better."""
+    assert isinstance(problem.likelihood, ChoiceLikelihood)
+    earned = len(problem.likelihood.rejection_choices) // REJECTIONS_PER_UTILITY
+    untried = set(range(1, min(INITIAL_UTILITIES + earned, MAX_UTILITIES) + 1))
+    while counts := sorted(untried & {best.state.outputs - 1, best.state.outputs + 1}):
+        untried -= {best.state.outputs, *counts}
+        rival = max(
+            (neighbour(problem, best, n, generator) for n in counts), key=attrgetter("score")
+        )
+        if rival.score > best.score:
+            # The rival has had more steps, and must not win by those alone.
+            best = best.continued(problem, generator)
+        if rival.score <= best.score:
             break
+        best = rival
     return best
 
 

@@ -29,7 +29,7 @@ SLIP_PRIOR_RATE = 0.02
 SLIP_PRIOR_CHOICES = 8.0
 # The rate of τ's exponential prior. Higher makes a tie count as a trade-off for longer.
 THRESHOLD_PRIOR_RATE = 1.0
-# The most that τ moves in one step.
+# The most that τ moves in one step, as a share of 1 + τ.
 _THRESHOLD_STEP = 0.15
 # Φ is flat beyond this in float32.
 _LARGEST_DIFFERENCE = 5.5
@@ -190,7 +190,8 @@ class ChoiceLikelihood:
         """A damped Fisher-scoring step."""
         gradient = gradient_by_edge.sum(0) - THRESHOLD_PRIOR_RATE
         step = 0.5 * gradient / (gradient_by_edge.square().sum(0) + 1)
-        return (threshold + step.clamp(-_THRESHOLD_STEP, _THRESHOLD_STEP)).clamp(min=0)
+        most = _THRESHOLD_STEP * (1 + threshold)
+        return (threshold + step.clamp(-most, most)).clamp(min=0)
 
     def _improved_slip_rates(self, slipped: Tensor) -> Tensor:
         """An EM step."""

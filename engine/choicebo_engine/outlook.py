@@ -13,7 +13,9 @@ from choicebo_engine.paths import Paths
 _LIMIT_SOFTNESS = 0.05
 # A proposal should be at least this likely to give a part. Higher wastes fewer runs, and keeps
 # further from an edge where the best parts may lie.
-WANTED_SUCCESS = 0.75
+WANTED_SUCCESS = 0.85
+# How fast a score falls below that. It has to outweigh any difference in expected gain.
+_CAUTION = 200
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Outlook:
         by the chance of success alone would keep going back.
         """
         chance = self.success(points).clamp(min=1e-6)
-        return chance.log() + 20 * (chance / WANTED_SUCCESS).clamp(max=1).log()
+        return chance.log() + _CAUTION * (chance / WANTED_SUCCESS).clamp(max=1).log()
 
     def _combine(self, points: Tensor, measured: list[Tensor]) -> tuple[Tensor, Tensor]:
         objectives = list(self.utilities(points)) if self.utilities else []

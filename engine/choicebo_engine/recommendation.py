@@ -18,7 +18,7 @@ STANDING_SAMPLES = 256
 BELIEVED = 0.4
 # The default recommendation stops once it holds this share of what all believed parts hold, or at
 # this length. More of either comes nearer to the whole front, and is longer to read.
-COVERAGE = 0.995
+COVERAGE = 0.999
 READABLE = 20
 
 
