@@ -14,7 +14,6 @@ from torch import Tensor
 from choicebo_engine.answers import answers, perceived
 from choicebo_engine.bench import at_hand, barred_sets
 from choicebo_engine.contenders import contenders
-from choicebo_engine.hypervolume import Front
 from choicebo_engine.outlook import Outlook
 from choicebo_engine.paths import in_a_row
 from choicebo_engine.study import Status, Study
@@ -88,14 +87,14 @@ def informative(
 def _views(
     study: Study, outlook: Outlook, parts: list[int], generator: torch.Generator
 ) -> tuple[Tensor, Tensor, NDArray[np.float64]]:
-    """Samples of these very parts' utilities and of τ, and each part's chance to be on the front."""
+    """Samples of these very parts' utilities and of τ, and each one's chance to be unbeaten."""
     assert outlook.beliefs.judge is not None
     posterior = outlook.beliefs.judge.chains
     row_of = {part: row for row, part in enumerate(posterior.edges.parts.tolist())}
     points = torch.from_numpy(study.space.encode([study.candidates[i].settings for i in parts]))
     judged = torch.tensor([part in row_of for part in parts])
     outlook = outlook.including(points[~judged][-_JOINT_NEWCOMERS:], generator)
-    front: Front = outlook.front(points, parts)
+    front = outlook.front(points, parts)
     assert outlook.utilities is not None
     weights = outlook.utilities.weights[:, :, : posterior.features.shape[-1]]
 

@@ -14,7 +14,7 @@ from choicebo_engine.leave_one_out import LeftOut
 from choicebo_engine.likelihood import ChoiceLikelihood, random_choice_probability
 from choicebo_engine.model import ChoiceGP
 from choicebo_engine.recommendation import Field
-from choicebo_engine.results import Diagnosis, Doubt, Evidence, Judge, Standing
+from choicebo_engine.results import Diagnosis, Doubt, Judge, Standing
 from choicebo_engine.study import MAX_UTILITIES, Study
 
 # A choice is doubtful if it is at least this likely to have been a slip. Lower lists more, with
@@ -103,10 +103,8 @@ def _standings(beliefs: Beliefs, seed: int) -> tuple[Standing, ...]:
 
 
 def _warnings(diagnosis: Diagnosis, choices: int) -> tuple[str, ...]:
-    def elbo(evidence: Evidence) -> float:
-        return evidence.elbo
-
-    used, best = diagnosis.evidence[diagnosis.utilities - 1], max(diagnosis.evidence, key=elbo)
+    used = diagnosis.evidence[diagnosis.utilities - 1]
+    best = max(diagnosis.evidence, key=lambda evidence: evidence.elbo)
     warnings = [
         (choices < _FEW_CHOICES, f"With only {choices} choices, every figure here is rough."),
         (
@@ -119,8 +117,9 @@ def _warnings(diagnosis: Diagnosis, choices: int) -> tuple[str, ...]:
         ),
         (
             used.high_pareto_k_share > _MANY_HIGH_K,
-            f"Pareto k is above {HIGH_PARETO_K} for {used.high_pareto_k_share:.0%} of the choices,"
-            " so PSIS-LOO is not to be trusted. The ELBO decides.",
+            f"The cross-check (PSIS-LOO) is shaky: Pareto k is above {HIGH_PARETO_K} for"
+            f" {used.high_pareto_k_share:.0%} of the choices. That is common with a consistent"
+            " judge, and the number of utilities does not rest on it.",
         ),
         (
             choices > REVIEWED_CHOICES,

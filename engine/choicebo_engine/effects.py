@@ -8,7 +8,7 @@ from choicebo_engine.results import Effect, Interval
 from choicebo_engine.space import Category, Int, Parameter
 from choicebo_engine.study import Study
 
-# Values along a range, and the most recipes that they are tried in. The cost is the product squared.
+# Values along a range, and the most recipes that they are tried in. Cost: the product, squared.
 _VALUES = 15
 _RECIPES = 12
 _MOST_POINTS = 400

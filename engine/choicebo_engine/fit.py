@@ -27,6 +27,9 @@ KERNEL_RATE = 0.1
 KERNEL_BETAS = (0.7, 0.95)
 # A kernel step costs more than a site step, so it is taken only once in this many.
 KERNEL_EVERY = 2
+# On inducing points it costs far more, and many parts make its gradient sure: it is taken this many
+# times less often, and further.
+SPARSE_KERNEL_STRIDE = 2
 # The most that the log of an output's scale moves in one step.
 SCALE_STEP = 0.15
 # Cold chains start with log lengthscales this far below the prior's mean. From too smooth a start,
@@ -67,6 +70,7 @@ def fit(
 ) -> Posterior:
     """The posterior after `steps` steps from `state`."""
     basis, edges, adam = problem.basis, problem.likelihood.edges, _Adam()
+    stride = 1 if basis.inducing is None else SPARSE_KERNEL_STRIDE
     prior = None
     for step in range(1, steps + 1):
         if prior is None:
@@ -77,10 +81,10 @@ def fit(
         early = step <= (1 - LATE_SHARE) * steps
         moments = _moments(problem, posterior, generator, trusting=cold and early)
         state = _move_sites(state, moments, EARLY_DAMPING if early else LATE_DAMPING)
-        if step % KERNEL_EVERY == 0 and step < steps:
+        if step % (KERNEL_EVERY * stride) == 0 and step < steps:
             by_covariances = posterior.gradient_by_covariances()
             [gradient] = torch.autograd.grad(prior.covariances, parameters, by_covariances)
-            rate = KERNEL_RATE * (2 if cold and early else 1)
+            rate = KERNEL_RATE * max(stride, 2 if cold and early else 1)
             state = _move_kernel(basis.kernel, state, moments, gradient, adam, rate)
             prior = None
     return Posterior.of(basis, edges, state, prior)

@@ -11,14 +11,14 @@ from torch import Tensor
 
 from choicebo_engine.dominance import unbeaten
 
-# Directions over all samples together. More resolve finer gaps in the front, and cost in proportion.
+# Directions over all samples together. More resolve finer gaps in the front, at a cost in time.
 DIRECTIONS = 2048
 # The reference point lies beyond the front's worst values by a share of its range, which varies
 # over the samples between these. Near favours the middle of the front, and far its ends.
 MARGINS = (0.1, 1.5)
 # With three objectives or more, the same number of parts leaves wider gaps in the front. The ends
 # keep their share only if the margin widens too.
-WIDER_MARGINS = (0.4, 4.0)
+WIDER_MARGINS = (0.6, 5.0)
 # And by one unit of the judge's noise, which is what counts while the front is a single point.
 LEAST_MARGIN = 1.0
 

@@ -5,6 +5,7 @@ share there is a review, in which that fit meets cold challengers and, if the nu
 learnt, fits with one more and one fewer. The ELBO decides.
 """
 
+import random
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
@@ -31,6 +32,8 @@ REVIEW_GROWTH = 1.4
 # mode, and costs in proportion.
 COLD_CHAINS = 4
 CHALLENGERS = 2
+# Past this many parts, a first fit has fewer restarts and only the best is kept.
+MANY_PARTS = 1000
 # A chain whose ELBO is this far behind the best is stuck in a poor mode, and is replaced.
 HOPELESS = 12.0
 # Where the number of utilities starts, and what each step away from it costs in log prior. Higher
@@ -40,7 +43,7 @@ UTILITY_COST = 3.0
 # Each further utility must be earned by this many rejected parts. Enough utilities explain any tie
 # for free, so without this a start with few rejections would settle on many, and learn nothing.
 REJECTIONS_PER_UTILITY = 15
-# Reviews look at no more choices than this, spread over the history, so their cost is bounded.
+# Reviews look at about this many choices at most, so their cost is bounded.
 REVIEWED_CHOICES = 1500
 UTILITIES = "utilities"
 
@@ -146,7 +149,8 @@ def _review(
     problem: Problem, saved: Saved | None, stated: int | None, generator: torch.Generator
 ) -> Contest:
     if saved is None:
-        fits = [cold_fit(problem, COLD_CHAINS, stated or INITIAL_UTILITIES, generator)]
+        chains = COLD_CHAINS if len(problem.basis.parts) <= MANY_PARTS else CHALLENGERS
+        fits = [cold_fit(problem, chains, stated or INITIAL_UTILITIES, generator)]
     else:
         fits = [
             fit(problem, saved.resume(problem), steps=WARM_STEPS, generator=generator),
@@ -183,16 +187,16 @@ def _shaken(state: State, generator: torch.Generator) -> State:
 
 
 def _thinned(choices: tuple[Choice, ...]) -> tuple[Choice, ...]:
-    """Evenly spread, and with each judge's first, so that the judges keep their order."""
-    stride = -(-len(choices) // REVIEWED_CHOICES)
-    firsts = set({choice.judge: k for k, choice in reversed(list(enumerate(choices)))}.values())
-    return tuple(choice for k, choice in enumerate(choices) if k % stride == 0 or k in firsts)
+    """A random share, with each judge's first choice, so that the judges keep their order."""
+    kept = set(random.Random(0).sample(range(len(choices)), REVIEWED_CHOICES))
+    kept.update({choice.judge: k for k, choice in reversed(list(enumerate(choices)))}.values())
+    return tuple(choices[k] for k in sorted(kept))
 
 
 def _chains(problem: Problem, *, cold: bool) -> int:
     """How many to keep. Many parts leave few modes, and make each chain dear."""
     parts = len(problem.basis.parts)
-    return 4 if parts <= (128 if cold else 36) else 2 if parts <= 1000 else 1
+    return 4 if parts <= (128 if cold else 36) else 2 if parts <= MANY_PARTS else 1
 
 
 def _kernel(study: Study, points: Tensor) -> Kernel:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from choicebo_engine.beliefs import Beliefs
 from choicebo_engine.contenders import contenders, standing_parts
-from choicebo_engine.hypervolume import Front, Hypervolume
+from choicebo_engine.hypervolume import Hypervolume
 from choicebo_engine.outlook import Outlook
 from choicebo_engine.results import Recommendation
 from choicebo_engine.space import Settings
@@ -35,7 +35,7 @@ class Field:
         generator = torch.Generator().manual_seed(seed)
         parts, recipes = standing_parts(beliefs.study, context)
         outlook = Outlook.draw(beliefs, STANDING_SAMPLES, generator)
-        front: Front = outlook.front(recipes, parts)
+        front = outlook.front(recipes, parts)
         leading = contenders(front, generator)
         front = front.rows(leading)
         volumes = Hypervolume.of(front, generator).volumes(front).flatten(1)

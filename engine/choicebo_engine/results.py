@@ -9,8 +9,8 @@ from choicebo_engine.space import Settings
 class Proposal:
     """New candidates, which take the next positions in the study, and comparisons to show.
 
-    Pass `checkpoint` to later calls to have them start from this fit. It is empty if there was
-    no fit, and may always be thrown away.
+    Pass `checkpoint` to later calls to have them start from this fit. If there was no fit, it is
+    the one that came in. It may always be thrown away.
     """
 
     settings: tuple[Settings, ...]

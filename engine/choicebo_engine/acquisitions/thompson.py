@@ -1,4 +1,4 @@
-"""choiceThompson: the hypervolume added in one sample (Benavoli, Azzimonti and Piga, GECCO 2023)."""
+"""choiceThompson (Benavoli, Azzimonti and Piga, GECCO 2023): the volume added in one sample."""
 
 import torch
 
