@@ -73,9 +73,9 @@ def random_write(rng, study):
         case "add":
             return verb, {"xs": [math.nan if mistake() else rng.random() for _ in range(2)]}
         case "import_history":
-            parts = {f"run-{n}": rng.random() for n in rng.sample(range(4), 3)}
+            parts = {f"run-{n}": n / 4 + mistake() for n in rng.sample(range(4), 3)}
             shown = [f"run-{n}" for n in rng.sample(range(4), 2)]
-            return verb, {"parts": parts, "choices": {f"old-{rng.randrange(4)}": shown}}
+            return verb, {"parts": parts, "choices": {f"old-{min(shown)}": shown}}
         case "attach":
             image = io.BytesIO()
             Image.new("L", (2, 2), rng.randrange(256)).save(image, "BMP" if mistake() else "PNG")

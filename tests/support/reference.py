@@ -76,13 +76,17 @@ class Study:
 
     def import_history(self, parts, choices):
         for source, x in parts.items():
-            if all(part.source != source for part in self.parts):
+            held = [part.x for part in self.parts if part.source == source]
+            require(held in ([], [x]), "INVALID_FIELD")
+            if not held:
                 self.parts.append(Part(x, "MADE", source))
         sources = [part.source for part in self.parts]
         for source, names in choices.items():
-            if all(choice.source != source for choice in self.choices):
-                require(set(names) <= set(sources), "CANDIDATE_NOT_FOUND")
-                shown = [sources.index(name) for name in names]
+            require(set(names) <= set(sources), "CANDIDATE_NOT_FOUND")
+            shown = [sources.index(name) for name in names]
+            held = [choice.shown for choice in self.choices if choice.source == source]
+            require(held in ([], [shown]), "INVALID_FIELD")
+            if not held:
                 self.choices.append(Choice(None, shown, shown[:1], "", "ACTIVE", source))
 
     def tell(self, choices, reports):

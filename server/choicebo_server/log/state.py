@@ -48,7 +48,7 @@ class State(Summary):
         self.open_sets: dict[str, tuple[str, ...]] = {}  # candidate ids, by comparison id
         self.responses: dict[str, tuple[str, ...]] = {}  # choice ids, by comparison id
         self.candidate_sources: dict[str, str] = {}  # candidate id, by source id
-        self.choice_sources: set[str] = set()
+        self.choice_sources: dict[str, str] = {}  # choice id, by source id
         self.requests: dict[str, int] = {}  # position in the log, by request id
         self.checkpoint_digest = b""
         self.last_id = ""
@@ -101,7 +101,7 @@ class State(Summary):
 
     def _index(self, choice: Choice) -> None:
         if choice.source_id:
-            self.choice_sources.add(choice.source_id)
+            self.choice_sources[choice.source_id] = choice.id
         if choice.comparison_id:
             earlier = self.responses.get(choice.comparison_id, ())
             self.responses[choice.comparison_id] = (*earlier, choice.id)

@@ -1,5 +1,6 @@
 """Importing past parts and choices."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from choicebo.v1 import candidate_pb2, choice_pb2
@@ -11,29 +12,39 @@ from choicebo.v1.choice_pb2 import (
 )
 from choicebo.v1.service_pb2 import ImportHistoryResponse
 from choicebo.v1.study_pb2 import Study
+from choicebo_engine.space import Space
 from choicebo_server import conversion
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
 from choicebo_server.rules import candidates, choices, requests
 from choicebo_server.rules.fields import invalid
 
+# A spreadsheet saves a number as it shows it, with as few as six digits.
+SAME_SETTING_TOLERANCE = 1e-5
+
 
 def import_all(draft: Draft, request: requests.ImportHistory) -> ImportHistoryResponse:
     _check_sources("candidates", [new.source_id for new in request.candidates])
     _check_sources("choices", [past.source_id for past in request.choices])
     space = conversion.space(draft.definition)
-    added = {
-        new.source_id: candidates.add(draft, space, new, f"candidates[{index}].").id
-        for index, new in enumerate(request.candidates)
-        if not candidates.held_as(draft, new.source_id)
-    }
-    state = draft.state
+    added = {}
+    for index, new in enumerate(request.candidates):
+        at = f"candidates[{index}]."
+        if held := candidates.held_as(draft, new.source_id):
+            _require_same_part(draft, space, held, new, at)
+        else:
+            added[new.source_id] = candidates.add(draft, space, new, at).id
     for index, past in enumerate(request.choices):
-        if past.source_id not in state.choice_sources and past.source_id not in state.choices:
-            _add_choice(draft, past, added, f"choices[{index}].")
+        _import_choice(draft, past, added, f"choices[{index}].")
     return ImportHistoryResponse(
-        added_candidates=len(added), added_choices=len(draft.choices) - len(state.choices)
+        added_candidates=len(added), added_choices=len(draft.choices) - len(draft.state.choices)
     )
+
+
+def same_setting(held: object, given: float | str) -> bool:
+    if isinstance(held, float) and not isinstance(given, str):
+        return math.isclose(held, given, rel_tol=SAME_SETTING_TOLERANCE)
+    return held == given
 
 
 def candidate_check(study: Study) -> Callable[[candidate_pb2.NewCandidate], None]:
@@ -61,6 +72,20 @@ def _check_sources(field: str, source_ids: Sequence[str]) -> None:
             raise invalid(f"{field}[{index}].source_id", message)
 
 
+def _require_same_part(
+    draft: Draft, space: Space, held_id: str, new: requests.NewCandidate, at: str
+) -> None:
+    held = draft.candidates.get(held_id)
+    settings = conversion.settings(held.settings)
+    for name, given in candidates.checked_settings(draft.definition, space, new, at).items():
+        if not same_setting(settings[name], given):
+            message = (
+                f"{new.source_id!r} belongs to part {held.label}, whose {name} is "
+                f"{settings[name]!r} and not {given!r}; give this part an id of its own"
+            )
+            raise invalid(f"{at}source_id", message)
+
+
 def _check_choice(past: requests.PastChoice, at: str) -> None:
     retracted_skip = past.status == CHOICE_STATUS_RETRACTED and not past.chosen
     skip = past.status == CHOICE_STATUS_SKIPPED or retracted_skip
@@ -68,7 +93,7 @@ def _check_choice(past: requests.PastChoice, at: str) -> None:
     choices.check_chosen(past.shown, past.chosen, f"{at}chosen", skip=skip)
 
 
-def _add_choice(draft: Draft, past: requests.PastChoice, added: dict[str, str], at: str) -> None:
+def _import_choice(draft: Draft, past: requests.PastChoice, added: dict[str, str], at: str) -> None:
     """Unlike a Tell, it may show a part that was found to have failed afterwards."""
     _check_choice(past, at)
     ids = {}
@@ -79,6 +104,17 @@ def _add_choice(draft: Draft, past: requests.PastChoice, added: dict[str, str], 
         ids[name] = candidate_id
     shown = list(ids.values())
     choices.check_shown(shown, f"{at}shown")  # an id and a source id may name one part
+    chosen = [ids[name] for name in past.chosen]
+    held_id = draft.state.choice_sources.get(past.source_id, past.source_id)
+    if held_id in draft.state.choices:
+        held = draft.choices.get(held_id)
+        if (set(held.shown_ids), set(held.chosen_ids)) != (set(shown), set(chosen)):
+            message = (
+                f"{past.source_id!r} belongs to a choice with other parts shown or chosen; "
+                "give this choice an id of its own"
+            )
+            raise invalid(f"{at}source_id", message)
+        return
     status = past.status or CHOICE_STATUS_ACTIVE
     if status == CHOICE_STATUS_ACTIVE:
         for part in shown:
@@ -87,7 +123,7 @@ def _add_choice(draft: Draft, past: requests.PastChoice, added: dict[str, str], 
         Choice(
             id=new_id("a"),
             shown_ids=shown,
-            chosen_ids=[ids[name] for name in past.chosen],
+            chosen_ids=chosen,
             judge=past.judge,
             note=past.note,
             status=status,

@@ -49,11 +49,48 @@ def test_a_repeated_import_adds_only_what_is_new(replica, twin):
     assert added(more) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("kind", "item"),
+    [
+        ("candidates", part("a", settings={"x": 1.001})),
+        ("choices", past("1", "ab", "b")),
+        ("choices", past("1", "ab", "ab")),
+        ("choices", past("1", "abc", "a")),
+        ("choices", past("1", "ab", "", status=SKIPPED)),
+    ],
+)
+def test_an_id_that_the_study_holds_cannot_come_with_other_content(replica, twin, kind, item):
+    replica.create()
+    replica.import_history(candidates=map(part, "abc"), choices=[past("1", "ab", "a")])
+    items = {"candidates": [part("new")], "choices": [past("new", "ab", "b")]}
+    items[kind].append(item)
+    with twin.refuses("INVALID_FIELD", f"{kind}[1].source_id") as caught:
+        twin.import_history(**items)
+    assert repr(item["source_id"]) in caught.value.message
+
+
+def test_a_repeat_may_be_rounded_and_reordered_and_undoes_no_later_change(replica):
+    replica.create()
+    third = part("a", settings={"x": 1 / 3})
+    replica.import_history(candidates=[third, part("b")], choices=[past("1", "ab", "ab")])
+    [a, _], [choice] = replica.statuses("candidates"), replica.statuses("choices")
+    replica.report(a, DISCARDED, note="shipped")
+    replica.retract_choice(choice_id=choice)
+    before = replica.list_candidates(), replica.list_choices()
+    rounded = part("a", settings={"x": 0.333333}, note="old")
+    again = replica.import_history(candidates=[rounded], choices=[past("1", "ba", "ba")])
+    assert added(again) == (0, 0)
+    assert (replica.list_candidates(), replica.list_choices()) == before
+
+
 def test_importing_a_study_into_itself_adds_nothing(replica):
     replica.create()
     a, b = replica.add(1, 2)
     choice = replica.choose([a, b], [a])
-    own = {"candidates": [part(a), part(b)], "choices": [past(choice.id, [a, b], [a])]}
+    own = {
+        "candidates": [part(a), part(b, settings={"x": 2})],
+        "choices": [past(choice.id, [a, b], [a])],
+    }
     assert added(replica.import_history(**own)) == (0, 0)
     assert added(replica.import_history(choices=[past("new", [a, b], [b])])) == (0, 1)
 

@@ -73,6 +73,9 @@ class ChoiceServiceStub:
     ImportHistory: _grpc.UnaryUnaryMultiCallable[_service_pb2.ImportHistoryRequest, _service_pb2.ImportHistoryResponse]
     """Records past parts and choices together, all or none. Those whose `source_id` the study
     already holds, as a source id or an id, are passed over, so a repeated import adds nothing.
+    The study keeps its own status, note, readings and judge for those. If their settings differ
+    by more than a part in 100,000, or their shown or chosen parts differ, the id names two things
+    and the import is refused with INVALID_FIELD.
     """
     RetractChoice: _grpc.UnaryUnaryMultiCallable[_service_pb2.RetractChoiceRequest, _service_pb2.RetractChoiceResponse]
     """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
@@ -140,6 +143,9 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     ImportHistory: _aio.UnaryUnaryMultiCallable[_service_pb2.ImportHistoryRequest, _service_pb2.ImportHistoryResponse]  # type: ignore[assignment]
     """Records past parts and choices together, all or none. Those whose `source_id` the study
     already holds, as a source id or an id, are passed over, so a repeated import adds nothing.
+    The study keeps its own status, note, readings and judge for those. If their settings differ
+    by more than a part in 100,000, or their shown or chosen parts differ, the id names two things
+    and the import is refused with INVALID_FIELD.
     """
     RetractChoice: _aio.UnaryUnaryMultiCallable[_service_pb2.RetractChoiceRequest, _service_pb2.RetractChoiceResponse]  # type: ignore[assignment]
     """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
@@ -258,6 +264,9 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_service_pb2.ImportHistoryResponse, _abc.Awaitable[_service_pb2.ImportHistoryResponse]]:
         """Records past parts and choices together, all or none. Those whose `source_id` the study
         already holds, as a source id or an id, are passed over, so a repeated import adds nothing.
+        The study keeps its own status, note, readings and judge for those. If their settings differ
+        by more than a part in 100,000, or their shown or chosen parts differ, the id names two things
+        and the import is refused with INVALID_FIELD.
         """
 
     @_abc_1.abstractmethod
