@@ -14,6 +14,12 @@ from choicebo_server.log.events import seal, unseal
 from choicebo_server.log.v1.log_pb2 import Event
 from choicebo_server.stores.base import Store
 
+# Events in one read. More takes fewer round trips, but holds up a shared store for longer.
+READ_EVENTS = 1000
+# The most of a cache that one study counts for. So three of any size stay, beside small ones, and
+# those that are really larger take the cache past its budget.
+LARGEST_SHARE = 0.3
+
 
 class Fold(Protocol):
     """What a run of events comes to."""
@@ -51,17 +57,18 @@ class Follower(Generic[F]):
         self.first_digest = b""
 
     def catch_up(self) -> None:
-        if self.last is None:
-            events = self._store.read(self._name)
-        else:
-            events = self._store.read(self._name, self.length - 1)
-            if events[:1] == [self.last]:
-                del events[0]
-            else:
+        """Each read begins with the last event known, to see that the log is still the same."""
+        while True:
+            known = [] if self.last is None else [self.last]
+            events = self._store.read(self._name, self.length - len(known), READ_EVENTS)
+            if events[: len(known)] != known:
                 self.start_over()
-                events = self._store.read(self._name)
-        for sealed in events:
-            self._advance(unseal(sealed, position=self.length, previous_id=self.last_id), sealed)
+                continue
+            for sealed in events[len(known) :]:
+                event = unseal(sealed, position=self.length, previous_id=self.last_id)
+                self._advance(event, sealed)
+            if len(events) < READ_EVENTS:
+                return
 
     def append(self, event: Event, blobs: Mapping[str, bytes | None] = {}) -> bool:
         """Add `event`, unless the log has moved on since it was last read."""
@@ -93,9 +100,8 @@ class Followers(Generic[F]):
         self._store = store
         self._empty = empty
         self._lock = threading.Lock()
-        # A study past the budget must stay too, or each of its calls would read the whole log.
         self._cache: LRUCache[str, Follower[F]] = LRUCache(
-            budget, getsizeof=lambda follower: min(follower.weight(), budget * 3 // 4)
+            budget, getsizeof=lambda follower: min(follower.weight(), int(budget * LARGEST_SHARE))
         )
 
     @contextmanager

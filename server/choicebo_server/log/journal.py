@@ -131,13 +131,13 @@ class Journal:
 
     def _first_reply(self, name: str, log: Follower[State], receipt: Receipt) -> Message | None:
         while (position := log.fold.requests.get(receipt.request_id)) is not None:
-            tail = self._store.read(name, position)[: log.length - position]
-            if tail[-1:] == [log.last]:
-                event = unseal(tail[0], position=position)
+            found = self._store.read(name, position, 1)
+            # The first attempt may have been stored but never made durable. This also shows that
+            # the event came from the log that the cache knows.
+            if found and self._store.confirm(name, length=log.length, after=log.last):
+                event = unseal(found[0], position=position)
                 receipt.require_same(event)
-                # The first attempt may have been stored but never made durable.
-                if self._store.confirm(name, length=log.length, after=log.last):
-                    return cast(Message, getattr(event, str(event.WhichOneof("reply"))))
+                return cast(Message, getattr(event, str(event.WhichOneof("reply"))))
             log.catch_up()
         return None
 

@@ -19,8 +19,11 @@ class Store(Protocol):
     `str(store)` says where it is, without any secret.
     """
 
-    def read(self, study: str, start: int = 0) -> list[bytes]:
-        """The events from position `start` on. Empty past the end, and for an unknown study."""
+    def read(self, study: str, start: int = 0, limit: int | None = None) -> list[bytes]:
+        """The events from position `start` on, or the first `limit` of them, which is above zero.
+
+        Empty past the end, and for an unknown study.
+        """
 
     def append(
         self,

@@ -70,12 +70,12 @@ class SqliteStore:
     def __str__(self) -> str:
         return f"SQLite file {self._path}"
 
-    def read(self, study: str, start: int = 0) -> list[bytes]:
+    def read(self, study: str, start: int = 0, limit: int | None = None) -> list[bytes]:
         with self._connection() as db:
             rows = db.execute(
                 f"SELECT data FROM events WHERE study = {STUDY_ID} AND position >= ?"
-                " ORDER BY position",
-                (study, start),
+                " ORDER BY position LIMIT ?",
+                (study, start, limit or -1),
             )
             return [data for (data,) in rows]
 

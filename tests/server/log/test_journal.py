@@ -5,6 +5,7 @@ import pytest
 
 from choicebo.v1.service_pb2 import AddCandidatesRequest
 from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log import follower
 from choicebo_server.log.follower import Followers
 from choicebo_server.log.state import State
 from choicebo_server.service import Call
@@ -205,7 +206,15 @@ def test_tells_at_once_over_two_replicas_all_land_once(replica, twin):
     assert sorted(replica.statuses("choices")) == sorted(ids[::2])
 
 
-def test_the_cache_is_bounded_by_size_and_keeps_a_study_that_is_larger(replica):
+@pytest.mark.parametrize(
+    ("order", "hits"),
+    [
+        ("a b c d a e a b", "0 0 0 0 1 0 1 0"),
+        ("X Y Z X Y Z", "0 0 0 1 1 1"),
+        ("X a Y X a Y", "0 0 0 1 1 1"),
+    ],
+)
+def test_the_cache_is_bounded_by_size_and_keeps_three_studies_of_any_size(replica, order, hits):
     followers = Followers(replica.store, State, budget=100_000)
 
     def was_cached(name):
@@ -215,11 +224,21 @@ def test_the_cache_is_bounded_by_size_and_keeps_a_study_that_is_larger(replica):
         assert followers.weight() <= 100_000
         return cached
 
-    for name, parts in {"a": 10, "b": 10, "c": 10, "huge": 100}.items():
+    for name in set(order.split()):
         replica.create(name)
-        replica.add(*range(parts), study=name, note="n" * 1200)
-    order = ["a", "b", "a", "c", "a", "b", "huge", "huge"]
-    assert [was_cached(name) for name in order] == [0, 0, 1, 0, 1, 0, 0, 1]
+        replica.add(*range(100 if name.isupper() else 5), study=name, note="n" * 1000)
+    assert [was_cached(name) for name in order.split()] == [hit == "1" for hit in hits.split()]
+
+
+def test_a_long_log_is_read_in_steps_and_an_old_repeat_reads_one_event(replica, monkeypatch):
+    monkeypatch.setattr(follower, "READ_EVENTS", 3)
+    created = replica.create(request_id="r")
+    ids = [replica.add(x)[0] for x in range(6)]
+    watched = Replica(Watched(replica.store))
+    assert list(watched.statuses("candidates")) == ids
+    assert watched.store.calls == [("read", 3)] * 3 + [("read", 1)]
+    assert watched.create(request_id="r") == created
+    assert watched.store.calls[-2:] == [("read", 1), ("confirm", True)]
 
 
 def test_while_the_store_is_down_calls_are_unavailable_and_then_the_same_call_succeeds():

@@ -238,3 +238,10 @@ def test_an_install_that_breaks_off_leaves_nothing(store):
     with pytest.raises(KeyboardInterrupt):
         store.install("a", [b"one"], blobs(), length=0, after=None)
     assert (store.studies(), store.read("a"), store.blob_names("a")) == ([], [], [])
+
+
+def test_a_read_stops_at_its_limit(connect):
+    store, events = connect(), [b"a", b"b", b"c"]
+    assert store.install("s", events, [], length=0, after=None)
+    pages = [store.read("s", start, limit) for start, limit in [(0, 1), (1, 2), (2, 5), (3, 1)]]
+    assert pages == [[b"a"], [b"b", b"c"], [b"c"], []]

@@ -34,8 +34,9 @@ class RedisStore:
     def __str__(self) -> str:
         return str(self._url)
 
-    def read(self, study: str, start: int = 0) -> list[bytes]:
-        events: list[bytes] = self._call("LRANGE", self._key(study, "log"), start, -1)
+    def read(self, study: str, start: int = 0, limit: int | None = None) -> list[bytes]:
+        last = start + limit - 1 if limit else -1
+        events: list[bytes] = self._call("LRANGE", self._key(study, "log"), start, last)
         return events
 
     def append(
