@@ -2,10 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct, Value
@@ -36,6 +36,13 @@ GOALS: dict[int, Literal["maximize", "minimize"]] = {
     study_pb2.GOAL_MINIMIZE: "minimize",
 }
 KIND_FIELD = re.compile(r"parameters\[(\d+)\]\.((?:low|high|step|log|values).*)")
+
+T = TypeVar("T")
+
+
+def run_on(basis: Snapshot, verb: Callable[..., T]) -> T:
+    """A worker's job. A study is converted there, where the work holds up no other call."""
+    return verb(study(basis), seed=seed(basis), checkpoint=basis.checkpoint)
 
 
 def space(definition: study_pb2.Study) -> Space:

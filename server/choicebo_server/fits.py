@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar, cast
 
@@ -94,7 +95,7 @@ class Fits:
 
     def diagnose(self, request: requests.Read, deadline: float | None) -> DiagnoseResponse:
         def compute(basis: Snapshot) -> DiagnoseResponse:
-            found = self._run(partial(engine.diagnose), basis, deadline)
+            found = self._run(engine.diagnose, basis, deadline)
             return DiagnoseResponse(diagnosis=conversion.diagnosis(found, basis))
 
         return self._remembered(DiagnoseResponse, request, compute, deadline)
@@ -103,6 +104,7 @@ class Fits:
         if basis.definition.paused:
             message = f"{request.study!r} is paused; resume it to ask for more"
             raise Refusal(Reason.STUDY_PAUSED, message, "study")
+        proposals.require_room(basis, request.count)
         with conversion.settings_faults("context"):
             space = conversion.space(basis.definition)
             # Comparisons among parts that exist need no context.
@@ -125,7 +127,7 @@ class Fits:
                     return kind.FromString(known)
             basis = self._journal.snapshot(request.study, state)
         reply = compute(basis)
-        with self._replies_lock:
+        with self._replies_lock, suppress(ValueError):  # one larger than the cache is not kept
             self._replies[key] = reply.SerializeToString()
         return reply
 
@@ -133,10 +135,8 @@ class Fits:
         with self._journal.read(name, deadline) as state:
             return self._journal.snapshot(name, state)
 
-    def _run(self, verb: "partial[T]", basis: Snapshot, deadline: float | None) -> T:
-        job = partial(
-            verb, conversion.study(basis), seed=conversion.seed(basis), checkpoint=basis.checkpoint
-        )
+    def _run(self, verb: Callable[..., T], basis: Snapshot, deadline: float | None) -> T:
+        job = partial(conversion.run_on, basis, verb)
         return self._runner.run(job, seconds=self._budget(deadline))
 
     def _budget(self, deadline: float | None) -> float:

@@ -39,10 +39,12 @@ MAX_PHOTO_PIXELS = 50_000_000
 MAX_CANDIDATES = 20_000
 MAX_COMPARISONS = 200_000
 MAX_CHOICES = 200_000
+MAX_RESPONSES = 200  # to one comparison, each of which is checked against the others
 MAX_LOG_BYTES = 256 * 2**20
 MAX_STUDIES = 10_000
 
-# The longest that one fit may hold a worker. It must cover a cold fit of the largest study.
+# The longest that one fit may hold a worker. It must cover a cold fit of the largest study,
+# which is up to four times the work of one at 10,000 parts and 50,000 choices.
 FIT_SECONDS = 300.0
 
 # Asks on one study take turns. Each that waits holds a thread that Tells could use.

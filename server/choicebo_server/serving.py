@@ -1,6 +1,7 @@
 """Puts a server together, and takes it apart in the order that loses no call."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -26,6 +27,9 @@ log = logging.getLogger(__name__)
 
 # Threads that fits can never occupy. More let more Tells wait for the store's disk at once.
 QUICK_THREADS = 32
+# A Tell waits this long for the interpreter, several times over, while a large call computes.
+# Python's default is five times as long. Shorter spends more on switching.
+SWITCH_SECONDS = 0.001
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ def running(config: Config) -> Iterator[Server]:
     max_fitting = config.workers + config.queue
 
     with ExitStack() as stack:
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_SECONDS)
         store = stack.enter_context(closing(open_store(config.store)))
         workers = stack.enter_context(Workers(config.workers, queue=config.queue, metrics=metrics))
         timed_store = metered(store, metrics)

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Sequence
@@ -15,6 +16,9 @@ from threadpoolctl import threadpool_limits
 
 # Numeric libraries size their thread pools by the machine's cores, whatever the CPU quota.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# How far a fit yields to the process that answers calls. Higher keeps Tells quicker on busy cores,
+# and lets other programs on the machine slow a fit more.
+NICENESS = 5
 
 
 def main(pipe: Connection, preload: Sequence[str]) -> None:
@@ -23,6 +27,8 @@ def main(pipe: Connection, preload: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if sys.platform != "win32":
+        os.nice(NICENESS)
     os.environ.update(ONE_THREAD)
     threadpool_limits(1)  # for libraries that the parent's main module has loaded already
     for module in preload:

@@ -69,7 +69,7 @@ class Workers:
         count: int,
         *,
         queue: int = DEFAULT_QUEUE,
-        preload: Sequence[str] = ("choicebo_engine.model",),
+        preload: Sequence[str] = ("choicebo_engine.model", "choicebo_server.conversion"),
         metrics: Metrics | None = None,
     ) -> None:
         self._count = count
@@ -257,4 +257,5 @@ class Workers:
 
 def _timed_out(seconds: float, *, started: bool) -> Refusal:
     what = "the fit did not finish" if started else "no worker became free"
-    return Refusal(Reason.FIT_TIMED_OUT, f"{what} within the time budget of {seconds:.3g} s")
+    budget = f"{seconds:.3g} s, which the call's deadline and the server's --fit-seconds allow"
+    return Refusal(Reason.FIT_TIMED_OUT, f"{what} within {budget}")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from choicebo_engine import Choice, Objective, Status
-from choicebo_server import fits, limits
+from choicebo_server import conversion, fits, limits
 from choicebo_server.service import Call
 from tests.support.replica import (
     DISCARDED,
@@ -69,7 +69,7 @@ def test_the_engine_sees_the_study_by_position(replica):
     skipped = replica.ask(count=2).comparisons[0]
     replica.choose(skipped, [], skip=True)
     replica.ask()
-    [study] = replica.runner.jobs[-1].args
+    study = conversion.study(replica.runner.jobs[-1].args[0])
     assert study.choices == (Choice(shown=(2, 0, 1), chosen=(2, 1), judge="judge-a"),)
     assert [part.status for part in study.candidates[:2]] == [Status.DISCARDED, Status.MADE]
     assert study.candidates[1].measurements == {"weight": 4}
@@ -132,6 +132,22 @@ def test_a_context_that_leaves_no_room_is_refused(replica):
     replica.create(parameters=[X, humidity], constraints=[limit])
     with replica.refuses("EMPTY_SPACE", "context"):
         replica.ask(context={"humidity": 80})
+
+
+@pytest.mark.parametrize(("limit", "quota"), [("MAX_CANDIDATES", 3), ("MAX_COMPARISONS", 1)])
+def test_an_ask_on_a_full_study_is_refused_without_a_fit(replica, monkeypatch, limit, quota):
+    monkeypatch.setattr(limits, limit, quota)
+    replica.create()
+    replica.ask()
+    with replica.refuses("QUOTA_EXCEEDED"):
+        replica.ask()
+    assert len(replica.runner.jobs) == 1
+
+
+def test_a_reply_too_large_to_remember_is_still_given(replica, monkeypatch):
+    monkeypatch.setattr(fits, "REPLY_CACHE_BYTES", 1)
+    replica.create()
+    assert not Replica(replica.store).recommend().recommendations
 
 
 def test_a_fit_gets_a_budget_inside_the_deadline(replica):
@@ -238,7 +254,7 @@ def test_only_ask_writes_the_checkpoint_and_the_next_fit_starts_from_it(replica,
     replica.update(note="no matter to the model")
     checkpoint = replica.store.blob("s", "checkpoint")
     twin.recommend()
-    assert twin.runner.jobs[-1].keywords["checkpoint"] == checkpoint != b""
+    assert twin.runner.jobs[-1].args[0].checkpoint == checkpoint != b""
 
 
 @pytest.mark.parametrize("cause", ["retraction", "retraction during the fit", "update", "damage"])
@@ -259,7 +275,7 @@ def test_a_checkpoint_that_cannot_be_trusted_is_not_used(replica, twin, cause):
         case "damage":
             rewrite(replica.store, replica.store.read("s"), blobs=[("checkpoint", b"garbage")])
     assert replica.ask().candidates
-    assert replica.runner.jobs[-1].keywords["checkpoint"] == b""
+    assert replica.runner.jobs[-1].args[0].checkpoint == b""
 
 
 def test_a_retracted_answer_leaves_no_trace_in_the_model(replica):

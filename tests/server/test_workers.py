@@ -55,6 +55,10 @@ def test_jobs_run_in_one_other_process_that_is_kept(workers):
     assert run(workers, os.getpid) == run(workers, os.getpid) != os.getpid()
 
 
+def test_workers_yield_to_the_process_that_answers_calls(workers):
+    assert run(workers, os.nice, 0) >= min(os.nice(0) + 1, 19)
+
+
 def test_a_job_and_a_result_larger_than_the_pipe_arrive_whole(workers):
     assert run(workers, bytes.upper, b"ab" * 2**21) == b"AB" * 2**21
 

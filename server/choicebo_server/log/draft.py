@@ -25,6 +25,10 @@ REPLY_FIELDS = {
 }
 
 
+def study_full(quota: int, noun: str) -> Refusal:
+    return Refusal(Reason.QUOTA_EXCEEDED, f"a study holds at most {quota:,} {noun}")
+
+
 class Changes(Generic[R]):
     """A table as it will be once the draft is committed.
 
@@ -62,8 +66,7 @@ class Changes(Generic[R]):
     def add(self, record: R) -> R:
         """A copy of the record, to change in place."""
         if self._length >= self._quota:
-            message = f"a study holds at most {self._quota:,} {self._noun}"
-            raise Refusal(Reason.QUOTA_EXCEEDED, message)
+            raise study_full(self._quota, self._noun)
         self._length += 1
         return self._keep(record)
 
@@ -101,6 +104,8 @@ class Draft:
 
     def add_choice(self, choice: Choice) -> Choice:
         if choice.comparison_id:
+            if len(self.responses(choice.comparison_id)) >= limits.MAX_RESPONSES:
+                raise study_full(limits.MAX_RESPONSES, "choices and skips for one comparison")
             self._new_responses.setdefault(choice.comparison_id, []).append(choice.id)
         return self.choices.add(choice)
 

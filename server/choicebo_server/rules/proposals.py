@@ -2,14 +2,22 @@
 
 from choicebo.v1.service_pb2 import AskResponse
 from choicebo_engine.results import Proposal
-from choicebo_server import conversion
-from choicebo_server.log.draft import Draft
+from choicebo_server import conversion, limits
+from choicebo_server.log.draft import Draft, study_full
 from choicebo_server.log.state import Snapshot
 from choicebo_server.rules import candidates, comparisons
 
 
 class Outdated(Exception):
     """Something landed during the fit that calls for a new proposal."""
+
+
+def require_room(basis: Snapshot, count: int | None) -> None:
+    """Refuse before the fit what `record` would refuse after it."""
+    if len(basis.candidates) + (1 if count is None else count) > limits.MAX_CANDIDATES:
+        raise study_full(limits.MAX_CANDIDATES, "candidates")
+    if len(basis.comparisons) >= limits.MAX_COMPARISONS:
+        raise study_full(limits.MAX_COMPARISONS, "comparisons")
 
 
 def record(draft: Draft, basis: Snapshot, proposal: Proposal, *, insist: bool) -> AskResponse:

@@ -183,3 +183,15 @@ def test_one_tell_can_judge_a_part_and_discard_it(replica):
     )
     assert (told.candidates[0].status, list(told.comparisons)) == (DISCARDED, [])
     assert status(replica, comparison) == ANSWERED
+
+
+def test_one_comparison_takes_a_bounded_number_of_responses(replica):
+    replica.create()
+    [comparison] = replica.ask().comparisons
+    skips = [
+        {"comparison_id": comparison.id, "skip": True, "judge": f"judge-{number}"}
+        for number in range(10_000)
+    ]
+    with replica.refuses("QUOTA_EXCEEDED"):
+        replica.tell(choices=skips)
+    assert len(replica.tell(choices=skips[:200]).choices) == 200
