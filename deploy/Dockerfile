@@ -1,8 +1,9 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile --build-arg TORCH_INDEX=URL -t choicebo:0.1.0 .
+#   docker build -f deploy/Dockerfile [--build-arg TORCH_INDEX=URL] -t choicebo:0.1.0 .
 FROM python:3.11-slim AS build
 
-# An index of PyTorch's CPU builds. The default build brings gigabytes of CUDA that no fit uses.
+# An index of PyTorch's CPU builds. Without it pip takes the default build, which works as well
+# but brings gigabytes of CUDA that no fit uses.
 ARG TORCH_INDEX
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
@@ -10,8 +11,8 @@ WORKDIR /src
 # torch has a layer of its own, because it is most of the image and seldom changes.
 COPY constraints.txt ./
 RUN python -m venv /opt/choicebo \
-    && /opt/choicebo/bin/pip install -c constraints.txt --no-deps torch \
-        --index-url "${TORCH_INDEX:?set it to the index URL that PyTorch gives for pip and CPU}"
+    && /opt/choicebo/bin/pip install -c constraints.txt torch \
+        ${TORCH_INDEX:+--no-deps --index-url "$TORCH_INDEX"}
 
 COPY pyproject.toml README.md ./
 COPY engine engine
@@ -23,7 +24,7 @@ RUN /opt/choicebo/bin/pip install -c constraints.txt . \
     && rm -rf torch/include torch/test \
     && find torch/bin -type f ! -name torch_shm_manager -delete \
     && find scipy sklearn sympy -type d -name tests -prune -exec rm -rf {} + \
-    && /opt/choicebo/bin/python -c "import choicebo_engine.model, torch; assert not torch.version.cuda"
+    && /opt/choicebo/bin/python -c "import choicebo_engine.model"
 
 FROM python:3.11-slim
 COPY --from=build /opt/choicebo /opt/choicebo

@@ -1,5 +1,6 @@
 # One server and a persistent Redis, reachable from this machine alone:
-#   TORCH_INDEX=URL docker compose -f deploy/compose.yaml up --detach
+#   docker compose -f deploy/compose.yaml up --detach
+# Set TORCH_INDEX for a far smaller image, as the Dockerfile describes.
 # Before publishing the ports more widely, add TLS and tokens as docs/security.md describes.
 name: choicebo
 

@@ -7,6 +7,7 @@ is replaced: addresses, and the folders that are mounted.
 import base64
 import json
 import os
+import re
 import shutil
 import ssl
 import subprocess
@@ -189,6 +190,17 @@ def test_the_compose_file_serves_a_study_from_a_durable_redis(stack, start, pyte
     with choicebo.connect(serving["address"]) as client:
         assert client.create_study("moulding", PARAMETERS).name == "moulding"
     assert not server.records("the store could lose studies")
+
+
+@pytest.mark.parametrize(
+    ("variables", "options"),
+    [({}, []), ({"TORCH_INDEX": "file:///cpu"}, ["--no-deps", "--index-url", "file:///cpu"])],
+)
+def test_the_image_takes_torch_from_another_index_only_if_told(pytestconfig, variables, options):
+    dockerfile = (pytestconfig.rootpath / "deploy/Dockerfile").read_text().replace("\\\n", "")
+    arguments = re.search(r"pip install (.*TORCH_INDEX.*)", dockerfile)[1]
+    words = output_of("sh", "-c", f"echo {arguments}", variables=variables).split()
+    assert words == ["-c", "constraints.txt", "torch", *options]
 
 
 def test_grpcurl_works_by_reflection_alone(server, name):

@@ -10,7 +10,8 @@ image:
 replicas: 2
 
 server:
-  # Each worker needs one core, and up to 1 GiB for a study of 300 parts. Keep `resources` in step.
+  # Each worker needs one core, and up to 1 GiB for a study of 300 parts or 4 GiB for one of
+  # 10,000. Keep `resources` in step.
   workers: 2
   queue: 32
   fitSeconds: 300
