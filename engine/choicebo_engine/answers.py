@@ -4,6 +4,8 @@ Unlike the likelihood's product of terms, it sums to one for a set of any size. 
 number whose bit m says that member m is chosen.
 """
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -29,7 +31,7 @@ def answers(values: Tensor, threshold: Tensor) -> Tensor:
 
 def perceived(values: Tensor, generator: torch.Generator) -> Tensor:
     """What a judge sees of these values at one look."""
-    return values + _EYE_VARIANCE**0.5 * torch.randn(values.shape, generator=generator)
+    return values + math.sqrt(_EYE_VARIANCE) * torch.randn(values.shape, generator=generator)
 
 
 def answer_probabilities(

@@ -56,7 +56,7 @@ class Edges:
         if size <= _DENSE_PRODUCT_PARTS:
             flat = entries.new_zeros(*weights.shape[:-1], size * size)
             flat.index_add_(-1, rows * size + columns, entries)
-            return flat.unflatten(-1, (size, size))[..., :-1, :-1] @ matrix
+            return flat.view(*flat.shape[:-1], size, size)[..., :-1, :-1] @ matrix
         at = (rows.numpy(), columns.numpy())
         products = [
             scipy.sparse.csr_array((values.numpy(), at), (size, size))[:-1, :-1] @ block.numpy()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import torch
-from arviz_stats.base import array_stats
+from arviz_stats.base.array import array_stats
 
 from choicebo_engine.fit import Problem, log_probabilities
 from choicebo_engine.learning import Contest, learn, neighbour, thinned_problem

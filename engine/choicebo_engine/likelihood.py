@@ -103,7 +103,7 @@ class ChoiceLikelihood:
         def edge(a: int, b: int) -> int:
             return edges.setdefault((position[min(a, b)], position[max(a, b)]), len(edges))
 
-        pairs, links, rejections = [], [], []
+        pairs, links, rejections = [], [], list[int]()
         for k, choice in enumerate(choices):
             pairs += [(edge(a, b), k) for a, b in combinations(choice.chosen, 2)]
             for v in choice.shown:

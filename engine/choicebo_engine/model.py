@@ -7,7 +7,7 @@ from functools import cached_property
 import torch
 from botorch.acquisition.objective import PosteriorTransform
 from botorch.models.model import Model
-from botorch.posteriors import GPyTorchPosterior
+from botorch.posteriors.gpytorch import GPyTorchPosterior
 from gpytorch.distributions import MultitaskMultivariateNormal, MultivariateNormal
 from torch import Tensor
 
@@ -25,7 +25,7 @@ from choicebo_engine.space import Settings, Space
 _SETS_AT_ONCE = 128
 
 
-class ChoiceGP(Model):  # type: ignore[misc]
+class ChoiceGP(Model):
     """Make one with `choicebo_engine.learning.learn`.
 
     BoTorch sees the utilities of the best chain, as functions of `space.encode`d settings.

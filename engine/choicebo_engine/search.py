@@ -37,7 +37,7 @@ def maximise(
         if not len(points):
             return points
         scores = score(torch.from_numpy(points)).nan_to_num(nan=-torch.inf)
-        return points[scores.argsort(descending=True, stable=True)[:CLIMBERS].numpy()]
+        return points[np.argsort(-scores.numpy(), kind="stable")[:CLIMBERS]]
 
     nearby = region.snap(_scatter(promising, NEARBY_POINTS, NEARBY_WIDTH, rng))
     best = ranked(np.concatenate([region.sample(SPREAD_POINTS, rng), nearby]))
