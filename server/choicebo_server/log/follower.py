@@ -42,7 +42,7 @@ class Follower(Generic[F]):
 
     def __init__(self, store: Store, name: str, empty: Callable[[], F]) -> None:
         self.lock = threading.Lock()
-        self.outages = 0  # how often the store failed a holder of the lock
+        self.failed_reads = self.failed_writes = 0  # by holders of the lock, for want of the store
         self._store = store
         self._name = name
         self._empty = empty
@@ -80,6 +80,10 @@ class Follower(Generic[F]):
         self._advance(event, sealed)
         return True
 
+    def outages(self, writing: bool) -> int:
+        """A store that cannot make writes durable may still be read."""
+        return self.failed_reads + (self.failed_writes if writing else 0)
+
     def weight(self) -> int:
         return self.fold.weight() + len(self.last or b"")
 
@@ -105,17 +109,19 @@ class Followers(Generic[F]):
         )
 
     @contextmanager
-    def hold(self, name: str, deadline: float | None = None) -> Iterator[Follower[F]]:
+    def hold(
+        self, name: str, deadline: float | None = None, *, writing: bool = False
+    ) -> Iterator[Follower[F]]:
         """The log's follower, for this thread alone. It may be behind the log."""
         with self._lock:
             follower = self._cache.get(name)
             if follower is None:
                 follower = self._cache[name] = Follower(self._store, name, self._empty)
-        outages = follower.outages
+        outages = follower.outages(writing)
         seconds = -1 if deadline is None else max(deadline - time.monotonic(), 0)
         if not follower.lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
             raise Refusal(Reason.STORE_UNAVAILABLE, "the store did not answer in time")
-        waited_through_outage = follower.outages != outages
+        waited_through_outage = follower.outages(writing) != outages
         try:
             # Otherwise calls in line for a hung store would each sit out a timeout of their own.
             if waited_through_outage:
@@ -123,7 +129,8 @@ class Followers(Generic[F]):
             yield follower
         except Refusal as refusal:
             if refusal.reason is Reason.STORE_UNAVAILABLE and not waited_through_outage:
-                follower.outages += 1
+                follower.failed_writes += writing
+                follower.failed_reads += not writing
             raise
         finally:
             with self._lock:

@@ -57,7 +57,7 @@ class Journal:
 
     def first_reply(self, name: str, receipt: Receipt, deadline: float | None) -> Message | None:
         """What this request returned before, if it is a repeat."""
-        with self._states.hold(name, deadline) as log:
+        with self._states.hold(name, deadline, writing=True) as log:
             log.catch_up()
             return self._first_reply(name, log, receipt)
 
@@ -75,7 +75,7 @@ class Journal:
         The first attempt trusts the cache, so that a write is one round trip: the store refuses
         the event if the cache was behind. A refusal of the rule stands only on a fresh reading.
         """
-        with self._states.hold(name, deadline) as log:
+        with self._states.hold(name, deadline, writing=True) as log:
             fresh = False
             while True:
                 if (first := self._first_reply(name, log, receipt)) is not None:
@@ -101,7 +101,7 @@ class Journal:
     def delete(self, name: str, receipt: Receipt, check: Callable[[Study], None] | None) -> None:
         """Remove the study if `check` lets it go. Without a check, a damaged study goes too."""
         target = recorded_deletion(self._store, name, receipt)
-        with self._states.hold(name) as log:
+        with self._states.hold(name, writing=True) as log:
             while True:
                 try:
                     log.catch_up()

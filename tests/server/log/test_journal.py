@@ -256,12 +256,16 @@ def test_while_the_store_is_down_calls_are_unavailable_and_then_the_same_call_su
         replica.store.close()
 
 
-def test_calls_in_line_for_a_hung_store_do_not_each_wait_for_it(replica):
+@pytest.mark.parametrize(
+    ("failing", "waiting"),
+    [("read", "read"), ("read", "write"), ("write", "write"), ("write", "read")],
+)
+def test_calls_in_line_for_a_hung_store_do_not_each_wait_for_it(replica, failing, waiting):
     followers = Followers(replica.store, State, budget=100_000)
     entered = []
 
     def call():
-        with followers.hold("s"):
+        with followers.hold("s", writing=waiting == "write"):
             entered.append(True)
 
     class Line:
@@ -269,7 +273,7 @@ def test_calls_in_line_for_a_hung_store_do_not_each_wait_for_it(replica):
 
         def acquire(self, timeout):
             log.lock = lock
-            with pytest.raises(Refusal), followers.hold("s"):
+            with pytest.raises(Refusal), followers.hold("s", writing=failing == "write"):
                 raise Refusal(Reason.STORE_UNAVAILABLE, "timed out")
             return lock.acquire()
 
@@ -277,8 +281,9 @@ def test_calls_in_line_for_a_hung_store_do_not_each_wait_for_it(replica):
     with followers.hold("s") as log:
         log.catch_up()
     lock, log.lock = log.lock, Line()
-    with replica.refuses("STORE_UNAVAILABLE"):
-        call()
-    assert not entered
+    if (failing, waiting) != ("write", "read"):  # writes may fail for want of a replica alone
+        with replica.refuses("STORE_UNAVAILABLE"):
+            call()
+        assert not entered
     call()
     assert entered
