@@ -1,6 +1,6 @@
 import pytest
 
-from tests.faults.harness import SHORT, run
+from tests.faults.harness import SHORT, Rig, run
 
 pytestmark = pytest.mark.faults
 
@@ -16,6 +16,8 @@ def test_with_the_documented_settings_every_acknowledged_write_is_there_exactly_
 
 
 def test_without_them_the_same_harness_finds_writes_lost_in_a_restart_and_in_a_failover():
-    audit = run(WRITES, SHORT, safe=False)
+    audit = run(
+        WRITES // 2, (Rig.redis_killed_and_restarted, Rig.failover_after_a_crash), safe=False
+    )
     assert audit.lost["redis_killed_and_restarted"] > 0, audit
     assert audit.lost["failover_after_a_crash"] > 0, audit
