@@ -1,13 +1,12 @@
 """The rows of a candidates file, as parts of a study."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_MADE, Candidate, NewCandidate
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.errors import Refusal
-from choicebo_server.rules.history import candidate_check
+from choicebo_server.rules.history import candidate_check, same_setting
 from choicebo_server.sheets.columns import CANDIDATE_STATUSES, CandidateColumns
 from choicebo_server.sheets.identity import Held, RowIds
 from choicebo_server.sheets.names import Names, fold
@@ -15,8 +14,6 @@ from choicebo_server.sheets.table import BadRow, Row, Table
 
 # What people write where the gauge gave nothing.
 NO_READING = ("", "-", "–", "—", "n/a", "na", "#n/a")
-# A spreadsheet saves a number as it shows it, with as few as six digits.
-SAME_SETTING_TOLERANCE = 1e-5
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
@@ -62,7 +59,8 @@ class CandidateReader:
         part = NewCandidate(**content, source_id=self._ids.of(row[self._id], row.line, content))
         self._check(part)
         if earlier := self._held.find(part.source_id):
-            if not all(_same(earlier.settings[n], v) for n, v in content["settings"].items()):
+            given = content["settings"].items()
+            if not all(same_setting(earlier.settings[name], value) for name, value in given):
                 raise BadRow(
                     f"the id {part.source_id!r} belongs to part {earlier.label}, "
                     "which has other settings: give this row an id of its own"
@@ -79,9 +77,3 @@ class CandidateReader:
 
     def _bare(self, row: Row, column: str) -> str:
         return row[column].removesuffix(self._columns.units[column])
-
-
-def _same(held: object, read: float | str) -> bool:
-    if isinstance(held, float) and isinstance(read, float):
-        return math.isclose(held, read, rel_tol=SAME_SETTING_TOLERANCE)
-    return held == read
