@@ -1,7 +1,7 @@
 """A simulated judge of the web demo's drawn parts."""
 
-from choicebo_server.web.demo import keep_ready
-from choicebo_server.web.drawn_parts import flaws_of
+from choicebo_server.demo.drawn_parts import flaws_of
+from choicebo_server.demo.web import keep_ready
 
 NOTICEABLE = 0.15
 

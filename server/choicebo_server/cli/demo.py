@@ -42,7 +42,7 @@ def demo(web: bool, http: str, parts: int, seed: int) -> None:
     os.environ.update(ONE_THREAD)  # before anything imports numpy
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the store is deleted
     if web:
-        from choicebo_server.web.demo import run_web_demo
+        from choicebo_server.demo.web import run_web_demo
 
         run_web_demo(http)
     else:

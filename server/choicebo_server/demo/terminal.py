@@ -12,7 +12,8 @@ from rich.table import Table
 import choicebo
 from choicebo_server.demo import truth
 from choicebo_server.demo.moulding import PARAMETERS, scores
-from choicebo_server.demo.tuning import Round, temporary_server, tune
+from choicebo_server.demo.server import temporary_server
+from choicebo_server.demo.tuning import Round, tune
 
 # Prose wraps here even on a wide terminal.
 MAX_WIDTH = 88
@@ -32,8 +33,8 @@ def run_demo(*, parts: int, seed: int) -> None:
         "A simulated judge sees a few parts at a time, and picks those that no other beats in both "
         "surface and shape. The server hears only these choices, never a score."
     )
-    with temporary_server() as address, choicebo.connect(address) as client:
-        console.print(f"\nServing gRPC on {address}, with a temporary store.\n")
+    with temporary_server(workers=1) as server, choicebo.connect(server.address) as client:
+        console.print(f"\nServing gRPC on {server.address}, with a temporary store.\n")
         study = client.create_study("moulding", PARAMETERS, seed=seed)
         last = _follow(console, tune(study, parts, rng), parts)
         recommended = study.recommend()

@@ -4,7 +4,6 @@ import subprocess
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-import httpx
 import numpy as np
 import pytest
 
@@ -99,13 +98,3 @@ def test_the_demo_beats_a_space_filling_design(tmp_path):
         assert process.wait() == 0, output
     tuned, filled = shares(output)
     assert tuned > filled + 10, output
-
-
-@pytest.mark.slow
-def test_the_web_demo_serves_the_judge_a_page(tmp_path):
-    with demo(tmp_path, "--web") as process:
-        url = next(found[0] for line in process.stdout if (found := re.search(r"http\S+", line)))
-        assert httpx.get(url, trust_env=False, timeout=PATIENCE).status_code == 200
-        process.terminate()
-        assert process.wait(PATIENCE) == 0
-    assert list(tmp_path.iterdir()) == []

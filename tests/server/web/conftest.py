@@ -27,6 +27,13 @@ def guarded(tmp_path_factory):
         yield server
 
 
+@pytest.fixture
+def stranger(guarded):
+    """A caller of the guarded server that has no token yet."""
+    with httpx.Client(base_url=guarded.http_url, timeout=PATIENCE, trust_env=False) as client:
+        yield client
+
+
 @pytest.fixture(scope="session")
 def chromium():
     with start_chromium() as browser:

@@ -168,11 +168,11 @@ def test_the_timeout_header_is_the_deadline(http, study):
     assert ask("600000").status_code == 200
 
 
-def test_tokens_and_roles_hold(guarded, name):
+def test_tokens_and_roles_hold(guarded, stranger, name):
     def create(authorization):
         headers = {"Authorization": authorization} if authorization else {}
         body = {"study": definition(name)}
-        return httpx.post(guarded.http_url + ROUTE + "CreateStudy", json=body, headers=headers)
+        return stranger.post(ROUTE + "CreateStudy", json=body, headers=headers)
 
     assert create("").headers["WWW-Authenticate"] == "Bearer"
     assert create("Bearer wrong").json()["reason"] == "BAD_TOKEN"
@@ -202,7 +202,7 @@ def test_a_tell_gets_through_while_asks_hold_every_thread_that_they_may(tmp_path
         server = HttpServer(create_app(gateway), Address("127.0.0.1", 0), tls=None, drain_seconds=5)
         with (
             closing(server),
-            httpx.Client(base_url=server.url, timeout=PATIENCE) as http,
+            httpx.Client(base_url=server.url, timeout=PATIENCE, trust_env=False) as http,
             ThreadPoolExecutor(len(names)) as pool,
         ):
             for name in names:

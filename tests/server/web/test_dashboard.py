@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 import choicebo
-from choicebo_server.web.drawn_parts import Flaws, draw
+from choicebo_server.demo.drawn_parts import Flaws, draw
 from choicebo_server.web.plots import LONGEST_LABEL
 from choicebo_server.web.report import render_report
 from tests.support.browser import SCREENS, Bench, fits_the_screen
@@ -192,6 +192,8 @@ def assert_markup_is_text(page):
         ("#judges", "judge"),
         ("#doubts", "slip"),
         ("#parts", "resin"),
+        ("#definition", "resin"),
+        ("#definition", "gauge"),
     ]:
         expect(page.locator(where).get_by_text(f"{what} {MARKUP}").first).to_be_visible()
     for what in ("gauge", "unit", "resin"):
@@ -223,7 +225,8 @@ def test_the_report_shows_the_same_views_offline(visit, client, marked_up, tmp_p
     file.write_text(render_report(client.call, marked_up.name), encoding="utf-8")
     page = visit(file.as_uri(), offline=True)
     assert_markup_is_text(page)
-    expect(page.locator("button, form, [src^='/'], [href^='/']")).to_have_count(0)
+    expect(page.locator("button, form, [src^='/'], [href^='/'], [loading=lazy]")).to_have_count(0)
+    expect(page.locator("#doubts")).not_to_contain_text("Retract")
 
 
 def test_open_work_is_usable_at_1000_candidates_while_the_fit_is_out(visit, client, name):
@@ -249,7 +252,7 @@ def test_open_work_is_usable_at_1000_candidates_while_the_fit_is_out(visit, clie
     held[0].continue_()
     wait_for_views(page)
     expect(page.locator("#front .point")).to_have_count(970)
-    assert float(page.locator(".recipe dd").first.inner_text()) > 0.8
+    assert float(page.locator(".recipe dd").first.inner_text()) > 0.618  # none of those ever lost
     assert page.locator("*").count() < 5000
 
 

@@ -1,4 +1,3 @@
-import httpx
 import pytest
 
 CREATE = "/choicebo.v1.ChoiceService/CreateStudy"
@@ -16,9 +15,9 @@ def test_another_host_name_is_refused(http, host, path):
     assert (reply.status_code, reply.json()["field"]) == (403, "Host")
 
 
-def test_allowed_hosts_may_be_patterns(guarded):
+def test_allowed_hosts_may_be_patterns(stranger):
     def status(host):
-        return httpx.get(guarded.http_url + "/sign-in", headers={"Host": host}).status_code
+        return stranger.get("/sign-in", headers={"Host": host}).status_code
 
     assert status("bench.plant.example:8080") == 200
     assert status("otherplant.example") == 403

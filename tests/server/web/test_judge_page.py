@@ -6,8 +6,8 @@ from PIL import Image
 from playwright.sync_api import Error, expect
 
 import choicebo
+from choicebo_server.demo.drawn_parts import Flaws, draw
 from choicebo_server.limits import MAX_PHOTO_BYTES
-from choicebo_server.web.drawn_parts import Flaws, draw
 from tests.support.browser import Bench, fits_the_screen
 from tests.support.server import eventually, start_server
 

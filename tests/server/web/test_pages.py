@@ -1,12 +1,11 @@
 import csv
 import io
 
-import httpx
 import pytest
 
 import choicebo
+from choicebo_server.demo.drawn_parts import Flaws, draw
 from choicebo_server.web.assets import PLOTLY
-from choicebo_server.web.drawn_parts import Flaws, draw
 from choicebo_server.web.pages import PAGES
 from choicebo_server.web.views import PARTS_PER_PAGE
 
@@ -60,34 +59,34 @@ def test_parts_come_newest_first_in_pages(http, study):
 
 
 @pytest.mark.parametrize("path", PAGES)
-def test_with_tokens_on_every_page_needs_one(guarded, path):
-    address = guarded.http_url + path.format(study="s", candidate="c")
-    assert httpx.get(address).status_code == 401
-    assert httpx.get(address, headers=BROWSER).headers["Location"].startswith("/sign-in?next=")
+def test_with_tokens_on_every_page_needs_one(stranger, path):
+    address = path.format(study="s", candidate="c")
+    assert stranger.get(address).status_code == 401
+    assert stranger.get(address, headers=BROWSER).headers["Location"].startswith("/sign-in?next=")
 
 
 @pytest.mark.parametrize("path", [path for path in PAGES if "{study}" in path])
-def test_a_token_for_other_studies_opens_no_page_of_this_one(guarded, path):
-    address = guarded.http_url + path.format(study="s", candidate="c")
+def test_a_token_for_other_studies_opens_no_page_of_this_one(guarded, stranger, path):
+    address = path.format(study="s", candidate="c")
     headers = {"Authorization": f"Bearer {guarded.tokens['limited']}"}
-    assert httpx.get(address, headers=headers).status_code == 403
+    assert stranger.get(address, headers=headers).status_code == 403
 
 
 @pytest.mark.parametrize(
     ("wanted", "reached"),
     [("/studies/a.1/judge", "/studies/a.1/judge"), ("//other.example", "/"), ("/\\other", "/")],
 )
-def test_signing_in_leads_back_only_to_this_server(guarded, wanted, reached):
+def test_signing_in_leads_back_only_to_this_server(guarded, stranger, wanted, reached):
     form = {"token": guarded.tokens["viewer"]}
-    reply = httpx.post(guarded.http_url + "/sign-in", params={"next": wanted}, data=form)
+    reply = stranger.post("/sign-in", params={"next": wanted}, data=form)
     assert reply.headers["Location"] == reached
 
 
-def test_the_cookie_is_secure_behind_tls_and_lasts_only_if_asked(guarded):
+def test_the_cookie_is_secure_behind_tls_and_lasts_only_if_asked(guarded, stranger):
     def cookie(scheme, **form):
         origin = {"Origin": guarded.http_url.replace("http", scheme)}
         data = {"token": f" {guarded.tokens['viewer']} ", **form}
-        reply = httpx.post(guarded.http_url + "/sign-in", data=data, headers=origin)
+        reply = stranger.post("/sign-in", data=data, headers=origin)
         return {part.strip().partition("=")[0] for part in reply.headers["Set-Cookie"].split(";")}
 
     assert cookie("http") == {"choicebo_token", "HttpOnly", "Path", "SameSite"}

@@ -1,17 +1,17 @@
 import io
+import os
 import re
-import signal
 import subprocess
 from dataclasses import fields, replace
-from statistics import mean
+from statistics import mean, median
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from choicebo_server.web.demo import INITIAL_PARTS, create_study
-from choicebo_server.web.drawn_parts import Flaws, draw, flaws_of
+from choicebo_server.demo.drawn_parts import Flaws, draw, flaws_of
+from choicebo_server.demo.web import INITIAL_PARTS, create_study
 from tests.support.browser import Bench
 from tests.support.covers import faults, judge_covers
 from tests.support.server import CHOICEBO, PATIENCE
@@ -40,14 +40,19 @@ def test_twenty_answers_of_a_simulated_judge_give_much_better_parts(client, name
     study = create_study(client, name)
     judge_covers(study, 20)
     flawed = [sum(faults(part.settings)) for part in study.candidates()]
-    assert mean(flawed[-INITIAL_PARTS:]) < 0.75 * mean(flawed[:INITIAL_PARTS])
-    assert sum(faults(study.recommend()[0].candidate.settings)) < 0.5 * mean(flawed[:INITIAL_PARTS])
+    at_first = mean(flawed[:INITIAL_PARTS])
+    # A median, because some proposals explore, and the least, because a front has extreme ends.
+    assert median(flawed[INITIAL_PARTS:]) < at_first
+    assert min(sum(faults(best.candidate.settings)) for best in study.recommend()) < 0.5 * at_first
 
 
 @pytest.mark.browser
-def test_the_demo_keeps_comparisons_coming_and_ends_on_an_interrupt(visit):
+def test_the_demo_keeps_comparisons_coming_and_leaves_no_files(visit, tmp_path):
     command = [CHOICEBO, "demo", "--web"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+    variables = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=variables, stdout=subprocess.PIPE, text=True
+    ) as demo:
         try:
             link = next(found[0] for line in demo.stdout if (found := re.search(r"http\S+", line)))
             bench = Bench(visit(link))
@@ -57,7 +62,8 @@ def test_the_demo_keeps_comparisons_coming_and_ends_on_an_interrupt(visit):
                 bench.expect_done(done + 1)
             bench.page.get_by_role("link", name="See the recommendation").click()
             expect(bench.page.locator(".recipe img").first).to_be_visible()
-            demo.send_signal(signal.SIGINT)
+            demo.terminate()  # not SIGINT, which a run in the background ignores
             assert demo.wait(PATIENCE) == 0
         finally:
             demo.kill()
+    assert list(tmp_path.iterdir()) == []

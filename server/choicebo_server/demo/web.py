@@ -1,13 +1,11 @@
 """`choicebo demo --web`: a simulated machine makes drawn parts, and the user is the judge."""
 
-import tempfile
 import time
 from contextlib import suppress
 
 import choicebo
-from choicebo_server.config import Config
-from choicebo_server.serving import running
-from choicebo_server.web.drawn_parts import PARAMETERS, draw, flaws_of
+from choicebo_server.demo.drawn_parts import PARAMETERS, draw, flaws_of
+from choicebo_server.demo.server import temporary_server
 
 STUDY = "covers"
 NOTE = (
@@ -22,14 +20,11 @@ COMPARISONS_READY = 2
 POLL_SECONDS = 0.3
 
 
-def run_web_demo(http: str = "127.0.0.1:0") -> None:
+def run_web_demo(http: str) -> None:
     """Runs until it is interrupted, and keeps nothing."""
     with (
         suppress(KeyboardInterrupt),
-        tempfile.TemporaryDirectory() as folder,
-        running(
-            Config(store=f"sqlite:///{folder}/demo.db", listen="127.0.0.1:0", http=http)
-        ) as server,
+        temporary_server(workers=2, http=http) as server,  # the second is for the dashboard
         choicebo.connect(server.address) as client,
     ):
         study = create_study(client, STUDY)
