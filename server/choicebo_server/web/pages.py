@@ -11,18 +11,19 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from choicebo.v1.service_pb2 import GetPhotoRequest, ListStudiesRequest
+from choicebo.v1.service_pb2 import GetPhotoRequest
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.access.roles import Caller
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.gateway import Gateway
+from choicebo_server.paging import Call, all_candidates, all_choices, all_studies
 from choicebo_server.sheets.export import candidates_csv, choices_csv
 from choicebo_server.web.caller import Lanes, calls_of, identify
 from choicebo_server.web.connect import HTTP_STATUS
 from choicebo_server.web.guard import PLOTTING_POLICY
 from choicebo_server.web.rendering import render
 from choicebo_server.web.report import render_report
-from choicebo_server.web.views import Call, Views, all_candidates, all_choices, get_study, pages
+from choicebo_server.web.views import Views, get_study
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,8 @@ class Visit:
 
 
 def studies(visit: Visit) -> Response:
-    replies = pages(visit.call, "ListStudies", ListStudiesRequest())
-    return visit.page(
-        "studies.html",
-        studies=[study for reply in replies for study in reply.studies],
-        unreadable=[name for reply in replies for name in reply.unreadable],
-    )
+    listed = all_studies(visit.call)
+    return visit.page("studies.html", studies=listed.studies, unreadable=listed.unreadable)
 
 
 def new_study(visit: Visit) -> Response:

@@ -2,8 +2,8 @@
 
 import html
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -12,6 +12,7 @@ from choicebo.v1.insight_pb2 import Diagnosis, Effect, Standing
 from choicebo.v1.study_pb2 import GOAL_MAXIMIZE, GOAL_MINIMIZE, Parameter, Study
 from choicebo_server.limits import MAX_NAME_LENGTH
 from choicebo_server.web.rendering import percent, when
+from choicebo_server.wording import with_unit
 
 Figure = dict[str, Any]
 
@@ -22,6 +23,7 @@ COLOURS = (ACCENT, "#b45309", "#5b5bd6", "#b0367a", "#4d7c0f", "#0369a1", "#854d
 # More labels, or less room between them as a share of the plot, name more parts but overlap.
 LABELLED_PARTS = 8
 LABEL_ROOM = 0.08
+SIDES = {"top center": 1j, "middle right": 1, "bottom center": -1j, "middle left": -1}
 # Longer labels are cut, or they would crowd out the plot. Hovering shows a category whole.
 LONGEST_LABEL = 24
 # Beyond this many criteria, a panel for each pair is harder to read than one line for each part.
@@ -74,7 +76,7 @@ def front(study: Study, diagnosis: Diagnosis, candidates: Mapping[str, Candidate
         for number, values in enumerate(zip(*(s.utilities for s in standings), strict=True), 1)
     ] + [
         Criterion(
-            f"{objective.name} ({objective.unit})" if objective.unit else objective.name,
+            with_unit(objective.name, objective.unit),
             [each.measurements.get(objective.name) for each in made],
             measured=True,
             direction={GOAL_MAXIMIZE: 1, GOAL_MINIMIZE: -1}.get(objective.goal, 0),
@@ -121,7 +123,7 @@ def evidence(diagnosis: Diagnosis) -> Figure | None:
     }
     layout = {
         "xaxis": {"title": {"text": "Number of utilities"}, "dtick": 1},
-        "yaxis": {"title": {"text": "Evidence beside the best"}},
+        "yaxis": {"title": {"text": "Evidence"}},
     }
     return {"data": [dots], "layout": layout}
 
@@ -148,14 +150,15 @@ def _hover(standing: Standing, candidate: Candidate) -> str:
 def _scatter(
     x: Criterion, y: Criterion, standings: Sequence[Standing], made: Sequence[Candidate]
 ) -> Figure:
-    spots = list(zip(_heights(x), _heights(y), strict=True))
+    spots = {
+        index: complex(across, up)
+        for index, (across, up) in enumerate(zip(_places(x), _places(y), strict=True))
+        if across is not None and up is not None
+    }
     labelled: dict[int, complex] = {}
-    for index in _leaders(standings):
-        across, up = spots[index]
-        if across is not None and up is not None:
-            spot = complex(across, up)
-            if all(abs(spot - other) > LABEL_ROOM for other in labelled.values()):
-                labelled[index] = spot
+    for index in (index for index in _leaders(standings) if index in spots):
+        if all(abs(spots[index] - other) > LABEL_ROOM for other in labelled.values()):
+            labelled[index] = spots[index]
     order = sorted(range(len(made)), key=lambda index: standings[index].probability)
     dots = {
         "x": [x.values[index] for index in order],
@@ -164,7 +167,10 @@ def _scatter(
         "hovertext": [_hover(standings[index], made[index]) for index in order],
         "hoverinfo": "text",
         "mode": "markers+text",
-        "textposition": "top right",
+        "textposition": [
+            _freest_side(spots[index], spots.values()) if index in labelled else "top center"
+            for index in order
+        ],
         "cliponaxis": False,
         "marker": {
             "size": [8 + 7 * standings[index].probability for index in order],
@@ -176,6 +182,21 @@ def _scatter(
         },
     }
     return {"data": [dots], "layout": {"xaxis": x.axis, "yaxis": y.axis}}
+
+
+def _freest_side(spot: complex, dots: Collection[complex]) -> str:
+    def room(side: str) -> float:
+        label = spot + SIDES[side] * LABEL_ROOM
+        if min(label.real, label.imag) < 0:  # it would read as a tick of the axis
+            return -1
+        return min((abs(label - dot) for dot in dots if dot != spot), default=0)
+
+    return max(SIDES, key=room)
+
+
+def _places(criterion: Criterion) -> list[float | None]:
+    """Where the values lie along a plain axis, from 0 to 1."""
+    return _heights(replace(criterion, direction=1))
 
 
 def _profiles(

@@ -1,22 +1,17 @@
 """The templates, and how values read in them. Everything put into a template is escaped."""
 
-import math
-
 from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from choicebo.v1.candidate_pb2 import Candidate, CandidateStatus
+from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.study_pb2 import Objective, Parameter
+from choicebo_server import wording
+from choicebo_server.sheets.columns import CANDIDATE_WORDS
 
 
 def setting(candidate: Candidate, parameter: Parameter) -> str:
-    """Exact on a grid. Otherwise fine enough to tell apart 100,000 places in the range."""
-    value = candidate.settings[parameter.name]
-    span = parameter.float_range.high - parameter.float_range.low
-    if isinstance(value, float) and value and span and not parameter.float_range.HasField("step"):
-        figures = 6 + max(0, math.floor(math.log10(abs(value)) - math.log10(span)))
-        value = float(f"{value:.{figures}g}")
-    return _with_unit(value if isinstance(value, str) else f"{value:.15g}", parameter.unit)
+    value = wording.setting(parameter, candidate.settings[parameter.name])
+    return _with_unit(value, parameter.unit)
 
 
 def reading(candidate: Candidate, objective: Objective) -> str:
@@ -33,17 +28,9 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def when(time: Timestamp) -> str:
     moment = time.ToDatetime()
     return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
-
-
-def status(number: CandidateStatus.ValueType) -> str:
-    return CandidateStatus.Name(number).removeprefix("CANDIDATE_STATUS_").lower()
 
 
 _templates = Environment(
@@ -54,7 +41,14 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(
-    {each.__name__: each for each in (setting, reading, percent, counted, when, status)}
+    setting=setting,
+    reading=reading,
+    percent=percent,
+    when=when,
+    status=CANDIDATE_WORDS.get,
+    counted=wording.counted,
+    terms=wording.terms,
+    constraints=wording.constraints,
 )
 
 

@@ -9,9 +9,10 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from PIL import Image, ImageOps
 
 from choicebo.v1.service_pb2 import GetPhotoRequest
+from choicebo_server.paging import Call
 from choicebo_server.web.assets import PLOTLY, STATIC
 from choicebo_server.web.rendering import render
-from choicebo_server.web.views import Call, Views, get_study
+from choicebo_server.web.views import Views, get_study
 
 # Larger photos show finer flaws, and make the file harder to send.
 PHOTO_PIXELS = 640

@@ -2,45 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
-
-from google.protobuf.message import Message
 
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
-from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, Choice
+from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN
 from choicebo.v1.study_pb2 import Study
-from choicebo_server.limits import MAX_PAGE_SIZE
+from choicebo_server.paging import Call, all_candidates, all_choices
 from choicebo_server.web import plots
 from choicebo_server.web.rendering import render
-
-Call = Callable[[str, Message], Any]
 
 # Longer lists show more at a glance, and cost more each time that the dashboard polls.
 OPEN_WORK_SHOWN = 24
 PARTS_PER_PAGE = 15
 DOUBTS_SHOWN = 10
 RECIPES_SHOWN = 4  # the others are one click away
-
-
-def pages(call: Call, method: str, request: Any) -> list[Any]:
-    """Every reply of a paged call."""
-    request.page_size = MAX_PAGE_SIZE
-    replies = [call(method, request)]
-    while replies[-1].next_page_token:
-        request.page_token = replies[-1].next_page_token
-        replies.append(call(method, request))
-    return replies
-
-
-def all_candidates(call: Call, study: str) -> list[Candidate]:
-    replies = pages(call, "ListCandidates", api.ListCandidatesRequest(study=study))
-    return [candidate for reply in replies for candidate in reply.candidates]
-
-
-def all_choices(call: Call, study: str) -> list[Choice]:
-    replies = pages(call, "ListChoices", api.ListChoicesRequest(study=study))
-    return [choice for reply in replies for choice in reply.choices]
 
 
 def get_study(call: Call, name: str) -> Study:

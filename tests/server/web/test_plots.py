@@ -43,6 +43,20 @@ def test_the_front_has_a_panel_for_each_pair_of_criteria(study, utilities, panel
     assert list(map(titles, plots.front(study, diagnosis(utilities), CANDIDATES))) == panels
 
 
+def test_a_label_stands_on_the_side_where_no_dot_or_axis_is():
+    spots = {"a": [0.5, 0.5], "b": [0.5, 0.58], "c": [0.58, 0.5], "d": [0.5, 0.42]}
+    spots |= {"e": [0, 0], "f": [1, 1]}
+    standings = [
+        {"candidate_id": id, "probability": float(id in "ae"), "utilities": spot}
+        for id, spot in spots.items()
+    ]
+    parts = {id: Candidate(label=id) for id in spots}
+    [figure] = plots.front(Study(), Diagnosis(standings=standings), parts)
+    [dots] = figure["data"]
+    assert dots["textposition"][dots["text"].index("a")] == "middle left"
+    assert dots["textposition"][dots["text"].index("e")] in ("top center", "middle right")
+
+
 def test_with_many_criteria_each_part_is_a_line_with_the_best_at_the_top():
     [figure] = plots.front(GAUGED, diagnosis(3), CANDIDATES)
     lines = {trace["name"]: trace["y"] for trace in figure["data"][1:]}
