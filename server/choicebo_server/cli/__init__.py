@@ -110,6 +110,8 @@ def _name_variables(command: click.Command) -> None:
 def main() -> None:
     """Find good process settings from a person's choices among parts."""
     os.environ.update(ONE_THREAD)  # as in a worker, so that a local fit gives a server's result
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A unit that the terminal cannot show must not hide the result of a write.
-        sys.stdout.reconfigure(errors="replace")
+    # A unit that the terminal cannot show must not hide the result of a write, nor a stray byte
+    # end a judge's sitting.
+    for stream in sys.stdin, sys.stdout:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")

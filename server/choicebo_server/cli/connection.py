@@ -42,6 +42,11 @@ def connected(command: Callable[..., None]) -> Callable[..., None]:
     return decorated
 
 
+def typed(option: str) -> bool:
+    """Whether an option stands on the command line, and not only in a variable."""
+    return click.get_current_context().get_parameter_source(option) is ParameterSource.COMMANDLINE
+
+
 def _connect(
     server: str | None,
     store: str,
@@ -52,13 +57,9 @@ def _connect(
     client_key: str | None,
 ) -> choicebo.Client:
     context = click.get_current_context()
-    server_typed, store_typed = (
-        context.get_parameter_source(name) is ParameterSource.COMMANDLINE
-        for name in ("server", "store")
-    )
-    if server and server_typed and store_typed:
+    if server and typed("server") and typed("store"):
         raise click.UsageError("Give --server or --store, not both", context)
-    if server and not store_typed:
+    if server and not typed("store"):
         files = choicebo.Tls(ca=ca_cert, cert=client_cert, key=client_key)
         return choicebo.connect(
             server, token=token, tls=files if ca_cert or client_cert or client_key else tls

@@ -9,16 +9,8 @@ from choicebo.v1.study_pb2 import Parameter, Study
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.lists import show_choices
 from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.output import (
-    json_option,
-    say,
-    setting,
-    show_json,
-    show_table,
-    title,
-    with_unit,
-    working,
-)
+from choicebo_server.cli.output import json_option, say, show_json, show_table, title, working
+from choicebo_server.wording import setting, with_unit
 
 # Below this share of a utility, where a parameter is best says more about noise than about it.
 NOTABLE_IMPORTANCE = 0.1
@@ -70,8 +62,9 @@ def _show_utilities(diagnosis: Diagnosis) -> None:
         ]
         for evidence in diagnosis.evidence
     )
-    show_table(["utilities", "ELBO", "PSIS-LOO", "±", "high Pareto k", ""], rows)
-    say("Higher is better, and the ELBO decides. PSIS-LOO is unsure where Pareto k is high.")
+    headings = ["utilities", "evidence (ELBO)", "check (PSIS-LOO)", "±", "shaky (high Pareto k)"]
+    show_table([*headings, ""], rows)
+    say("Higher is better. The evidence decides. The check is less sure where many are shaky.")
 
 
 def _show_effects(diagnosis: Diagnosis, study: Study) -> None:

@@ -41,7 +41,13 @@ EXITS = {
 }
 
 
-def exit_for(code: StatusCode, reason: str) -> Exit:
+_NEXT_STEPS = {
+    "STUDY_NOT_FOUND": "'choicebo studies' lists them",
+    "STUDY_EXISTS": "'choicebo update' applies an edited file",
+}
+
+
+def _exit_for(code: StatusCode, reason: str) -> Exit:
     # A full study shares its status code with a busy server, but waiting will not help it.
     return Exit.CONFLICT if reason == "QUOTA_EXCEEDED" else EXITS.get(code, Exit.FAULT)
 
@@ -55,6 +61,13 @@ class Failure(click.ClickException):
     def show(self, file: IO[Any] | None = None) -> None:
         for line in self.lines:
             click.echo(f"Error: {printable(line)}", file, err=True)
+
+
+def refused(error: choicebo.Error, message: str) -> Failure:
+    """A refusal in these words, with the command that helps if there is one."""
+    if step := _NEXT_STEPS.get(error.reason):
+        message = f"{message} ({step})"
+    return Failure(_exit_for(error.code, error.reason), message)
 
 
 def printable(text: str) -> str:
@@ -79,9 +92,9 @@ def explained() -> Iterator[None]:
         message = f"{error.object[:80]!r} cannot be written as {error.encoding}"
         raise Failure(Exit.INVALID, message) from error
     except Refusal as error:
-        raise Failure(exit_for(error.reason.code, error.reason.name), str(error)) from error
+        raise Failure(_exit_for(error.reason.code, error.reason.name), str(error)) from error
     except choicebo.Error as error:
-        raise Failure(exit_for(error.code, error.reason), str(error)) from error
+        raise refused(error, str(error)) from error
     except OSError as error:
         if error.errno == errno.EPIPE:  # as under `| head`, which click ends quietly
             raise

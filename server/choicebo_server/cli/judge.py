@@ -11,7 +11,8 @@ from choicebo_server.cli.answers import judge_option
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, split_labels
-from choicebo_server.cli.output import counted, say, title
+from choicebo_server.cli.output import say, title
+from choicebo_server.wording import counted
 
 
 @click.command()

@@ -7,11 +7,9 @@ import click
 import choicebo
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING
 from choicebo.v1.choice_pb2 import Choice
-from choicebo.v1.study_pb2 import GOAL_MAXIMIZE, LinearConstraint, Objective, Parameter
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.lookup import Lookup, short_id
 from choicebo_server.cli.output import (
-    counted,
     json_option,
     say,
     shortened,
@@ -27,7 +25,7 @@ from choicebo_server.sheets.columns import (
     CHOICE_STATUSES,
     CHOICE_WORDS,
 )
-from choicebo_server.sheets.numbers import format_number
+from choicebo_server.wording import Term, constraints, counted, terms
 
 
 @click.command()
@@ -49,50 +47,13 @@ def status(client: choicebo.Client, study: str, as_json: bool) -> None:
     if definition.note:
         say(definition.note)
     click.echo()
-    rows = [
-        [p.name, "context" if p.context else "setting", _range(p), p.unit]
-        for p in definition.parameters
-    ]
-    rows += [[o.name, "gauge", _aim(o), o.unit] for o in definition.objectives]
-    show_table(["name", "kind", "values", "unit"], rows)
-    for constraint in definition.constraints:
-        say(f"Constraint: {_weighted_sum(constraint)} {' and '.join(_limits(constraint))}")
+    show_table(Term._fields, terms(definition))
+    for constraint in constraints(definition):
+        say(f"Constraint: {constraint}")
     click.echo()
     show_work(definition, pending, waiting)
     if not pending and not waiting:
         say(f"No work is open. Next: choicebo {'resume' if definition.paused else 'ask'} {study}")
-
-
-def _range(parameter: Parameter) -> str:
-    if parameter.HasField("categories"):
-        return ", ".join(parameter.categories.values)
-    whole = parameter.HasField("int_range")
-    bounds = parameter.int_range if whole else parameter.float_range
-    text = f"{format_number(bounds.low)} to {format_number(bounds.high)}"
-    if whole or bounds.step:
-        text += f" in steps of {format_number(bounds.step or 1)}"
-    return f"{text}, log scale" if bounds.log else text
-
-
-def _aim(objective: Objective) -> str:
-    goal = ["maximize" if objective.goal == GOAL_MAXIMIZE else "minimize"] if objective.goal else []
-    return ", ".join(goal + _limits(objective))
-
-
-def _limits(limited: LinearConstraint | Objective) -> list[str]:
-    return [
-        f"{field.name.replace('_', ' ')} {format_number(value)}"
-        for field, value in limited.ListFields()
-        if field.name in ("at_least", "at_most", "equals")
-    ]
-
-
-def _weighted_sum(constraint: LinearConstraint) -> str:
-    text = ""
-    for name, weight in sorted(constraint.coefficients.items(), key=lambda term: term[::-1]):
-        factor = "" if abs(weight) == 1 else f"{format_number(abs(weight))} × "
-        text += f" {'-' if weight < 0 else '+'} {factor}{name}"
-    return text.removeprefix(" +").strip()
 
 
 @click.command()

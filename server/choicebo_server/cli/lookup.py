@@ -1,7 +1,7 @@
 """A study as people speak of it: parts by their labels, and choices by the start of their ids."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +12,8 @@ from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, Choice, Comparison
 from choicebo.v1.study_pb2 import Study
-from choicebo_server.cli.failures import Exit, Failure, exit_for
-from choicebo_server.limits import MAX_PAGE_SIZE
+from choicebo_server.cli.failures import Exit, Failure, refused
+from choicebo_server.paging import all_candidates, all_choices, all_comparisons
 
 # Easy to retype, and two of a thousand choices share it in one study of five hundred.
 SHORT_ID_LENGTH = 8
@@ -22,15 +22,6 @@ SHORT_ID_LENGTH = 8
 _PLACE_IN_REQUEST = re.compile(
     r"^study$|^\w+\[\d+\]\.?|\b(settings|measurements)(\[\d+\])?\.|\w+_id$|_ids$"
 )
-
-
-def pages(client: choicebo.Client, method: str, request: Any) -> Iterator[Any]:
-    request.page_size = MAX_PAGE_SIZE
-    while True:
-        yield (page := client.call(method, request))
-        if not page.next_page_token:
-            return
-        request.page_token = page.next_page_token
 
 
 def split_labels(text: str) -> list[str]:
@@ -52,7 +43,7 @@ class Lookup:
             message = f"{field}: {error.message}" if field else error.message
             for id, part in self._parts.items():
                 message = re.sub(f"'?{id}'?", part.label, message.replace(f" ({id})", ""))
-            raise Failure(exit_for(error.code, error.reason), message) from error
+            raise refused(error, message) from error
 
     @cached_property
     def definition(self) -> Study:
@@ -60,19 +51,16 @@ class Lookup:
         return study
 
     def candidates(self, **filters: Any) -> list[Candidate]:
-        request = api.ListCandidatesRequest(study=self.name, **filters)
-        return [c for p in pages(self.client, "ListCandidates", request) for c in p.candidates]
+        return all_candidates(self.call, self.name, **filters)
 
     def comparisons(self, **filters: Any) -> list[Comparison]:
-        request = api.ListComparisonsRequest(study=self.name, **filters)
-        return [c for p in pages(self.client, "ListComparisons", request) for c in p.comparisons]
+        return all_comparisons(self.call, self.name, **filters)
 
     def open_comparisons(self, judge: str | None = None) -> list[Comparison]:
         return self.comparisons(status=COMPARISON_STATUS_OPEN, for_judge=judge)
 
     def choices(self, **filters: Any) -> list[Choice]:
-        request = api.ListChoicesRequest(study=self.name, **filters)
-        return [c for page in pages(self.client, "ListChoices", request) for c in page.choices]
+        return all_choices(self.call, self.name, **filters)
 
     @cached_property
     def _labelled(self) -> dict[str, Candidate]:

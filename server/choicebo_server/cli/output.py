@@ -13,14 +13,13 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.study_pb2 import Parameter, Study
+from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.failures import printable
 from choicebo_server.sheets.numbers import format_number, readings
+from choicebo_server.wording import setting, with_unit
 
 # A note is cut to this many characters in a table. --json and an export give it whole.
 NOTE_WIDTH = 40
-# A setting without a step is shown to this many digits of its range: finer than a machine is set.
-DIGITS = 4
 GAP = "  "
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for programs.")
@@ -32,7 +31,8 @@ def show_json(value: Message | Mapping[str, Any]) -> None:
             message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
         )
 
-    click.echo(json.dumps(value, indent=2, default=plain))
+    # Sorted, because a protobuf map's order changes from run to run.
+    click.echo(json.dumps(value, indent=2, sort_keys=True, default=plain))
 
 
 def say(line: str) -> None:
@@ -100,23 +100,5 @@ def show_parts(study: Study, parts: Sequence[Candidate], **more: Sequence[str]) 
     show_table(["part", *names, *(name.replace("_", " ") for name in more)], rows)
 
 
-def setting(parameter: Parameter, value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    bounds = parameter.float_range
-    scale = abs(value) if bounds.log else bounds.high - bounds.low
-    if scale and not bounds.HasField("step"):
-        value = round(value, DIGITS - 1 - math.floor(math.log10(scale)))
-    return format_number(value)
-
-
-def with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
-
-
 def shortened(note: str) -> str:
     return note if len(note) <= NOTE_WIDTH else f"{note[: NOTE_WIDTH - 1]}…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

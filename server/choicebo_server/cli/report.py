@@ -1,5 +1,6 @@
 """`choicebo report`: news of a part, or with no part the whole study as one page."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,11 +10,12 @@ import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_UNSPECIFIED, Report
 from choicebo_server.cli.assignments import assigned
-from choicebo_server.cli.connection import connected
-from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.output import counted, json_option, say, show_json, working
+from choicebo_server.cli.connection import connected, typed
+from choicebo_server.cli.lookup import Lookup, split_labels
+from choicebo_server.cli.output import json_option, say, show_json, working
 from choicebo_server.sheets.columns import CANDIDATE_STATUSES, CANDIDATE_WORDS
 from choicebo_server.sheets.numbers import format_number
+from choicebo_server.wording import counted
 
 STATUSES = [word for word in CANDIDATE_STATUSES if word != "pending"]
 
@@ -54,9 +56,11 @@ def report(
     file to send to a colleague.
     """
     lookup = Lookup(client, study)
+    if parts is not None and typed("output"):
+        raise click.UsageError("--output is for the page of the whole study: name no part with it")
     if parts is not None:
         _report_parts(lookup, parts, news, note, as_json)
-    elif note is not None:
+    elif typed("note"):
         raise click.UsageError("--note needs a part. The study's own note is in its file")
     else:
         _write_page(lookup, output or Path(f"{study}.html"), as_json)
@@ -66,11 +70,8 @@ def _report_parts(
     lookup: Lookup, parts: str, news: Sequence[str], note: str | None, as_json: bool
 ) -> None:
     words = [word.lower() for word in news if "=" not in word]
-    if len(words) > 1 or not set(words) <= set(STATUSES):
-        given = " ".join(words)
-        raise click.UsageError(f"Expected one status of {', '.join(STATUSES)}, not {given!r}")
-    if not news and note is None:
-        raise click.UsageError("Give a status, a reading as NAME=VALUE, or --note")
+    if fault := _misspoken(split_labels(parts), words, bool(news) or note is not None):
+        raise click.UsageError(f"{fault}, as in: choicebo report {lookup.name} {_example(lookup)}")
     status = CANDIDATE_STATUSES[words[0]] if words else CANDIDATE_STATUS_UNSPECIFIED
     objectives = lookup.definition.objectives
     readings = assigned((pair for pair in news if "=" in pair), (), objectives).measurements
@@ -90,9 +91,22 @@ def _report_parts(
         )
         say(f"Part {part.label}: {', '.join([CANDIDATE_WORDS[part.status], *measured])}.")
     if reply.comparisons:
-        say(
-            f"{counted(len(reply.comparisons), 'open set')} lost a part, and will be shown without."
-        )
+        say(f"{counted(len(reply.comparisons), 'open set')} lost a part: the others stay to judge.")
+
+
+def _misspoken(labels: Sequence[str], words: Sequence[str], has_news: bool) -> str | None:
+    if not labels or labels[0].lower() in STATUSES or "=" in labels[0]:
+        return "Name the part first"
+    if stray := next((word for word in words if word not in STATUSES), None):
+        return f"{stray!r} is neither a status ({', '.join(STATUSES)}) nor NAME=VALUE"
+    if len(words) > 1:
+        return "Give one status only"
+    return None if has_news else "Give a status, a reading or --note"
+
+
+def _example(lookup: Lookup) -> str:
+    readings = [shlex.quote(f"{each.name}=31.5") for each in lookup.definition.objectives[:1]]
+    return " ".join(["7,8 made", *readings])
 
 
 def _write_page(lookup: Lookup, file: Path, as_json: bool) -> None:

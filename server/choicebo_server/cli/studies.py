@@ -13,18 +13,12 @@ import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.connection import connected
-from choicebo_server.cli.failures import Exit, Failure, exit_for
-from choicebo_server.cli.lookup import Lookup, pages
-from choicebo_server.cli.output import (
-    counted,
-    json_option,
-    say,
-    shortened,
-    show_json,
-    show_table,
-    warn,
-)
+from choicebo_server.cli.failures import Exit, Failure, refused
+from choicebo_server.cli.lookup import Lookup
+from choicebo_server.cli.output import json_option, say, shortened, show_json, show_table, warn
+from choicebo_server.paging import all_studies
 from choicebo_server.studyfile import key_of, read_study
+from choicebo_server.wording import counted
 
 STATED_IN_FILE = ("parameters", "constraints", "objectives", "options", "note")
 
@@ -60,7 +54,7 @@ def create(client: choicebo.Client, file: Path, study: str | None, as_json: bool
 
     FILE is study.toml unless you name another.
     """
-    wanted = read_study(file)
+    wanted = _read(file)
     wanted.name = study or wanted.name
     with _naming_keys(file, wanted):
         reply = client.call("CreateStudy", api.CreateStudyRequest(study=wanted))
@@ -81,7 +75,7 @@ def update(client: choicebo.Client, file: Path, study: str | None, as_json: bool
     Old choices keep counting. An option that the file leaves out goes back to its default, but
     the seed stays.
     """
-    wanted = read_study(file)
+    wanted = _read(file)
     before = Lookup(client, study or wanted.name).definition
     wanted.name, wanted.etag = before.name, before.etag
     if not wanted.options.HasField("seed"):
@@ -98,6 +92,12 @@ def update(client: choicebo.Client, file: Path, study: str | None, as_json: bool
     return say(f"Updated {before.name}: {', '.join(changed) or 'nothing has changed'}.")
 
 
+def _read(file: Path) -> Study:
+    if not file.exists():
+        raise Failure(Exit.NOT_FOUND, f"{file}: No such file ('choicebo init' writes one to edit)")
+    return read_study(file)
+
+
 @contextmanager
 def _naming_keys(file: Path, study: Study) -> Iterator[None]:
     try:
@@ -106,7 +106,7 @@ def _naming_keys(file: Path, study: Study) -> Iterator[None]:
         if not error.field.startswith("study."):
             raise
         message = f"{file}: {key_of(error.field, study)}: {error.message}"
-        raise Failure(exit_for(error.code, error.reason), message) from error
+        raise refused(error, message) from error
 
 
 @click.command()
@@ -143,9 +143,7 @@ def _set_paused(client: choicebo.Client, study: Study, as_json: bool) -> None:
 @connected
 def studies(client: choicebo.Client, as_json: bool) -> None:
     """List the studies."""
-    listed = api.ListStudiesResponse()
-    for page in pages(client, "ListStudies", api.ListStudiesRequest()):
-        listed.MergeFrom(page)
+    listed = all_studies(client.call)
     if as_json:
         return show_json({"studies": [*listed.studies], "unreadable": [*listed.unreadable]})
     for name in listed.unreadable:
@@ -179,7 +177,8 @@ def delete(client: choicebo.Client, study: str, yes: bool, as_json: bool) -> Non
         doomed = Lookup(client, study).definition
         parts = counted(doomed.counts.candidates, "part")
         choices = counted(doomed.counts.choices, "choice")
-        click.confirm(f"Delete {study} with its {parts} and {choices}?", abort=True, err=True)
+        if not click.confirm(f"Delete {study} with its {parts} and {choices}?", err=True):
+            raise Failure(Exit.INTERRUPTED, "not confirmed, so nothing was deleted")
         request.etag = doomed.etag
     reply = client.call("DeleteStudy", request)
     return show_json(reply) if as_json else say(f"Deleted {study}.")

@@ -12,12 +12,13 @@ from choicebo.v1 import service_pb2 as api
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.output import counted, json_option, say, show_json, warn
+from choicebo_server.cli.output import json_option, say, show_json, warn
 from choicebo_server.limits import MAX_MESSAGE_BYTES
 from choicebo_server.sheets.export import candidates_csv, choices_csv
 from choicebo_server.sheets.numbers import Mark
 from choicebo_server.sheets.table import Dialect
 from choicebo_server.studyfile import study_toml
+from choicebo_server.wording import counted
 
 CSV_FILE = click.Path(dir_okay=False, path_type=Path)
 MARK = click.Choice(["point", "comma"], case_sensitive=False)

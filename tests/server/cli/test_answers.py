@@ -36,6 +36,10 @@ def test_a_judge_chooses_skips_undoes_and_quits(moulding, sets):
     assert "melt_temp" not in shown
 
 
+def test_a_stray_byte_is_a_typing_mistake_like_any_other(moulding, sets):
+    assert "Type one or more of" in moulding.out("judge moulding", typed=b"\xff\nq\n")
+
+
 def test_the_last_answer_can_be_undone_and_the_end_of_input_loses_nothing(moulding, sets):
     moulding.run("judge moulding", typed="a\n" * len(sets) + "u\n")
     assert waiting(moulding) == sets[-1:]

@@ -45,6 +45,7 @@ def test_a_part_is_added_as_people_type_it(moulding):
     line = "add moulding 'Melt temp=230,5°C' cooling=10 resin=ABS cycle_time=31.5s --note today"
     assert moulding.out(line) == "Added part 1.\n"
     [part] = moulding.parts()
+    assert list(part["settings"]) == ["cooling", "melt_temp", "resin"]
     assert part["settings"] == {"melt_temp": 230.5, "cooling": 10, "resin": "abs"}
     assert (part["measurements"], part["note"]) == ({"cycle_time": 31.5}, "today")
 
@@ -80,19 +81,25 @@ def test_a_report_gives_parts_their_status_readings_and_note(moulding):
 
 
 @pytest.mark.parametrize(
-    ("line", "code"),
+    ("line", "code", "words"),
     [
-        ("1", Exit.USAGE),
-        ("1 broken", Exit.USAGE),
-        ("1 made failed", Exit.USAGE),
-        ("--note text", Exit.USAGE),
-        ("1 weight=3", Exit.INVALID),
-        ("1,9 failed", Exit.NOT_FOUND),
+        ("1", Exit.USAGE, "as in: choicebo report moulding 7,8 made cycle_time=31.5"),
+        ("1 broken", Exit.USAGE, "'broken' is neither a status"),
+        ("1 31.5", Exit.USAGE, "'31.5' is neither a status"),
+        ("1 made failed", Exit.USAGE, "one status only"),
+        ("failed 1", Exit.USAGE, "Name the part first"),
+        ("cycle_time=31.5", Exit.USAGE, "Name the part first"),
+        (", made", Exit.USAGE, "Name the part first"),
+        ("--note text", Exit.USAGE, "--note needs a part"),
+        ("1 made -o page.html", Exit.USAGE, "--output is for the page"),
+        ("1 weight=3", Exit.INVALID, "use cycle_time"),
+        ("1,9 failed", Exit.NOT_FOUND, "no part '9'"),
     ],
 )
-def test_a_bad_report_changes_nothing(moulding, line, code):
+def test_a_bad_report_says_what_is_wrong_and_changes_nothing(moulding, line, code, words):
     before = moulding.json("ask moulding -n 3")["candidates"]
-    assert len(moulding.errors(f"report moulding {line}", code)) == 1
+    [error] = moulding.errors(f"report moulding {line}", code)
+    assert words in error
     assert moulding.parts() == before
 
 

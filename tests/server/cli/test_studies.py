@@ -76,7 +76,8 @@ def test_a_paused_study_proposes_nothing_until_it_is_resumed(moulding):
 
 
 def test_a_study_is_deleted_only_when_that_is_confirmed(moulding):
-    moulding.run("delete moulding", typed="n\n", exits=Exit.INTERRUPTED)
+    declined = moulding.run("delete moulding", typed="n\n", exits=Exit.INTERRUPTED)
+    assert "nothing was deleted" in declined.stderr
     moulding.run("delete moulding", typed="", exits=Exit.INTERRUPTED)
     moulding.run("status moulding")
     moulding.run("delete moulding", typed="y\n")
