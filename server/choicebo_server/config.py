@@ -58,7 +58,7 @@ class Address:
                 (self.host, self.port), family=family, dualstack_ipv6=self.host == "::"
             )
         except OSError as error:
-            why = os.strerror(error.errno) if (error.errno or 0) > 0 else "unknown host"
+            why = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
             raise OSError(f"cannot listen on {self}: {why}") from None
 
 
