@@ -32,6 +32,8 @@ REVIEW_GROWTH = 1.4
 # mode, and costs in proportion.
 COLD_CHAINS = 4
 CHALLENGERS = 2
+# A fit with one utility fewer tries leaving out each of this many. Each costs a chain.
+DROPPED = 3
 # Past this many parts, a first fit has fewer restarts and only the best is kept.
 MANY_PARTS = 1000
 # A chain whose ELBO is this far behind the best is stuck in a poor mode, and is replaced.
@@ -136,7 +138,7 @@ def neighbour(
         # A copy of a utility changes no dominance, so the fit starts no worse than it was.
         starts = [_shaken(best.with_outputs([*now, now[-1]]), generator)]
     else:
-        starts = [best.with_outputs(now[:i] + now[i + 1 :]) for i in now[-2:]]
+        starts = [best.with_outputs(now[:i] + now[i + 1 :]) for i in now[-DROPPED:]]
     if outputs > 1:
         starts.append(problem.cold_state(1, outputs, generator))
     posterior = fit(
@@ -157,16 +159,32 @@ def _review(
             cold_fit(problem, CHALLENGERS, saved.state.outputs, generator),
         ]
     best = Contest.among(problem, fits, generator)
-    return best if stated else _best_number(problem, best, generator)
+    if not stated:
+        return _best_number(problem, best, generator)
+    return best if saved else _with_detour(problem, best, generator)
+
+
+def _with_detour(problem: Problem, best: Contest, generator: torch.Generator) -> Contest:
+    """A spare utility lets tangled ones pass each other, and can then be dropped again."""
+    roomier = neighbour(problem, best, best.state.outputs + 1, generator)
+    if roomier.elbos[0] <= best.elbos[0]:
+        return best
+    back = neighbour(problem, roomier, best.state.outputs, generator)
+    return max(best, back, key=attrgetter("score"))
 
 
 def _best_number(problem: Problem, best: Contest, generator: torch.Generator) -> Contest:
-    """Moves by one utility at a time, for as long as that is better."""
+    """Moves by one utility at a time, for as long as that is better.
+
+    After a move up it tries the move back, since the gain may have been only an untangling.
+    """
     assert isinstance(problem.likelihood, ChoiceLikelihood)
     earned = len(problem.likelihood.rejection_choices) // REJECTIONS_PER_UTILITY
-    untried = set(range(1, min(INITIAL_UTILITIES + earned, MAX_UTILITIES) + 1))
-    while counts := sorted(untried & {best.state.outputs - 1, best.state.outputs + 1}):
-        untried -= {best.state.outputs, *counts}
+    ups = set(range(2, min(INITIAL_UTILITIES + earned, MAX_UTILITIES) + 1))
+    downs = set(range(1, MAX_UTILITIES))
+    while counts := [*downs & {best.state.outputs - 1}, *ups & {best.state.outputs + 1}]:
+        ups -= {best.state.outputs, best.state.outputs + 1}
+        downs -= {best.state.outputs - 1}
         rival = max(
             (neighbour(problem, best, n, generator) for n in counts), key=attrgetter("score")
         )
