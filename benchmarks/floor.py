@@ -88,9 +88,10 @@ def _advice(problem: Problem, seed: int) -> Result:
 
 
 PAIRED = ("VehicleSafety", "Ridge")
+GAUGED = ("BraninCurrin", *PAIRED)
 TRIALS: dict[str, tuple[Callable[[Problem, int], Result], tuple[str, ...]]] = {
-    "gauge-used": (partial(_gauge, used=True), PAIRED),
-    "gauge-ignored": (partial(_gauge, used=False), PAIRED),
+    "gauge-used": (partial(_gauge, used=True), GAUGED),
+    "gauge-ignored": (partial(_gauge, used=False), GAUGED),
     "edge": (_edge, ("Edge",)),
     "two-judges": (partial(_judges, careless=False), PAIRED),
     "three-judges": (partial(_judges, careless=True), PAIRED),
@@ -140,7 +141,7 @@ def tables(results: Results) -> list[str]:
         figures.table(
             f"**A gauge.** Regret after {PARTS} parts, of all parts and of the recommended ones.",
             ["problem", "ignored", "used", "ignored, recommended", "used, recommended"],
-            [[p, *(spread(p, *column) for column in gauge_columns)] for p in PAIRED],
+            [[p, *(spread(p, *column) for column in gauge_columns)] for p in GAUGED],
         ),
         figures.table(
             "**A failing edge.**",
@@ -203,12 +204,12 @@ def tables(results: Results) -> list[str]:
 def plot(results: Results) -> Figure:
     figure, (gauge, judges, advice) = figures.panels(["a gauge", "a careless judge", "advice"])
     figure.set_figwidth(13)
-    for panel, methods in (
-        (gauge, ("gauge-ignored", "gauge-used")),
-        (judges, ("two-judges", "three-judges")),
+    for panel, problems, methods in (
+        (gauge, GAUGED, ("gauge-ignored", "gauge-used")),
+        (judges, PAIRED, ("two-judges", "three-judges")),
     ):
         figures.dots(
-            panel, {f"{p}, {m}": results.values(p, m, "regret") for p in PAIRED for m in methods}
+            panel, {f"{p}, {m}": results.values(p, m, "regret") for p in problems for m in methods}
         )
         panel.set(xlabel="regret", xlim=(0, 1.1 * panel.get_xlim()[1]))
     for name, go_on in (("go on", True), ("stop", False)):

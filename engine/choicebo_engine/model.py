@@ -115,7 +115,7 @@ class ChoiceGP(Model):
         answers = answer_probabilities(mean, covariance, traits[:, 0], generator)
         slips = traits[:, 1:].amin(1).mean()
         answers[:, 1:] = (1 - slips) * answers[:, 1:] + slips / (2**size - 1)
-        likeliest_probability, likeliest = answers.max(1)
+        likeliest_probability, likeliest = answers.clamp(max=1).max(1)
         chosen, utilities = chosen_probabilities(answers), self._intervals(sets.flatten(0, 1))
         return [
             Prediction(

@@ -35,10 +35,11 @@ def propose(
     points = study.points()
     taken = np.delete(points, study.having(Status.ABANDONED), axis=0)
     pending = torch.from_numpy(points[study.having(Status.PENDING)[-_PENDING:]])
-    parts, recipes = standing_parts(study, region.context)
+    _, recipes = standing_parts(study, region.context)
 
     outlook = outlook.including(pending, generator)
-    front = outlook.front(torch.cat([recipes, pending]), parts)
+    # By the model, not the readings: against a reading, a part's own twin would seem a gain.
+    front = outlook.front(torch.cat([recipes, pending]))
     leading = contenders(front, generator)
     front, recipes = front.rows(leading), torch.cat([recipes, pending])[leading]
     chance = front.members().double().mean(1).numpy() + 1e-3

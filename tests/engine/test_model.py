@@ -97,3 +97,8 @@ e.ask(e.Study(e.Space([e.Float("x", 0, 1)])), seed=0)
 print(sorted({"torch", "grpc", "choicebo_server"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_a_lone_member_is_chosen_with_a_probability_of_at_most_one(model):
+    [prediction] = model.predict([[{"x0": 0.5, "x1": 0.5}]])
+    assert 0.999 < prediction.likeliest_probability <= 1

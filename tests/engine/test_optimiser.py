@@ -174,3 +174,16 @@ def test_readings_alone_lead_the_search_even_with_some_missing():
 def test_a_bad_argument_is_named(make, field):
     with pytest.raises(ValueError, match=field):
         make()
+
+
+def test_an_uncertain_gauge_does_not_make_a_twin_of_the_best_part_look_like_a_gain():
+    rng = np.random.default_rng(0)
+
+    def weighed(settings):
+        weight = settings["x0"] + settings["x1"] + rng.normal(0, 0.1)
+        return Candidate(settings, measurements={"weight": weight})
+
+    corner = Candidate({"x0": 0.0, "x1": 0.0}, measurements={"weight": 0.3})
+    parts = (corner, *(weighed(part.settings) for part in random_study(two_hills).candidates))
+    study = Study(box(2), parts, objectives=(Objective("weight", "minimize"),))
+    assert engine.diagnose(study, seed=0).advice.expected_gain < 0.02
