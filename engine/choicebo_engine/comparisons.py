@@ -58,13 +58,7 @@ def informative(
     asked = barred_sets(study) | {frozenset(choice.shown) for choice in study.choices}
     available = torch.tensor([frozenset(members) not in asked for members in named])
 
-    looks = [answers(perceived(values, generator)[:, sets.T], threshold) for _ in range(2)]
-    steadiness = ((looks[0] == looks[1]).float().mean(1) + 0.01).log()
-    samples = values.shape[-1]
-    others = torch.randperm(samples - 1, generator=generator)[:_PAIRINGS, None] + 1
-    agree = (looks[0][:, None] == looks[1][:, (torch.arange(samples) + others) % samples]).flatten(
-        1
-    )
+    steadiness, agree = _agreement(values, threshold, sets, generator)
     agreement, weights = agree.float(), torch.ones(agree.shape[1])
     stakes = torch.from_numpy(relevance[sets].max(1)).sqrt()
 
@@ -82,6 +76,17 @@ def informative(
         # In a long batch only the last few picks can be told apart with so few samples.
         weights = weights.pow(0.9) * torch.where(agree[best], 1.0, _TOLD_APART)
     return picked
+
+
+def _agreement(
+    values: Tensor, threshold: Tensor, sets: NDArray[np.int64], generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """For each set, the log chance that a sample agrees with itself, and which pairs agree."""
+    first, second = (answers(perceived(values, generator)[:, sets.T], threshold) for _ in range(2))
+    samples = values.shape[-1]
+    shifts = torch.randperm(samples - 1, generator=generator)[:_PAIRINGS, None] + 1
+    others = second[:, (torch.arange(samples) + shifts) % samples]
+    return ((first == second).float().mean(1) + 0.01).log(), (first[:, None] == others).flatten(1)
 
 
 def _views(

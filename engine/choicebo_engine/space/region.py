@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from choicebo_engine.space.axes import Array, Axes, Mask
+from choicebo_engine.space.axes import Array, Axes
 from choicebo_engine.space.constraints import Linear
 from choicebo_engine.space.design import fill
 from choicebo_engine.space.encoding import Encoding
@@ -63,20 +63,14 @@ class Region:
 
     def snap(self, points: Array) -> Array:
         """A near feasible point for each row of any real array. Rows beyond repair are dropped."""
-        return self.snap_rows(points)[0]
-
-    def snap_rows(self, points: Array) -> tuple[Array, Mask]:
-        """Like `snap`, and also tells which rows were kept."""
         points = self._encoding.rows(points)
-        kept = np.asarray(~np.isnan(points[:, ~self._fixed]).any(axis=1))
-        points = np.nan_to_num(points[kept])
+        points = np.nan_to_num(points[~np.isnan(points[:, ~self._fixed]).any(axis=1)])
         tied = points[:, self._tied]
         if self._feasible:
             tied, repaired = self._feasible.snap(tied)
             points, tied = points[repaired], tied[repaired]
-            kept[kept] = repaired
         hot = [points[:, block].argmax(axis=1) for block in self._categories]
-        return self._assemble(points[:, self._free], hot, tied), kept
+        return self._assemble(points[:, self._free], hot, tied)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Up to `count` well spread points, and at least one. On a small grid some repeat."""

@@ -231,11 +231,10 @@ def test_nearly_any_point_can_be_repaired(space, rng):
         assert_proposable(space, settings)
 
 
-def test_snapping_tells_which_rows_it_dropped():
+def test_snapping_drops_rows_beyond_repair():
     region = Space(fractions(2), [total(2, at_most=1)]).region()
-    points, kept = region.snap_rows(np.array([[0.25, 0.5], [np.nan, 0], [-1, 2]]))
+    points = region.snap(np.array([[0.25, 0.5], [np.nan, 0], [-1, 2]]))
     assert points.tolist() == [[0.25, 0.5], [0, 1]]
-    assert kept.tolist() == [True, False, True]
     assert region.snap(np.empty((0, 2))).shape == (0, 2)
 
 
