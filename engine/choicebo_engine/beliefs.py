@@ -1,12 +1,13 @@
 """All that is learnt from a study: the judge's utilities, each gauge, and where runs fail."""
 
+import math
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from choicebo_engine.checkpoint import Checkpoint, Saved
-from choicebo_engine.fit import fit
+from choicebo_engine.fit import Problem, elbo, fit
 from choicebo_engine.learning import COLD_STEPS, UTILITIES, learn, pose
 from choicebo_engine.likelihood import Likelihood
 from choicebo_engine.model import ChoiceGP
@@ -29,7 +30,7 @@ class Gauge:
 
 @dataclass(frozen=True)
 class Beliefs:
-    """`judge` is missing until there is a choice, and `runs` until a run has failed."""
+    """`judge` is missing until there is a choice, and `runs` unless settings explain failures."""
 
     study: Study
     points: Tensor
@@ -61,9 +62,15 @@ class Beliefs:
         for objective in study.objectives:
             if readings := study.readings(objective):
                 gauge = GaugeLikelihood.of(readings)
-                gauges.append(Gauge(objective, gauge, fitted(f"gauge {objective.name}", gauge)))
+                # A fit on quite another scale, as before a typo was corrected, is a bad start.
+                name = f"gauge {objective.name} at 2^{math.frexp(gauge.unit)[1]}"
+                gauges.append(Gauge(objective, gauge, fitted(name, gauge)))
         runs = None
         if failed := study.having(Status.FAILED):
             outcomes = dict.fromkeys(study.made(), True) | dict.fromkeys(failed, False)
-            runs = fitted("runs", RunLikelihood.of(dict(sorted(outcomes.items()))))
+            likelihood = RunLikelihood.of(dict(sorted(outcomes.items())))
+            runs = fitted("runs", likelihood)
+            by_settings = elbo(Problem(likelihood, runs.basis), runs, generator)
+            if by_settings < likelihood.log_evidence_of_mishaps():
+                runs = None
         return cls(study, points, judge, tuple(gauges), runs, Checkpoint(fits))

@@ -84,6 +84,6 @@ class Checkpoint:
 
 
 def _fingerprint(study: Study, choices: Sequence[Choice]) -> str:
-    model = (VERSION, study.space.columns, study.options.kernel, study.options.utilities)
+    model = (VERSION, repr(study.space.parameters), study.options.kernel, study.options.utilities)
     answers = [(choice.shown, choice.chosen, choice.judge) for choice in choices]
     return hashlib.sha256(json.dumps([model, answers], default=int).encode()).hexdigest()

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from choicebo_engine.hypervolume import Front
 from choicebo_engine.space import Category, Settings, Space
-from choicebo_engine.study import Study
+from choicebo_engine.study import Status, Study
 
 # Only this many parts compete for the front. The rest are too far behind to matter.
 CONTENDERS = 192
@@ -17,16 +17,19 @@ def standing_parts(study: Study, context: Settings) -> tuple[list[int], Tensor]:
     Those that the space no longer allows are left out, and so are those made with another category
     of context, as long as any others remain.
     """
-    parts = study.made()
-    fixed = [
-        p.name for p in study.space.parameters if isinstance(p, Category) and p.name in context
-    ]
-    alike = [i for i in parts if all(study.candidates[i].settings[n] == context[n] for n in fixed)]
-    recipes = {i: {**study.candidates[i].settings, **context} for i in alike or parts}
+    made = study.made()
+    recipes = _recipes(study, _alike(study, made, context) or made, context)
     recipes = {
         i: recipe for i, recipe in recipes.items() if _allowed(study.space, recipe)
     } or recipes
     return list(recipes), torch.from_numpy(study.space.encode(list(recipes.values())))
+
+
+def pending_recipes(study: Study, context: Settings) -> Tensor:
+    """Of the parts still to come that will speak for a context."""
+    recipes = _recipes(study, _alike(study, study.having(Status.PENDING), context), context)
+    allowed = [recipe for recipe in recipes.values() if _allowed(study.space, recipe)]
+    return torch.from_numpy(study.space.encode(allowed))
 
 
 def contenders(front: Front, generator: torch.Generator) -> Tensor:
@@ -42,6 +45,17 @@ def contenders(front: Front, generator: torch.Generator) -> Tensor:
         reach = (scaled * slopes).amin(0) * (0.01 + front.within)
         nearness += (reach / reach.amax(0)).pow(100).sum(1)
     return nearness.topk(CONTENDERS).indices.sort().values
+
+
+def _alike(study: Study, parts: list[int], context: Settings) -> list[int]:
+    fixed = [
+        p.name for p in study.space.parameters if isinstance(p, Category) and p.name in context
+    ]
+    return [i for i in parts if all(study.candidates[i].settings[n] == context[n] for n in fixed)]
+
+
+def _recipes(study: Study, parts: list[int], context: Settings) -> dict[int, Settings]:
+    return {i: {**study.candidates[i].settings, **context} for i in parts}
 
 
 def _allowed(space: Space, recipe: Settings) -> bool:

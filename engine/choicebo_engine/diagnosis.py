@@ -1,11 +1,12 @@
 """Puts together what a study has learnt, and how far to trust it."""
 
 from dataclasses import replace
+from functools import partial
 
 import torch
 from torch import Tensor
 
-from choicebo_engine.advice import TOO_EARLY, advise
+from choicebo_engine.advice import advise, advise_without_evidence
 from choicebo_engine.beliefs import Beliefs
 from choicebo_engine.effects import effects
 from choicebo_engine.evidence import HIGH_PARETO_K, weigh
@@ -30,15 +31,13 @@ _MANY_HIGH_K = 0.05
 
 def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
     stated = study.options.utilities
-    diagnosis = Diagnosis(
-        utilities=stated or INITIAL_UTILITIES, utilities_learnt=stated is None, advice=TOO_EARLY
+    begun = partial(
+        Diagnosis, utilities=stated or INITIAL_UTILITIES, utilities_learnt=stated is None
     )
-    if not (study.has_evidence() and study.made()):
-        return diagnosis
+    if not study.has_ranking():
+        return begun(advice=advise_without_evidence(study, seed=seed))
     beliefs = Beliefs.of(study, seed=seed, checkpoint=checkpoint)
-    diagnosis = replace(
-        diagnosis, advice=advise(beliefs, seed=seed), standings=_standings(beliefs, seed)
-    )
+    diagnosis = begun(advice=advise(beliefs, seed=seed), standings=_standings(beliefs, seed))
     return _with_judge(diagnosis, study, beliefs.judge, seed) if beliefs.judge else diagnosis
 
 
@@ -105,6 +104,7 @@ def _standings(beliefs: Beliefs, seed: int) -> tuple[Standing, ...]:
 def _warnings(diagnosis: Diagnosis, choices: int) -> tuple[str, ...]:
     used = diagnosis.evidence[diagnosis.utilities - 1]
     best = max(diagnosis.evidence, key=lambda evidence: evidence.elbo)
+    checked = max(diagnosis.evidence, key=lambda evidence: evidence.psis_loo)
     warnings = [
         (choices < _FEW_CHOICES, f"With only {choices} choices, every figure here is rough."),
         (
@@ -116,10 +116,11 @@ def _warnings(diagnosis: Diagnosis, choices: int) -> tuple[str, ...]:
             f"The choices are explained better with the number of utilities at {best.utilities}.",
         ),
         (
-            used.high_pareto_k_share > _MANY_HIGH_K,
-            f"The cross-check (PSIS-LOO) is shaky: Pareto k is above {HIGH_PARETO_K} for"
-            f" {used.high_pareto_k_share:.0%} of the choices. That is common with a consistent"
-            " judge, and the number of utilities does not rest on it.",
+            checked.psis_loo > used.psis_loo + used.psis_loo_error
+            and checked.high_pareto_k_share > _MANY_HIGH_K,
+            f"The cross-check (PSIS-LOO) puts the number of utilities at {checked.utilities}, but"
+            f" it is shaky: Pareto k is above {HIGH_PARETO_K} for"
+            f" {checked.high_pareto_k_share:.0%} of the choices.",
         ),
         (
             choices > REVIEWED_CHOICES,

@@ -16,6 +16,9 @@ LOG_AMPLITUDE = (1.5, 1.0)
 LOG_PART_NOISE = (-1.5, 1.5)
 # Added to the diagonal, as a share of it, so that twin recipes keep it positive definite.
 JITTER = 1e-6
+# Settings further than this many spans from the frame's centre count as that far, so that the
+# trends stay within what a double resolves.
+_REACH = 10.0
 # The parameters end with this many amplitudes.
 AMPLITUDES = 4
 
@@ -69,7 +72,7 @@ class Kernel:
 
     def _features(self, parameters: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
         scales = parameters[..., None, :].exp()
-        centred = (points - self.low) / self.span * 2 - 1
+        centred = 2 * ((points - self.low) / self.span - 0.5).clamp(-_REACH, _REACH)
         linear = torch.nn.functional.pad(centred, (0, 1), value=1.0) * scales[..., -3:-2]
         quadratic = (centred.square() - 1 / 3) * scales[..., -2:-1]
         return centred / (2 * scales[..., :-AMPLITUDES]), torch.cat([linear, quadratic], -1)

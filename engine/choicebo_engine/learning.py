@@ -86,7 +86,8 @@ def learn(
     choices = study.lessons()
     points = torch.from_numpy(study.points())
     if not choices:
-        return ChoiceGP.prior(study.space, _kernel(study, points), study.options.utilities or 2)
+        utilities = study.options.utilities or INITIAL_UTILITIES
+        return ChoiceGP.prior(study.space, _kernel(study, points[:0]), utilities)
     generator = torch.Generator().manual_seed(seed)
     problem = pose(study, points, ChoiceLikelihood.of(choices), sparse=sparse)
     saved = Checkpoint.read(checkpoint, study, choices).fits.get(UTILITIES)
@@ -108,7 +109,7 @@ def pose(
 ) -> Problem:
     """`points` are the encoded settings of all the study's candidates."""
     parts = points[likelihood.edges.parts]
-    return Problem(likelihood, Basis.over(_kernel(study, points), parts, sparse=sparse))
+    return Problem(likelihood, Basis.over(_kernel(study, parts), parts, sparse=sparse))
 
 
 def thinned_problem(

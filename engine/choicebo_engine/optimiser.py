@@ -36,9 +36,9 @@ def ask(
         raise ValueError("count must not be negative")
     region = study.space.region(study.space.clean_context(context, complete=count > 0))
     rng = np.random.default_rng(seed)
-    tried = np.delete(study.points(), study.having(Status.ABANDONED), axis=0)
+    tried = study.tried()
     to_design = count
-    if study.has_evidence() and study.made():
+    if study.has_evidence():
         to_design = min(count, max(0, study.initial_candidates - len(tried)))
     grown = _with(study, region, region.design(to_design, tried, rng))
     comparisons = None
@@ -70,7 +70,7 @@ def recommend(
     context = study.space.clean_context(context, complete=False)
     if limit is not None and limit < 1:
         raise ValueError("limit must be at least 1")
-    if not (study.has_evidence() and study.made()):
+    if not study.has_ranking():
         return ()
     from choicebo_engine.beliefs import Beliefs
     from choicebo_engine.recommendation import Field

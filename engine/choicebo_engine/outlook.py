@@ -45,12 +45,16 @@ class Outlook:
         return self._combine(points, [paths(points)[0] for paths in self.gauges])
 
     def front(self, points: Tensor, parts: list[int] | None = None) -> Front:
-        """At recipes. If they are those of `parts`, a reading counts for more than the model."""
+        """At recipes. Where one is just that of its part in `parts`, a reading beats the model."""
         study, measured = self.beliefs.study, []
         kept = torch.ones(len(points), self.samples, dtype=torch.bool)
         for gauge, paths in zip(self.beliefs.gauges, self.gauges, strict=True):
             values, readings = paths(points)[0], study.readings(gauge.objective)
-            read = {row: readings[part] for row, part in enumerate(parts or ()) if part in readings}
+            read = {
+                row: readings[part]
+                for row, part in enumerate(parts or ())
+                if part in readings and points[row].equal(self.beliefs.points[part])
+            }
             keeps = _keeping(gauge, values) > 0.5
             if read:
                 rows, exact = list(read), torch.tensor(list(read.values()), dtype=torch.float64)

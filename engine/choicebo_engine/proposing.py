@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from choicebo_engine import acquisitions
-from choicebo_engine.contenders import contenders, standing_parts
-from choicebo_engine.hypervolume import Front
+from choicebo_engine.contenders import contenders, pending_recipes, standing_parts
 from choicebo_engine.outlook import Outlook
 from choicebo_engine.search import maximise
 from choicebo_engine.space import Region
-from choicebo_engine.study import Status, Study
+from choicebo_engine.study import Study
 
 # Samples behind a score. More make it steadier, and cost in proportion.
 PROPOSAL_SAMPLES = 64
@@ -30,11 +29,12 @@ def propose(
     acquisition: str,
     seed: int,
 ) -> tuple[NDArray[np.float64], list[float]]:
-    """Up to `count` encoded points with their log scores. Fewer means that the region ran out."""
+    """Up to `count` encoded points with the log score that each has if its run gives a part.
+
+    Fewer means that the region ran out.
+    """
     generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
-    points = study.points()
-    taken = np.delete(points, study.having(Status.ABANDONED), axis=0)
-    pending = torch.from_numpy(points[study.having(Status.PENDING)[-_PENDING:]])
+    taken, pending = study.tried(), pending_recipes(study, region.context)[-_PENDING:]
     _, recipes = standing_parts(study, region.context)
 
     outlook = outlook.including(pending, generator)
@@ -45,25 +45,26 @@ def propose(
     chance = front.members().double().mean(1).numpy() + 1e-3
     promising = recipes.numpy()[rng.choice(len(chance), 64, p=chance / chance.sum())]
 
-    proposed, scores = points[:0], []
+    proposed, scores = taken[:0], []
     while len(proposed) < count:
-        score = _scorer(outlook, front, acquisition, generator)
-        best = maximise(score, region, promising=promising, taken=taken, rng=rng)
+        score = acquisitions.build(acquisition, front, generator)
+        best = maximise(
+            _cautious(score, outlook), region, promising=promising, taken=taken, rng=rng
+        )
         if not len(best):
             break
         proposed, taken = np.concatenate([proposed, best]), np.concatenate([taken, best])
         point = torch.from_numpy(best)
-        scores.append(float(score(point)))
+        scores.append(float(score(*outlook(point))))
         if len(proposed) < count:
             outlook = outlook.including(point, generator)
             front = front.plus(outlook.front(point))
     return proposed, scores
 
 
-def _scorer(
-    outlook: Outlook, front: Front, acquisition: str, generator: torch.Generator
+def _cautious(
+    score: Callable[[Tensor, Tensor], Tensor], outlook: Outlook
 ) -> Callable[[Tensor], Tensor]:
-    score = acquisitions.build(acquisition, front, generator)
     if outlook.beliefs.runs is None:
         return lambda points: score(*outlook(points))
     return lambda points: score(*outlook(points)) + outlook.log_caution(points)

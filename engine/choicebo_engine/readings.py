@@ -63,6 +63,11 @@ class RunLikelihood:
         signs = torch.tensor([1.0 if made else -1.0 for made in succeeded.values()])
         return cls(Edges.to_ground(torch.tensor(list(succeeded))), signs[:, None, None, None])
 
+    def log_evidence_of_mishaps(self) -> float:
+        """Of the rival view: runs fail at one unknown rate, whatever their settings."""
+        runs, failed = len(self.signs), int((self.signs < 0).sum())
+        return -math.log(runs + 1) - math.log(math.comb(runs, failed))
+
     def initial_traits(self) -> Tensor:
         return torch.zeros(0)
 

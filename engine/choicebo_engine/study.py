@@ -1,5 +1,6 @@
 """A study as the engine sees it. Candidates are known by their position in `Study.candidates`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -33,6 +34,11 @@ class Candidate:
     status: Status = Status.MADE
     measurements: Mapping[str, float] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        for name, reading in self.measurements.items():
+            if not math.isfinite(reading):
+                raise ValueError(f"measurements[{name!r}] must be a finite number")
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -56,6 +62,13 @@ class Objective:
     goal: Literal["maximize", "minimize"] | None = None
     at_least: float | None = None
     at_most: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.goal not in ("maximize", "minimize", None):
+            raise ValueError("goal must be 'maximize', 'minimize' or None")
+        limits = [limit for limit in (self.at_least, self.at_most) if limit is not None]
+        if not all(map(math.isfinite, limits)) or limits != sorted(limits):
+            raise ValueError("at_least and at_most must be finite, and in that order")
 
     def allows(self, reading: float) -> bool:
         too_low = self.at_least is not None and reading < self.at_least
@@ -83,8 +96,9 @@ class Options:
         ]:
             if getattr(self, name) not in allowed:
                 raise ValueError(f"{name} must be one of {allowed}")
-        if self.max_questions < 1:
-            raise ValueError("max_questions must be at least 1")
+        for name, least in [("max_questions", 1), ("initial_candidates", 2), ("bench_size", 2)]:
+            if getattr(self, name) is not None and getattr(self, name) < least:
+                raise ValueError(f"{name} must be at least {least}")
 
 
 @dataclass(frozen=True)
@@ -104,6 +118,8 @@ class Study:
     skipped_comparisons: tuple[tuple[int, ...], ...] = ()
 
     def __post_init__(self) -> None:
+        if len({objective.name for objective in self.objectives}) < len(self.objectives):
+            raise ValueError("objectives must have different names")
         for k, choice in enumerate(self.choices):
             if min(choice.shown) < 0 or max(choice.shown) >= len(self.candidates):
                 raise ValueError(f"choices[{k}] shows a candidate that the study does not have")
@@ -123,6 +139,10 @@ class Study:
     def made(self) -> list[int]:
         return self.having(Status.MADE, Status.DISCARDED)
 
+    def tried(self) -> NDArray[np.float64]:
+        """The points that are not to be proposed again."""
+        return np.delete(self.points(), self.having(Status.ABANDONED), axis=0)
+
     def lessons(self) -> tuple[Choice, ...]:
         """The choices to learn from. A part spoilt by the machine says nothing of its recipe."""
         spoilt = set(self.having(Status.ABANDONED))
@@ -136,5 +156,10 @@ class Study:
         }
 
     def has_evidence(self) -> bool:
+        """Whether there is anything to lead a search, be it only a measured limit."""
+        return self.has_ranking() or any(self.readings(o) for o in self.objectives)
+
+    def has_ranking(self) -> bool:
         """Whether anything yet tells better parts from worse."""
-        return bool(self.lessons()) or any(self.readings(o) for o in self.objectives)
+        goals = (objective for objective in self.objectives if objective.goal)
+        return bool(self.made() and self.lessons()) or any(map(self.readings, goals))

@@ -20,6 +20,7 @@ from choicebo_engine import (
     Status,
     Study,
 )
+from choicebo_engine.beliefs import Beliefs
 from tests.support.studies import box, random_study, run, two_hills
 
 
@@ -127,7 +128,40 @@ def test_old_choices_count_after_the_bounds_are_narrowed():
     assert prediction.likeliest_choice == (0,)
     elsewhere = replace(wide, space=Space([Float("x", 6, 10)]))
     best = engine.recommend(elsewhere, seed=0, checkpoint=checkpoint)
-    assert all(wide.candidates[r.candidate].settings["x"] >= 6 for r in best)
+    assert min(wide.candidates[r.candidate].settings["x"] for r in best) >= 6
+
+
+def test_widened_bounds_and_a_new_category_are_explored():
+    def quality(settings):
+        return -abs(settings["x"] - 14) / 10 + (settings["resin"] == "new")
+
+    space = Space([Float("x", 0, 10), Category("resin", ["abs", "pla"])])
+    study, checkpoint = run(Study(space, options=Options(utilities=1)), quality, 10)
+    space = Space([Float("x", 0, 20), Category("resin", ["abs", "pla", "new"])])
+    study, checkpoint = run(replace(study, space=space), quality, 14, checkpoint=checkpoint)
+    best = study.candidates[engine.recommend(study, seed=0, checkpoint=checkpoint)[0].candidate]
+    assert best.settings == {"x": pytest.approx(14, abs=2), "resin": "new"}
+
+
+def test_a_checkpoint_from_other_bounds_is_ignored():
+    study = random_study(two_hills, utilities=2)
+    wider = replace(study, space=Space([Float("x0", 0, 10), Float("x1", 0, 1)]))
+    checkpoint = engine.ask(study, seed=0).checkpoint
+    assert engine.ask(wider, seed=0, checkpoint=checkpoint) == engine.ask(wider, seed=0)
+
+
+def test_runs_that_fail_whatever_their_settings_cause_no_avoidance():
+    study = random_study(two_hills, parts=30, utilities=2)
+    rng = np.random.default_rng(1)
+    failed = tuple(Candidate({"x0": a, "x1": b}, Status.FAILED) for a, b in rng.random((8, 2)))
+    study = replace(study, candidates=study.candidates + failed)
+    assert Beliefs.of(study, seed=0, checkpoint=b"").runs is None
+    assert engine.diagnose(study, seed=0).advice.go_on
+
+
+def test_eight_utilities_fit_and_propose():
+    study = random_study(lambda s: list(s.values()), inputs=8, choices=30, size=10, utilities=8)
+    assert len(assert_all_is_finite(study).standings[0].utilities) == 8
 
 
 def test_each_lot_gets_its_own_candidates_and_recommendation():
@@ -161,3 +195,31 @@ def test_an_old_run_far_outside_the_bounds_fits():
     study = random_study(two_hills, parts=10, choices=20, utilities=2)
     far = Candidate({"x0": 1e200, "x1": -1e9})
     assert_all_is_finite(replace(study, candidates=(far, *study.candidates[1:])))
+
+
+def test_a_mistyped_run_leaves_no_trace_once_abandoned():
+    study = random_study(two_hills, utilities=2)
+    mistyped = Candidate({"x0": 500.0, "x1": 0.5}, Status.ABANDONED)
+    sets = [[{"x0": 0.5, "x1": 0.4}, {"x0": 0.1, "x1": 0.4}]]
+    with_it = replace(study, candidates=(*study.candidates, mistyped))
+    assert engine.predict(with_it, sets, seed=0) == engine.predict(study, sets, seed=0)
+
+
+@pytest.mark.parametrize("far", [1e4, -1e12, 1e99])
+def test_settings_far_outside_the_bounds_can_be_predicted(far):
+    study = random_study(two_hills, parts=10, choices=20, utilities=2)
+    members = [{"x0": x, "x1": 0.5} for x in (far, far, 2 * far, 0.5)]
+    [prediction] = engine.predict(study, [members], seed=0)
+    assert all(0 <= chance <= 1 for chance in prediction.probabilities)
+    assert sum(prediction.probabilities) >= 0.999
+
+
+def test_a_corrected_reading_leaves_no_trace():
+    def weighed(typo):
+        parts = random_study(two_hills).candidates
+        readings = [typo, *(part.settings["x0"] for part in parts[1:])]
+        parts = [replace(p, measurements={"g": r}) for p, r in zip(parts, readings, strict=True)]
+        return Study(box(2), tuple(parts), objectives=(Objective("g", "maximize"),))
+
+    checkpoint, corrected = engine.ask(weighed(640.0), seed=0).checkpoint, weighed(0.64)
+    assert engine.ask(corrected, seed=0, checkpoint=checkpoint) == engine.ask(corrected, seed=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import choicebo_engine as engine
-from choicebo_engine import Choice, Options, Study
+from choicebo_engine import Candidate, Choice, Int, Objective, Options, Space, Status, Study
 from choicebo_engine.learning import learn
 from tests.support.studies import box, random_study, run, two_hills
 
@@ -59,10 +59,11 @@ def test_leave_one_out_accuracy_is_that_of_held_out_choices(study, diagnosis):
     assert diagnosis.accuracy > diagnosis.baseline_accuracy + 0.2
 
 
-def test_progress_never_falls_and_ends_at_one(diagnosis):
-    progress = [standing.progress for standing in diagnosis.standings]
-    assert progress == sorted(progress)
-    assert progress[-1] == pytest.approx(1)
+def test_progress_jumps_when_the_best_part_is_made():
+    weights = [3.0, 1.0, 2.0, 9.0, 2.5]
+    parts = tuple(Candidate({"x0": w / 10}, measurements={"weight": w}) for w in weights)
+    study = Study(box(1), parts, objectives=(Objective("weight", "maximize"),))
+    assert [s.progress for s in engine.diagnose(study, seed=0).standings] == [0, 0, 0, 1, 1]
 
 
 def test_the_advice_is_to_go_on_while_much_is_left_and_to_stop_when_little_is():
@@ -70,3 +71,45 @@ def test_the_advice_is_to_go_on_while_much_is_left_and_to_stop_when_little_is():
     assert engine.diagnose(random_study(two_hills, choices=30), seed=0).advice.go_on
     study, checkpoint = run(Study(box(2), options=Options(utilities=2)), two_hills, 45)
     assert not engine.diagnose(study, seed=0, checkpoint=checkpoint).advice.go_on
+
+
+@pytest.mark.parametrize(
+    ("levels", "status", "advice"),
+    [
+        (1, Status.MADE, "Stop: every setting"),
+        (1, Status.FAILED, "Stop: every setting"),
+        (1, Status.PENDING, "Go on: too few parts"),
+        (3, Status.FAILED, "Go on, or change the ranges: every run so far has failed"),
+    ],
+)
+def test_the_advice_says_why_nothing_has_been_judged(levels, status, advice):
+    study = Study(Space([Int("n", 1, levels)]), (Candidate({"n": 1}, status),))
+    assert engine.diagnose(study, seed=0).advice.reason.startswith(advice)
+
+
+def measured(study, objective):
+    parts = (replace(p, measurements={objective.name: p.settings["x0"]}) for p in study.candidates)
+    return replace(study, candidates=tuple(parts), objectives=(objective,))
+
+
+def test_the_advice_says_so_when_no_part_keeps_a_measured_limit():
+    study = measured(random_study(two_hills, utilities=2), Objective("gap", at_least=5))
+    assert engine.diagnose(study, seed=0).advice.reason.startswith("Go on, or change the limits")
+    assert engine.recommend(study, seed=0) == ()
+
+
+def test_a_limit_alone_ranks_no_part():
+    study = measured(random_study(two_hills, choices=0), Objective("gap", at_most=0.5))
+    assert engine.diagnose(study, seed=0).advice.reason.startswith("Go on: too few parts")
+    assert engine.recommend(study, seed=0) == ()
+
+
+def test_parts_still_to_come_do_not_change_the_expected_gain():
+    study = random_study(two_hills, utilities=2)
+    pending = (Candidate(s, Status.PENDING) for s in engine.ask(study, count=12, seed=0).settings)
+    waiting = replace(study, candidates=(*study.candidates, *pending))
+    assert engine.diagnose(waiting, seed=0).advice == engine.diagnose(study, seed=0).advice
+
+
+def test_a_healthy_study_has_no_warning(diagnosis):
+    assert diagnosis.warnings == ()

@@ -143,7 +143,7 @@ def test_a_gauge_that_pulls_against_the_judge_makes_one_front_of_both():
 
 def test_a_measured_limit_is_approached_and_kept():
     study, best = gauged(Objective("cycle", at_most=26), lambda s: 20 + 10 * s["x0"])
-    assert all(0.5 < x <= 0.6 for x in best)
+    assert 0.5 < min(best) <= max(best) <= 0.6
     assert np.median([part.settings["x0"] for part in study.candidates[-8:]]) < 0.62
 
 
@@ -166,6 +166,13 @@ def test_readings_alone_lead_the_search_even_with_some_missing():
         (lambda: Choice((0, 1), (2,)), "chosen"),
         (lambda: Choice((0, 1), ()), "chosen"),
         (lambda: Options(utilities=9), "utilities"),
+        (lambda: Options(bench_size=0), "bench_size"),
+        (lambda: Options(initial_candidates=-1), "initial_candidates"),
+        (lambda: Objective("g", "maximise"), "goal"),
+        (lambda: Objective("g", at_least=2, at_most=1), "at_least"),
+        (lambda: Objective("g", at_most=np.nan), "at_most"),
+        (lambda: Candidate({}, measurements={"g": np.nan}), r"measurements\['g'\]"),
+        (lambda: Study(box(1), objectives=(Objective("g"),) * 2), "objectives"),
         (lambda: Options(acquisition="best"), "acquisition"),
         (lambda: Study(box(1), choices=(Choice((0, 1), (0,)),)), r"choices\[0\]"),
         (lambda: engine.ask(Study(box(1)), count=-1, seed=0), "count"),
