@@ -15,6 +15,7 @@ from benchmarks.simulation import PARTS, Judge, Simulation
 
 EDGE_HEAT = 0.6
 LATE_RUNS = 20
+MISHAP_RATE = 0.2
 TOLERANCE = 0.3
 LOOK_ALIKE_PARTS = 40
 ADVICE_AT = (25, 40, 60)
@@ -55,6 +56,12 @@ def _edge(problem: Problem, seed: int) -> Result:
     }
 
 
+def _mishaps(problem: Problem, seed: int) -> Result:
+    run = Simulation(problem, seed=seed, mishaps=MISHAP_RATE).run()
+    undisturbed = Simulation(problem, seed=seed).run(len(run.study.made()))
+    return {"regret": run.regret(), "undisturbed": undisturbed.regret()}
+
+
 def _judges(problem: Problem, seed: int, *, careless: bool) -> Result:
     judges = [Judge("judge-a"), Judge("judge-b")]
     if not careless:
@@ -88,15 +95,17 @@ def _advice(problem: Problem, seed: int) -> Result:
 
 
 PAIRED = ("VehicleSafety", "Ridge")
+TWO_OBJECTIVES = ("BraninCurrin", "Ridge")
 GAUGED = ("BraninCurrin", *PAIRED)
 TRIALS: dict[str, tuple[Callable[[Problem, int], Result], tuple[str, ...]]] = {
     "gauge-used": (partial(_gauge, used=True), GAUGED),
     "gauge-ignored": (partial(_gauge, used=False), GAUGED),
     "edge": (_edge, ("Edge",)),
+    "mishaps": (_mishaps, TWO_OBJECTIVES),
     "two-judges": (partial(_judges, careless=False), PAIRED),
     "three-judges": (partial(_judges, careless=True), PAIRED),
     "one-criterion": (_one_criterion, PAIRED),
-    "advice": (_advice, ("BraninCurrin", "Ridge")),
+    "advice": (_advice, TWO_OBJECTIVES),
 }
 
 
@@ -156,6 +165,14 @@ def tables(results: Results) -> list[str]:
                     spread("Edge", "edge", "failed", ".0%"),
                     spread("Edge", "edge", "gap", ".1%"),
                 ]
+            ],
+        ),
+        figures.table(
+            "**Mishaps.** Regret, beside a study that makes as many parts with no failed run.",
+            ["problem", "with mishaps", "without"],
+            [
+                [p, spread(p, "mishaps"), spread(p, "mishaps", "undisturbed")]
+                for p in TWO_OBJECTIVES
             ],
         ),
         figures.table(

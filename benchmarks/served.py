@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -56,9 +57,8 @@ class ServedSimulation(Simulation):
                 for c in space.constraints
             ],
             objectives=[choicebo.Objective(o.name, o.goal) for o in self.study.objectives],
-            utilities=options.utilities,
-            bench_size=options.bench_size,
             seed=self.seed,
+            **asdict(options),
         )
 
     def _ask(self) -> Proposal:

@@ -55,8 +55,9 @@ class Simulation:
     """Starts from `initial` Sobol parts in linked sets, or with none from the engine's own design.
 
     Every judge answers every comparison. `noise` is how much two parts from one recipe differ, in
-    units of `Problem.spread`, and `gauges` are the objectives whose values are reported. A `space`
-    of the caller's own must name the problem's inputs x0, x1 and so on.
+    units of `Problem.spread`, and `gauges` are the objectives whose values are reported. `mishaps`
+    is the share of runs that fail whatever their settings. A `space` of the caller's own must name
+    the problem's inputs x0, x1 and so on.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class Simulation:
         options: Options = Options(),  # noqa: B008
         judges: Sequence[Judge] = (Judge(),),
         noise: float = 0.0,
+        mishaps: float = 0.0,
         gauges: Sequence[int] = (),
         space: Space | None = None,
         context: Settings | None = None,
@@ -81,6 +83,7 @@ class Simulation:
         self._values = np.empty((0, problem.utilities))
         self._judges = judges
         self._noise = noise
+        self._mishaps = mishaps
         self._gauges = {f"gauge{objective}": objective for objective in gauges}
         self._rng = np.random.default_rng(seed)
         self.study = Study(
@@ -91,7 +94,7 @@ class Simulation:
         if initial:
             design = sobol(problem.inputs, initial, seed=seed)
             self.make([{**settings_of(point), **(context or {})} for point in design])
-            self.answer(linked_sets(np.flatnonzero(~problem.fails(self.points)).tolist()))
+            self.answer(linked_sets(self.study.made()))
 
     def run(self, parts: int = PARTS) -> "Simulation":
         """Ask, make and judge until there are this many parts, failed ones included."""
@@ -110,13 +113,14 @@ class Simulation:
         )
         exact = self.problem.objectives(points)
         values = exact / self.problem.spread + self._rng.normal(0, self._noise, exact.shape)
+        failures = self.problem.fails(points)
+        if self._mishaps:
+            failures = failures | (self._rng.random(len(points)) < self._mishaps)
         made = tuple(
             Candidate(recipe, Status.FAILED)
             if failed
             else Candidate(recipe, Status.MADE, self._read(value))
-            for recipe, value, failed in zip(
-                recipes, values, self.problem.fails(points), strict=True
-            )
+            for recipe, value, failed in zip(recipes, values, failures, strict=True)
         )
         self.points = np.vstack([self.points, points])
         self._values = np.vstack([self._values, values])
@@ -139,8 +143,8 @@ class Simulation:
         self.study = replace(self.study, choices=self.study.choices + choices)
 
     def regret(self, parts: Iterable[int] | None = None) -> float:
-        """Of these parts' recipes, or of all, without the process's noise."""
-        return self.problem.regret(self.points if parts is None else self.points[list(parts)])
+        """Of these parts' recipes, or of all that were made, without the process's noise."""
+        return self.problem.regret(self.points[self.study.made() if parts is None else list(parts)])
 
     def recommended(self) -> list[int]:
         best = engine.recommend(

@@ -19,6 +19,7 @@ from choicebo_engine.study import Options
 
 NAMES = ("ZDT1", "VehicleSafety")
 TIMED = range(50, 70)  # parts at each timed Ask: centred on 60, and spanning any periodic refit
+LOT_SIZE = 5
 CONTENDERS = {
     "pairwise": "PairwiseGP, EUBO",
     "stated": "choicebo, utilities stated",
@@ -45,6 +46,7 @@ def measure(cell: Cell) -> Result:
             point = peer.propose()
             seconds["pairwise"].append(time.perf_counter() - start)
             peer.add(point)
+            runs["everything"].context = {"lot": "ab"[parts // LOT_SIZE % 2]}
             for run in runs.values():
                 run.run(parts + 1)
     seconds |= {name: run.seconds for name, run in runs.items()}
