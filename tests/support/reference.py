@@ -172,5 +172,6 @@ class Study:
             left = [part for part in comparison.parts if self.parts[part].status not in LOST]
             if comparison.status == "OPEN" and left != comparison.parts:
                 comparison.status = "CLOSED"
-                if len(left) >= 2:
+                waiting = [set(c.parts) for c in self.comparisons if c.status == "OPEN"]
+                if len(left) >= 2 and set(left) not in waiting:
                     self.comparisons.append(Comparison(left))

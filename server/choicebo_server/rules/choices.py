@@ -30,7 +30,8 @@ def tell(draft: Draft, request: requests.Tell) -> TellResponse:
     lost = {part.id for part in reported if part.status not in candidates.SHOWABLE}
     open_sets = draft.state.open_sets if lost else {}
     hit = [key for key, shown in open_sets.items() if not lost.isdisjoint(shown)]
-    replacements = comparisons.repair(draft, sorted(hit, key=draft.state.comparisons.position))
+    hit.sort(key=draft.state.comparisons.position)
+    replacements = comparisons.repair(draft, hit) if hit else []
     return TellResponse(choices=choices, candidates=reported, comparisons=replacements)
 
 

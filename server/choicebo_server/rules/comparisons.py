@@ -59,8 +59,16 @@ def settle(draft: Draft, comparison_id: str, *, may_reopen: bool = False) -> Non
 
 
 def repair(draft: Draft, comparison_ids: Iterable[str]) -> list[Comparison]:
-    """Close each that is open and has lost a part, and return those that take their place."""
+    """Close each that is open and has lost a part, and return those that take their place.
+
+    None takes its place if the parts that are left already wait for a judge together.
+    """
     replacements = []
+    waiting = {
+        frozenset(shown)
+        for key, shown in draft.state.open_sets.items()
+        if draft.comparisons.status(key) == COMPARISON_STATUS_OPEN
+    }
     for comparison_id in comparison_ids:
         if draft.comparisons.status(comparison_id) != COMPARISON_STATUS_OPEN:
             continue
@@ -68,7 +76,8 @@ def repair(draft: Draft, comparison_ids: Iterable[str]) -> list[Comparison]:
         left = showable(draft, shown)
         if len(left) < len(shown):
             draft.comparisons.edit(comparison_id).status = COMPARISON_STATUS_CLOSED
-            if len(left) >= 2:
+            if len(left) >= 2 and frozenset(left) not in waiting:
+                waiting.add(frozenset(left))
                 replacements.append(add(draft, left))
     return replacements
 

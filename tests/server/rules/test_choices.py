@@ -148,6 +148,18 @@ def test_two_parts_lost_in_one_tell_leave_no_half_repaired_comparison(replica):
     assert replica.statuses("comparisons") == {comparison.id: CLOSED}
 
 
+@pytest.mark.parametrize("together", [True, False])
+def test_two_repairs_never_ask_the_same_question_twice(replica, together):
+    replica.create()
+    first, second = (set(c.candidate_ids) for c in replica.ask(count=4).comparisons)
+    assert len(first & second) == 2
+    reports = [{"candidate_id": part, "status": FAILED} for part in first ^ second]
+    for some in [reports] if together else [reports[:1], reports[1:]]:
+        replica.tell(reports=some)
+    [left] = replica.list_comparisons(status=OPEN).comparisons
+    assert set(left.candidate_ids) == first & second
+
+
 def test_a_retraction_never_reopens_a_comparison_with_a_lost_part(replica):
     comparison, a, b, c = first_comparison(replica)
     choice = replica.choose(comparison, [a])
