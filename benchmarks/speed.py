@@ -94,7 +94,7 @@ def tables(results: Results) -> list[str]:
                 )
     return [
         figures.table(
-            f"Seconds for each of {len(TIMED)} proposals in a row. The ratios are of the means.",
+            "Seconds for one proposal, over all seeds. The ratios are of the means.",
             ["problem", "method", "mean", "median", "longest", "÷ PairwiseGP", "÷ learnt"],
             rows,
         )
@@ -115,7 +115,7 @@ BENCHMARK = Benchmark(
     name="speed",
     problems=NAMES,
     methods=["in-turn"],
-    seeds=1,
+    seeds=3,
     measure=measure,
     tables=tables,
     plot=plot,

@@ -42,8 +42,12 @@ HOPELESS = 12.0
 # holds the number steadier against the ELBO's noise, and needs more choices to move it.
 INITIAL_UTILITIES = 2
 UTILITY_COST = 3.0
-# Each further utility must be earned by this many rejected parts. Enough utilities explain any tie
-# for free, so without this a start with few rejections would settle on many, and learn nothing.
+# The step down to one costs more. A spare utility does little harm, while a missing second one
+# draws all proposals to one spot.
+LONE_UTILITY_COST = 4.0
+# Each step away from there must be earned by this many rejected parts. Many utilities explain any
+# tie for free, and so does a single one to which all parts look the same. A start with few
+# rejections would settle on either, and then ask nothing that shows it to be wrong.
 REJECTIONS_PER_UTILITY = 15
 # Reviews look at about this many choices at most, so their cost is bounded.
 REVIEWED_CHOICES = 1500
@@ -67,7 +71,8 @@ class Contest:
 
     @property
     def score(self) -> float:
-        return float(self.elbos[0]) - UTILITY_COST * abs(self.state.outputs - INITIAL_UTILITIES)
+        further = self.state.outputs - INITIAL_UTILITIES
+        return float(self.elbos[0]) - (LONE_UTILITY_COST if further < 0 else UTILITY_COST * further)
 
     def continued(self, problem: Problem, generator: torch.Generator) -> "Contest":
         state = self.state.select(slice(CHALLENGERS))
@@ -141,7 +146,9 @@ def neighbour(
     else:
         starts = [best.with_outputs(now[:i] + now[i + 1 :]) for i in now[-DROPPED:]]
     if outputs > 1:
-        starts.append(problem.cold_state(1, outputs, generator))
+        # A lone utility takes every tie for a likeness, and its copy would too: start afresh more.
+        restarts = COLD_CHAINS if len(now) == 1 else 1
+        starts.append(problem.cold_state(restarts, outputs, generator))
     posterior = fit(
         problem, State.join(*starts), steps=NEIGHBOUR_STEPS, generator=generator, cold=True
     )
@@ -182,7 +189,7 @@ def _best_number(problem: Problem, best: Contest, generator: torch.Generator) ->
     assert isinstance(problem.likelihood, ChoiceLikelihood)
     earned = len(problem.likelihood.rejection_choices) // REJECTIONS_PER_UTILITY
     ups = set(range(2, min(INITIAL_UTILITIES + earned, MAX_UTILITIES) + 1))
-    downs = set(range(1, MAX_UTILITIES))
+    downs = set(range(max(1, INITIAL_UTILITIES - earned), MAX_UTILITIES))
     while counts := [*downs & {best.state.outputs - 1}, *ups & {best.state.outputs + 1}]:
         ups -= {best.state.outputs, best.state.outputs + 1}
         downs -= {best.state.outputs - 1}

@@ -31,6 +31,12 @@ def test_the_number_of_utilities_is_revised_as_choices_come():
     assert learn(grown, seed=0, checkpoint=checkpoint).num_outputs == 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_start_of_ties_alone_does_not_settle_on_one_utility(seed):
+    study = random_study(lambda s: [s["x0"], -s["x0"]], inputs=5, choices=10, seed=seed)
+    assert learn(study, seed=seed).num_outputs == 2
+
+
 def test_choosing_both_of_two_near_equal_parts_is_not_taken_for_a_trade_off():
     study = random_study(lambda s: s["x0"], parts=30, choices=120)
 
