@@ -26,9 +26,9 @@ VARIANTS = {
 SLIP_RATE = 0.1
 PROCESS_NOISE = 0.1
 
-# A routine run keeps the variants to these, to save time.
+# A routine run gives all seeds to the default alone, and keeps the rest to these, to save time.
+RIVAL_SEEDS = 5
 VARIANT_PROBLEMS = ("BraninCurrin", "ZDT1", "VehicleSafety", "DTLZ2")
-VARIANT_SEEDS = 3
 PUBLISHED_PROBLEMS = (*VARIANT_PROBLEMS, "Kursawe", "DTLZ1")
 
 
@@ -82,8 +82,10 @@ def _ours(problem: Problem, method: str, seed: int) -> tuple[Array, Result]:
 
 def routine(cell: Cell) -> bool:
     if cell.method in VARIANTS:
-        return cell.problem in VARIANT_PROBLEMS and cell.seed < VARIANT_SEEDS
-    return cell.method not in ("ucb", "thompson") or cell.problem in PUBLISHED_PROBLEMS
+        return cell.problem in VARIANT_PROBLEMS and cell.seed < RIVAL_SEEDS
+    if cell.method in ("ucb", "thompson") and cell.problem not in PUBLISHED_PROBLEMS:
+        return False
+    return cell.method == "learnt" or cell.seed < RIVAL_SEEDS
 
 
 def tables(results: Results) -> list[str]:
@@ -207,7 +209,7 @@ BENCHMARK = Benchmark(
     name="regret",
     problems=list(PROBLEMS),
     methods=["learnt", *PEERS, "ucb", "thompson", *VARIANTS],
-    seeds=5,
+    seeds=10,
     measure=measure,
     tables=tables,
     plot=plot,
