@@ -25,9 +25,10 @@ VARIANTS = {
 }
 SLIP_RATE = 0.1
 PROCESS_NOISE = 0.1
+DIGITS = "#.2g"  # regrets span two orders of magnitude
 
-# A routine run gives all seeds to the default alone, and keeps the rest to these, to save time.
-RIVAL_SEEDS = 5
+# To save time, a routine run gives our other acquisitions and variants fewer seeds and problems.
+VARIANT_SEEDS = 5
 VARIANT_PROBLEMS = ("BraninCurrin", "ZDT1", "VehicleSafety", "DTLZ2")
 PUBLISHED_PROBLEMS = (*VARIANT_PROBLEMS, "Kursawe", "DTLZ1")
 
@@ -81,11 +82,10 @@ def _ours(problem: Problem, method: str, seed: int) -> tuple[Array, Result]:
 
 
 def routine(cell: Cell) -> bool:
-    if cell.method in VARIANTS:
-        return cell.problem in VARIANT_PROBLEMS and cell.seed < RIVAL_SEEDS
-    if cell.method in ("ucb", "thompson") and cell.problem not in PUBLISHED_PROBLEMS:
-        return False
-    return cell.method == "learnt" or cell.seed < RIVAL_SEEDS
+    if cell.method == "learnt" or cell.method in PEERS:
+        return True
+    problems = VARIANT_PROBLEMS if cell.method in VARIANTS else PUBLISHED_PROBLEMS
+    return cell.problem in problems and cell.seed < VARIANT_SEEDS
 
 
 def tables(results: Results) -> list[str]:
@@ -103,8 +103,11 @@ def _against_peers(results: Results) -> str:
         rows.append(
             [
                 _title(problem),
-                *(figures.median(regret[m]) for m in ("sobol", "pairwise", "ucb", "thompson")),
-                *(figures.median_and_range(regret[m]) for m in ("learnt", "oracle")),
+                *(
+                    figures.median(regret[m], DIGITS)
+                    for m in ("sobol", "pairwise", "ucb", "thompson")
+                ),
+                *(figures.median_and_range(regret[m], DIGITS) for m in ("learnt", "oracle")),
                 figures.ratio(regret["learnt"], regret["oracle"]),
                 " / ".join(str(len(regret[m])) for m in ("learnt", "pairwise", "oracle")),
             ]
@@ -129,7 +132,9 @@ def _recommendations(results: Results) -> str:
     rows = [
         [
             _title(problem),
-            figures.median_and_range(results.values(problem, "learnt", "recommended_regret")),
+            figures.median_and_range(
+                results.values(problem, "learnt", "recommended_regret"), DIGITS
+            ),
             figures.median(results.values(problem, "learnt", "recommended"), "g"),
             figures.median(results.values(problem, "learnt", "questions"), "g"),
             PROBLEMS[problem].utilities,
@@ -168,9 +173,11 @@ def _variants(results: Results) -> str:
                     [
                         _title(problem),
                         name,
-                        figures.median_and_range(regret),
+                        figures.median_and_range(regret, DIGITS),
                         figures.ratio(regret, [clean[s]["regret"] for s in runs if s in clean]),
-                        figures.median(results.values(problem, method, "recommended_regret")),
+                        figures.median(
+                            results.values(problem, method, "recommended_regret"), DIGITS
+                        ),
                         figures.median(results.values(problem, method, "questions"), "g"),
                         len(runs),
                     ]
