@@ -60,6 +60,7 @@ def dots(panel: Axes, rows: Mapping[str, Sequence[float]]) -> None:
             panel.plot(np.median(values), row, "|", color=colour, markersize=16, markeredgewidth=2)
     panel.set_yticks(range(len(rows)), list(rows))
     panel.set_ylim(len(rows) - 0.5, -0.5)
+    panel.locator_params(axis="x", nbins=5)
 
 
 def label_first_column(axes: Sequence[Axes]) -> None:

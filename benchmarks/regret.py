@@ -27,8 +27,8 @@ SLIP_RATE = 0.1
 PROCESS_NOISE = 0.1
 DIGITS = "#.2g"  # regrets span two orders of magnitude
 
-# To save time, a routine run gives our other acquisitions and variants fewer seeds and problems.
-VARIANT_SEEDS = 5
+# To save time, a routine run gives all seeds to the default alone, and keeps the rest to these.
+RIVAL_SEEDS = 5
 VARIANT_PROBLEMS = ("BraninCurrin", "ZDT1", "VehicleSafety", "DTLZ2")
 PUBLISHED_PROBLEMS = (*VARIANT_PROBLEMS, "Kursawe", "DTLZ1")
 
@@ -82,10 +82,11 @@ def _ours(problem: Problem, method: str, seed: int) -> tuple[Array, Result]:
 
 
 def routine(cell: Cell) -> bool:
-    if cell.method == "learnt" or cell.method in PEERS:
-        return True
-    problems = VARIANT_PROBLEMS if cell.method in VARIANTS else PUBLISHED_PROBLEMS
-    return cell.problem in problems and cell.seed < VARIANT_SEEDS
+    if cell.method != "learnt" and cell.seed >= RIVAL_SEEDS:
+        return False
+    if cell.method in VARIANTS:
+        return cell.problem in VARIANT_PROBLEMS
+    return cell.method not in ("ucb", "thompson") or cell.problem in PUBLISHED_PROBLEMS
 
 
 def tables(results: Results) -> list[str]:
