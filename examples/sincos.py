@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from choicebo_engine import Candidate, Choice, Float, Options, Space, Study, predict
-from choicebo_engine.evidence import weigh
+from choicebo_engine.diagnostics.evidence import weigh
 
 Array = NDArray[np.float64]
 

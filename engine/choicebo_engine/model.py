@@ -102,10 +102,6 @@ class ChoiceGP(Model):
         elbos = elbo(self.problem, self.restarts, torch.Generator().manual_seed(0))
         return self.restarts.select(elbos.argmax()[None])
 
-    # The released names of `restarts` and `best_restart`.
-    chains = property(lambda self: self.restarts)
-    best_chain = property(lambda self: self.best_restart)
-
     def posterior(
         self,
         X: Tensor,

@@ -46,6 +46,7 @@ def ask(
     *,
     count: int | None = None,
     context: Settings | None = None,
+    batch: str = "",
     seed: int,
     checkpoint: bytes = b"",
     confirm: bool = False,
@@ -55,6 +56,7 @@ def ask(
     """New candidates and the comparisons to show.
 
     Unset, `count` is one, or as many as the first comparison needs. Zero asks for comparisons only.
+    `batch` names the batch that the parts will join, if it has begun already.
     To `confirm`, it counts pairs, and unset is the fewest that could end the test. `judge`
     and `least_pleased` then say whose conclusion is confirmed.
     """

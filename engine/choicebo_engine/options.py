@@ -7,7 +7,6 @@ from typing import Any
 MAX_UTILITIES = 8
 MAX_SET_SIZE = 10
 AIMS = ("front", "one")
-KERNELS = ("matern52", "matern32", "rbf")
 ACQUISITIONS = ("ehvi", "thompson", "ucb")  # each is a module in `proposals.acquisitions`
 
 
@@ -16,7 +15,15 @@ class AtLeast:
     least: int
 
 
-Allowed = AtLeast | range | tuple[str, ...] | tuple[bool, bool]
+@dataclass(frozen=True)
+class Between:
+    """Any number strictly between the two."""
+
+    low: float
+    high: float
+
+
+Allowed = AtLeast | Between | range | tuple[str, ...] | tuple[bool, bool]
 
 
 def _option(default: object, allowed: Allowed, *, shapes_model: bool = False) -> Any:
@@ -32,12 +39,14 @@ class Options:
     initial_candidates: int | None = _option(None, AtLeast(2))
     max_questions: int = _option(5, AtLeast(1))
     acquisition: str = _option("ehvi", ACQUISITIONS)
-    kernel: str = _option("matern52", KERNELS, shapes_model=True)
+    kernel: str = _option("matern52", ("matern52", "matern32", "rbf"), shapes_model=True)
     bench_size: int | None = _option(None, AtLeast(2))
     aim: str = _option("front", AIMS, shapes_model=True)
     budget: int | None = _option(None, AtLeast(2))
     same_batch: bool = _option(False, (False, True))
     questions_per_ask: int | None = _option(None, AtLeast(1))
+    max_scrap: float = _option(0.01, Between(0, 1))
+    margin: float = _option(0.4, Between(0, 0.5))
 
     def __post_init__(self) -> None:
         for option in fields(self):
@@ -45,6 +54,11 @@ class Options:
             if isinstance(allowed, AtLeast):
                 if value is not None and value < allowed.least:
                     raise ValueError(f"{option.name} must be at least {allowed.least}")
+            elif isinstance(allowed, Between):
+                if not allowed.low < value < allowed.high:
+                    raise ValueError(
+                        f"{option.name} must be above {allowed.low:g} and below {allowed.high:g}"
+                    )
             else:
                 values = (None, *allowed) if option.default is None else tuple(allowed)
                 if value not in values:

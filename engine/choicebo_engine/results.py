@@ -1,7 +1,7 @@
 """What the engine returns. `proto/choicebo/v1/insight.proto` explains each figure."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from choicebo_engine.space import Settings
@@ -59,6 +59,7 @@ class Forecast:
     liking: Interval | None
     readings: Mapping[str, Interval]
     within_limits: float
+    scrap: Interval | None = None
     warnings: tuple[str, ...]
 
 
@@ -140,6 +141,11 @@ class Conclusion:
     by_judge: Mapping[str, Interval]
     readings: Mapping[str, Interval]
     reference_readings: Mapping[str, Interval]
+    is_reference: bool = False
+    scrap: Interval | None = None
+    reference_scrap: Interval | None = None
+    cpk: Mapping[str, Interval] = field(default_factory=dict)
+    reference_cpk: Mapping[str, Interval] = field(default_factory=dict)
     failure_chance: float
     acceptable_chance: float | None
     window: Mapping[str, tuple[float, float]]
@@ -172,6 +178,8 @@ class Diagnosis:
     slip_rate: float = 0.0
     noticeable_difference: float = 0.0
     part_noise: float = 0.0
+    batch_noise: float = 0.0
+    drift: float = 0.0
     standings: tuple[Standing, ...] = ()
     warnings: tuple[str, ...] = ()
     suspects: tuple[Suspect, ...] = ()

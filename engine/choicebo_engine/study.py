@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from choicebo_engine.observations import Answer, Mark
 from choicebo_engine.observations import Choice as Choice
-from choicebo_engine.options import KERNELS as KERNELS
 from choicebo_engine.options import MAX_SET_SIZE as MAX_SET_SIZE
 from choicebo_engine.options import MAX_UTILITIES as MAX_UTILITIES
 from choicebo_engine.options import Options as Options
@@ -51,6 +50,7 @@ class Candidate:
     role: Role = Role.SEARCH
     added: bool = False  # by the user, and not by an Ask
     overridden: bool = False  # it was run with other settings than were asked for, context aside
+    batch: str = ""  # shared by parts that were made together, and empty if that is not known
 
     def __post_init__(self) -> None:
         for name, reading in self.measurements.items():
@@ -67,6 +67,7 @@ class Objective:
     at_least: float | None = None
     at_most: float | None = None
     formula: str | None = None  # of the settings, in place of readings
+    target: float | None = None  # the reading to aim at, in place of a goal
 
     def __post_init__(self) -> None:
         if self.goal not in ("maximize", "minimize", None):
@@ -74,10 +75,21 @@ class Objective:
         limits = [limit for limit in (self.at_least, self.at_most) if limit is not None]
         if not all(map(math.isfinite, limits)) or limits != sorted(limits):
             raise ValueError("at_least and at_most must be finite, and in that order")
+        if self.target is not None and self.goal:
+            raise ValueError("an objective takes a goal or a target, and not both")
+        if self.target is not None and not (
+            math.isfinite(self.target) and self.allows(self.target)
+        ):
+            raise ValueError("target must be finite, and within at_least and at_most")
 
     @property
     def has_limits(self) -> bool:
         return self.at_least is not None or self.at_most is not None
+
+    @property
+    def is_sought(self) -> bool:
+        """Whether some readings within the limits are better than others."""
+        return self.goal is not None or self.target is not None
 
     def allows(self, reading: float) -> bool:
         too_low = self.at_least is not None and reading < self.at_least
@@ -129,8 +141,8 @@ class Study:
                 raise ValueError(f"marks[{k}].score must be from {low:g} to {high:g}")
         if self.reference is not None and not 0 <= self.reference < len(self.candidates):
             raise ValueError("reference is a candidate that the study does not have")
-        if self.favour not in (None, *(o.name for o in self.objectives if o.goal)):
-            raise ValueError("favour must name an objective that has a goal")
+        if self.favour not in (None, *(o.name for o in self.objectives if o.is_sought)):
+            raise ValueError("favour must name an objective that has a goal or a target")
         if (formulas := _formulas(self.objectives, self.space)) != self.space.objectives:
             object.__setattr__(self, "space", replace(self.space, objectives=formulas))
 
@@ -164,8 +176,6 @@ class Study:
         """The choices to learn from. A part spoilt by the machine says nothing of its recipe."""
         spoilt = set(self.having(Status.ABANDONED))
         return tuple(choice for choice in self.choices if spoilt.isdisjoint(choice.shown))
-
-    lessons = training_choices  # its released name
 
     def training_marks(self) -> tuple[Mark, ...]:
         spoilt = set(self.having(Status.ABANDONED))
@@ -232,7 +242,7 @@ class Study:
 
     def has_ranking(self) -> bool:
         """Whether anything yet tells better parts from worse."""
-        goals = (objective for objective in self.objectives if objective.goal)
+        goals = (objective for objective in self.objectives if objective.is_sought)
         return bool(self.made() and self.is_judged()) or any(map(self.readings, goals))
 
 

@@ -1,5 +1,0 @@
-"""The public name of `diagnostics.evidence.weigh`."""
-
-from choicebo_engine.diagnostics.evidence import weigh
-
-__all__ = ["weigh"]
