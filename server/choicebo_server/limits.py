@@ -9,7 +9,7 @@ MAX_REPLY_BYTES = 3_500_000
 
 # Text, in characters.
 MAX_STUDY_NAME_LENGTH = 63
-MAX_NAME_LENGTH = 128  # parameters, categories, objectives, units and judges
+MAX_NAME_LENGTH = 128  # parameters, categories, objectives, units, judges and batches
 MAX_ID_LENGTH = 128  # request ids and source ids
 MAX_NOTE_LENGTH = 10_000
 
@@ -22,6 +22,7 @@ MAX_CATEGORIES = 100  # or levels, of one parameter
 MAX_CONSTRAINTS = 64
 MAX_FORMULAS = 16
 MAX_OBJECTIVES = 8
+MAX_LAYOUT_BYTES = 2**20
 MAX_EARLIER_STUDIES = 5
 MAX_EARLIER_PARTS = 500  # the newest are copied from each, and every fit takes them in
 MAX_EARLIER_ANSWERS = 2_000  # likewise: of choices, and of marks

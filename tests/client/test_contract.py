@@ -48,6 +48,8 @@ PAGING = {"next_page_token", "total_size"}
 
 
 def messages_in(message):
+    if message.name == "SheetLayout":  # it is handed on in its JSON form
+        return
     if message.file.package == "choicebo.v1" and not message.GetOptions().map_entry:
         yield message
         for field in message.fields:

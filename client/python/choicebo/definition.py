@@ -175,7 +175,7 @@ CONSTRAINT_KINDS = get_args(Constraint)
 
 @dataclass(frozen=True)
 class Objective:
-    """Something that a gauge measures. It needs a goal, limits, or both.
+    """Something that a gauge measures. It needs limits, a goal or a `target` to aim at.
 
     With a `formula` of the settings, such as a cost, it takes no readings.
     """
@@ -187,6 +187,7 @@ class Objective:
     at_most: float | None = None
     unit: str = ""
     formula: str | None = None
+    target: float | None = None
 
     def _to_wire(self, path: str) -> Fields:
         return vars(self)

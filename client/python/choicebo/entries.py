@@ -24,6 +24,7 @@ class NewCandidate:
     source_id: str = ""
     role: CandidateRole | None = None
     proposed_settings: Recipe | None = None
+    batch: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,3 +91,4 @@ class Report:
     note: str | None = None
     settings: Recipe | None = None
     removed_measurements: Iterable[str] = ()
+    batch: str | None = None

@@ -1,7 +1,7 @@
 """What a study has learnt, as plain values. `insight.proto` describes each field."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from choicebo.results import Candidate, Settings
@@ -56,6 +56,7 @@ class Forecast:
     within_limits: float
     warnings: tuple[str, ...]
     out_of_reach: bool = False
+    scrap: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,8 @@ class Conclusion:
     """The one recipe to run, with its window and the evidence for it.
 
     `beats_reference` is the model's estimate of the share of blind pairs that it would win.
-    `status` rests on the confirmation alone.
+    `scrap` is the share of fresh parts that break a gauge's limit. If `is_reference`, nothing
+    better than today's recipe was found.
     """
 
     settings: Settings
@@ -177,6 +179,11 @@ class Conclusion:
     warnings: tuple[str, ...]
     parts: int
     answers: int
+    is_reference: bool = False
+    scrap: Interval | None = None
+    reference_scrap: Interval | None = None
+    cpk: dict[str, Interval] = field(default_factory=dict)
+    reference_cpk: dict[str, Interval] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -210,3 +217,5 @@ class Diagnosis:
     suspects: tuple[Suspect, ...] = ()
     log_score: float = 0.0
     too_early: bool = False
+    batch_noise: float = 0.0
+    drift: float = 0.0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from choicebo.definition import Constraint, Objective, Parameter
 
@@ -19,7 +19,8 @@ class Candidate:
     """The settings for one physical part. Write its `label` on the part.
 
     Only a confirmation's parts have a `role`. Keep it from the judge. If a report has changed
-    `settings`, `proposed_settings` holds what they were at first.
+    `settings`, `proposed_settings` holds what they were at first. Parts of one `batch` were made
+    together.
     """
 
     id: str
@@ -33,6 +34,7 @@ class Candidate:
     source_id: str
     role: CandidateRole | None = None
     proposed_settings: Settings | None = None
+    batch: str = ""
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -159,6 +161,8 @@ class StudyOptions:
     budget: int | None = None
     same_batch: bool = False
     questions_per_ask: int | None = None
+    max_scrap: float = 0.01
+    margin: float = 0.4
 
 
 @dataclass(frozen=True)
@@ -192,3 +196,4 @@ class StudyInfo:
     favour: str = ""
     scale: tuple[float, float] = (1.0, 9.0)
     learn_from: tuple[str, ...] = ()
+    layout: dict[str, Any] | None = None

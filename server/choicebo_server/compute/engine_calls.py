@@ -32,7 +32,7 @@ from choicebo_server.compute.workers import Runner
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.journal import Journal
 from choicebo_server.log.state import Snapshot
-from choicebo_server.rules import lists, proposals, requests, tastes
+from choicebo_server.rules import batches, lists, proposals, requests, tastes
 from choicebo_server.stores.base import Store
 
 # Kept back from a call's deadline, to store the result and reply.
@@ -82,6 +82,7 @@ class EngineCalls:
                     proposals.record,
                     snapshot=snapshot,
                     proposal=self._propose(snapshot, request, patience),
+                    batch=request.batch,
                     allow_lost_parts=attempt >= REFITS_FOR_LOST_PARTS,
                 )
                 patience.require_caller()
@@ -146,7 +147,8 @@ class EngineCalls:
         # Comparisons among parts that exist need no context.
         context = _context(snapshot, request.context, complete=request.count != 0)
         verb = partial(engine.ask, count=request.count, context=context, confirm=request.confirm)
-        verb = partial(verb, **tastes.keywords(snapshot, request))
+        batch = batches.checked(snapshot, request.batch, "batch")
+        verb = partial(verb, batch=batch, **tastes.keywords(snapshot, request))
         new_parts = 0 if request.confirm else 1 if request.count is None else request.count
         with conversion.settings_faults("context"):
             return self._run(verb, snapshot, request, patience, new_parts=new_parts)

@@ -67,7 +67,7 @@ def empty_study(definition: study_pb2.Study, recipes: Recipes | None = None) -> 
             Objective(
                 objective.name,
                 GOALS.get(objective.goal),
-                **_set_among(objective, "at_least", "at_most", "formula"),
+                **_set_among(objective, "at_least", "at_most", "formula", "target"),
             )
             for objective in definition.objectives
         ),
@@ -130,6 +130,7 @@ def _with_history(empty: Study, held: Snapshot | EarlierStudy, proposed: Contain
                 _ENGINE_ROLES[part.role],
                 added=part.id not in proposed,
                 overridden=_is_overridden(part, empty),
+                batch=part.batch,
             )
             for part in parts
         ),

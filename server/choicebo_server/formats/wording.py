@@ -108,6 +108,8 @@ def constraints(study: Study) -> list[str]:
 
 def aim_of(objective: Objective) -> str:
     better = "higher is better" if objective.goal == GOAL_MAXIMIZE else "lower is better"
+    if objective.HasField("target"):
+        return ", ".join([f"target {format_number(objective.target)}", *_limits(objective)])
     return ", ".join(([better] if objective.goal else []) + _limits(objective))
 
 

@@ -66,5 +66,5 @@ def _withdrawn(record: R, table: Table[R]) -> int | None:
 
 
 def _is_retraction(event: Event) -> bool:
-    """It voids the checkpoint only for the sake of releases that keep no earlier one."""
+    """It voids a running fit, and only those checkpoints that have seen its answer."""
     return event.WhichOneof("reply") in ("retracted", "mark_retracted")

@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError
 
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.v1.log_pb2 import Envelope, Event
-from choicebo_server.log.versions import FORMAT, fill_implied, oldest_format
+from choicebo_server.log.versions import FORMAT, fill_implied
 
 
 class Receipt(NamedTuple):
@@ -37,8 +37,7 @@ def new_event(previous_id: str, receipt: Receipt) -> Event:
     )
 
 
-def seal(event: Event, *, version: int | None = None) -> bytes:
-    version = version or oldest_format(event)
+def seal(event: Event, *, version: int = FORMAT) -> bytes:
     payload = event.SerializeToString()
     envelope = Envelope(format=version, payload=payload, checksum=_checksum(version, payload))
     return envelope.SerializeToString()

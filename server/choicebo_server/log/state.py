@@ -1,5 +1,6 @@
 """What a study's events come to."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,13 @@ from choicebo_server.log.v1.log_pb2 import Event, Recipes
 # Bytes of memory beyond the records themselves, for the caches' accounts.
 FOLD_OVERHEAD = 4_000
 ENTRY_OVERHEAD = 170
+
+UNNAMED_BATCH = re.compile(r"ask:[0-9]+")
+
+
+def unnamed_batch(position: int) -> str:
+    """What a batch is called if nobody names it, from the position of its first part."""
+    return f"ask:{position + 1}"
 
 
 class Summary:
@@ -66,7 +74,8 @@ class State(Summary):
         self.catalogue = Recipes()  # never changed in place, so snapshots share it
         self._catalogue_bytes = 0
         self.earlier: dict[str, bytes] = {}  # an EarlierStudy for each name in `learn_from`
-        self.proposed: set[str] = set()  # the candidates that came from an Ask
+        self.proposed: dict[str, str] = {}  # for each candidate from an Ask, the Ask's own batch
+        self.batches: set[str] = set()  # every one that a part has had
         self.last_batch: tuple[str, ...] = ()  # candidate ids
         self.checkpoints = Checkpoints(self.choices, self.marks)
         self.last_id = ""
@@ -76,6 +85,11 @@ class State(Summary):
     def apply(self, event: Event, position: int) -> None:
         super().apply(event, position)
         self.checkpoints.apply(event)
+        if event.HasField("asked"):
+            self.last_ask_id = event.id
+            parts = tuple(part.id for part in event.candidates)
+            self.proposed |= dict.fromkeys(parts, unnamed_batch(len(self.candidates)))
+            self.last_batch = parts or self.last_batch
         self._put_records(event)
         if event.HasField("catalogue"):
             self.catalogue = Recipes.FromString(event.catalogue.SerializeToString())
@@ -89,17 +103,14 @@ class State(Summary):
         self.last_id = event.id
         if event.HasField("checkpoint_digest") and not event.checkpoint_digest:
             self.last_voiding_id = event.id
-        if event.HasField("asked"):
-            self.last_ask_id = event.id
-            batch = tuple(part.id for part in event.candidates)
-            self.proposed.update(batch)
-            self.last_batch = batch or self.last_batch
 
     def weight(self) -> int:
         tables = (self.candidates, self.comparisons, self.choices, self.marks)
         sources = (self.candidate_sources, self.choice_sources, self.mark_sources)
         indexes = (*sources, self.responses, self.requests, self.answers_by_part, self.proposed)
-        entries = sum(len(each) for each in (*tables, *indexes)) + 2 * len(self.open_sets)
+        entries = sum(len(each) for each in (*tables, *indexes, self.batches)) + 2 * len(
+            self.open_sets
+        )
         rows = sum(table.row_bytes for table in tables)
         copied = self._catalogue_bytes + sum(map(len, self.earlier.values()))
         return super().weight() + rows + copied + ENTRY_OVERHEAD * entries
@@ -118,12 +129,16 @@ class State(Summary):
             catalogue=self.catalogue,
             earlier=tuple(self.earlier.values()),
             proposed=frozenset(self.proposed),
+            batches=frozenset(self.batches),
             last_batch=self.last_batch,
             judges=frozenset(self.answers_by_judge),
         )
 
     def _put_records(self, event: Event) -> None:
         for candidate in event.candidates:
+            # Formats 1 and 2 have no batches.
+            candidate.batch = candidate.batch or self.proposed.get(candidate.id, "")
+            self.batches.add(candidate.batch)
             if self.candidates.put(candidate) and candidate.source_id:
                 self.candidate_sources[candidate.source_id] = candidate.id
         for comparison in event.comparisons:
@@ -173,6 +188,7 @@ class Snapshot:
     catalogue: Recipes
     earlier: tuple[bytes, ...]
     proposed: frozenset[str]
+    batches: frozenset[str]
     last_batch: tuple[str, ...]
     judges: frozenset[str]
 

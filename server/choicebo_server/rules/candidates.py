@@ -19,7 +19,7 @@ from choicebo_server import conversion
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
-from choicebo_server.rules import requests
+from choicebo_server.rules import batches, requests
 from choicebo_server.rules.fields import invalid
 
 NEVER_MADE = (CANDIDATE_STATUS_FAILED, CANDIDATE_STATUS_ABANDONED)
@@ -38,6 +38,7 @@ def add_all(draft: Draft, request: requests.AddCandidates) -> AddCandidatesRespo
             raise invalid(f"{at}source_id", f"another candidate is called {new.source_id!r}")
         if new.source_id:
             sources.add(new.source_id)
+        batches.checked(draft.state, new.batch, f"{at}batch")
         added.append(add(draft, space, new, at))
     require_pairs(dict(enumerate(added)))
     return AddCandidatesResponse(candidates=added)
@@ -46,7 +47,7 @@ def add_all(draft: Draft, request: requests.AddCandidates) -> AddCandidatesRespo
 def add(draft: Draft, space: Space, new: requests.NewCandidate, at: str) -> Candidate:
     """`at` is what the paths of `new`'s fields begin with."""
     settings = checked_settings(draft.definition, space, new, at)
-    candidate = add_pending(draft, settings)
+    candidate = add_pending(draft, settings, new.batch)
     if new.proposed_settings and (proposed := _proposed(space, new, at)) != settings:
         candidate.proposed_settings.CopyFrom(conversion.struct(proposed))
     candidate.status = new.status or CANDIDATE_STATUS_MADE
@@ -57,7 +58,7 @@ def add(draft: Draft, space: Space, new: requests.NewCandidate, at: str) -> Cand
     return candidate
 
 
-def add_pending(draft: Draft, settings: Settings) -> Candidate:
+def add_pending(draft: Draft, settings: Settings, batch: str) -> Candidate:
     return draft.candidates.add(
         Candidate(
             id=new_id("p"),
@@ -65,6 +66,7 @@ def add_pending(draft: Draft, settings: Settings) -> Candidate:
             settings=conversion.struct(settings),
             status=CANDIDATE_STATUS_PENDING,
             create_time=draft.now,
+            batch=batch,
         )
     )
 

@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import asdict, dataclass
 
+from google.protobuf.json_format import ParseDict
 from google.protobuf.message import Message
 
 from choicebo.v1.study_pb2 import Objective, Parameter, Study, StudyOptions
@@ -18,7 +19,7 @@ from choicebo_server.rules.fields import invalid
 DEFAULT_OPTIONS = StudyOptions(**asdict(Options()), judges_per_comparison=1)
 UPDATABLE = (
     *("parameters", "constraints", "formulas", "catalogue", "objectives", "note", "paused"),
-    *("reference_id", "favour", "scale", "learn_from", "options"),
+    *("reference_id", "favour", "scale", "learn_from", "layout", "options"),
     *(f"options.{field.name}" for field in StudyOptions.DESCRIPTOR.fields),
 )
 
@@ -88,10 +89,11 @@ def check(study: Study) -> None:
     for index, objective in enumerate(study.objectives):
         _check_objective(objective, taken, f"study.objectives[{index}]")
         taken.add(objective.name)
-    goals = [objective.name for objective in study.objectives if objective.goal]
+    goals = [objective.name for objective in study.objectives if _is_sought(objective)]
     if study.favour and study.favour not in goals:
         known = f"these have one: {', '.join(goals)}" if goals else "the study has none"
-        raise invalid("study.favour", f"{study.favour!r} is no objective with a goal; {known}")
+        message = f"{study.favour!r} is no objective with a goal or a target; {known}"
+        raise invalid("study.favour", message)
     low, high = conversion.scale(study)
     if low >= high:
         raise invalid("study.scale.high", f"must be above low, {low:g}; the best score is highest")
@@ -117,7 +119,10 @@ def require_earlier_settings(settings: Settings, names: list[str]) -> None:
 
 
 def _message(study: requests.Study) -> Study:
-    return Study(**study.model_dump(exclude_none=True))
+    message = Study(**study.model_dump(exclude_none=True, exclude={"layout"}))
+    if study.layout:
+        ParseDict(study.layout, message.layout)
+    return message
 
 
 def _fill_options(study: Study, *, seed: int) -> None:
@@ -167,10 +172,22 @@ def _check_objective(objective: Objective, taken: set[str], field: str) -> None:
         message = f"{objective.name!r} is already the name of a parameter or an objective"
         raise invalid(f"{field}.name", message)
     low, high = objective.HasField("at_least"), objective.HasField("at_most")
-    if not (objective.goal or low or high):
-        raise invalid(f"{field}.goal", "an objective needs a goal, limits, or both")
+    if not (_is_sought(objective) or low or high):
+        raise invalid(f"{field}.goal", "an objective needs limits, a goal or a target")
     if low and high and objective.at_least > objective.at_most:
         raise invalid(f"{field}.at_least", f"must not be above at_most, {objective.at_most:g}")
+    if not objective.HasField("target"):
+        return
+    if objective.goal:
+        raise invalid(f"{field}.target", "an objective takes a goal or a target, and not both")
+    if low and objective.target < objective.at_least:
+        raise invalid(f"{field}.target", f"must not be below at_least, {objective.at_least:g}")
+    if high and objective.target > objective.at_most:
+        raise invalid(f"{field}.target", f"must not be above at_most, {objective.at_most:g}")
+
+
+def _is_sought(objective: Objective) -> bool:
+    return bool(objective.goal) or objective.HasField("target")
 
 
 def _check_kept(old: Study, new: Study) -> None:

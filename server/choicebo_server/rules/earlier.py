@@ -59,15 +59,21 @@ def _require_same_units(source: Study, study: Study, field: str) -> None:
 def _copy(source: Snapshot) -> EarlierStudy:
     """The newest runs, and the newest answers about them. The reference is always kept."""
     copy = EarlierStudy(definition=source.definition)
-    copy.definition.ClearField("note")
-    copy.definition.ClearField("learn_from")
+    for name in ("note", "learn_from", "layout"):
+        copy.definition.ClearField(name)
     table, reference_id = source.candidates, source.definition.reference_id
     runs = sorted(at for status in conversion.RUN for at in table.positions(status))
     kept = {table.position(reference_id)} if reference_id else set()
     while runs and len(kept) < limits.MAX_EARLIER_PARTS:
         kept.add(runs.pop())
     copy.candidates.extend(
-        Candidate(id=p.id, settings=p.settings, status=p.status, measurements=p.measurements)
+        Candidate(
+            id=p.id,
+            settings=p.settings,
+            status=p.status,
+            measurements=p.measurements,
+            batch=p.batch,
+        )
         for p in map(table.__getitem__, sorted(kept))
     )
     ids = {part.id for part in copy.candidates}

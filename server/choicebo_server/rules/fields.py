@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct
 from pydantic import (
@@ -136,6 +137,13 @@ def _struct_fields(struct: Struct) -> Mapping[str, Any]:
     return struct.fields
 
 
+def _layout(message: Message) -> dict[str, Any]:
+    """In its JSON form. Only the readers of sheets look inside it."""
+    if message.ByteSize() > limits.MAX_LAYOUT_BYTES:
+        raise PastLimit(f"must hold at most {limits.MAX_LAYOUT_BYTES:,} bytes")
+    return MessageToDict(message)
+
+
 def _hex_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -172,6 +180,8 @@ Name = Annotated[
     AfterValidator(_printable),
     AfterValidator(_trimmed),
 ]
+Batch = Annotated[Label, AfterValidator(_trimmed)]
+Layout = Annotated[dict[str, Any], BeforeValidator(_layout)]
 Note = Annotated[str, Field(max_length=limits.MAX_NOTE_LENGTH)]
 Number = Annotated[float, AfterValidator(_number)]
 Measurements = Annotated[dict[str, Number], by_name(limits.MAX_OBJECTIVES)]

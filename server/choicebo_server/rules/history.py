@@ -15,7 +15,7 @@ from choicebo_engine.space import Space
 from choicebo_server import conversion
 from choicebo_server.answers import Answer, check_shown
 from choicebo_server.log.draft import Draft
-from choicebo_server.rules import candidates, choices, marks, requests, studies
+from choicebo_server.rules import batches, candidates, choices, marks, requests, studies
 from choicebo_server.rules.fields import invalid
 
 # A spreadsheet saves a number as it shows it, with as few as six digits.
@@ -27,13 +27,16 @@ def import_all(draft: Draft, request: requests.ImportHistory) -> ImportHistoryRe
     _check_sources("choices", [past.source_id for past in request.choices])
     _check_sources("marks", [past.source_id for past in request.marks])
     space = conversion.space(draft.definition)
-    added = {}
+    added, held_batches = {}, {}
     for index, new in enumerate(request.candidates):
         at = f"candidates[{index}]."
         if held := candidates.held_as(draft, new.source_id):
             _require_same_part(draft, space, held, new, at)
+            if batch := draft.candidates.get(held).batch:
+                held_batches.setdefault(new.batch, batch)
         else:
             added[index] = candidates.add(draft, space, new, at)
+    batches.renumber(enumerate(added.values(), len(draft.state.candidates)), held_batches)
     candidates.require_pairs(added)
     ids = {part.source_id: part.id for part in added.values()}
     if request.reference and all(new.source_id != request.reference for new in request.candidates):

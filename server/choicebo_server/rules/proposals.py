@@ -6,7 +6,7 @@ from choicebo_engine.results import Proposal
 from choicebo_server import conversion, limits
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft, study_full
-from choicebo_server.log.state import Snapshot, State
+from choicebo_server.log.state import Snapshot, State, unnamed_batch
 from choicebo_server.rules import candidates, comparisons, requests
 
 
@@ -27,7 +27,7 @@ def require_room(snapshot: Snapshot, request: requests.Ask) -> None:
 
 
 def record(
-    draft: Draft, snapshot: Snapshot, proposal: Proposal, *, allow_lost_parts: bool
+    draft: Draft, snapshot: Snapshot, proposal: Proposal, *, batch: str, allow_lost_parts: bool
 ) -> AskResponse:
     """Choices stored during the fit change nothing: the Ask counts as the earlier call.
 
@@ -46,7 +46,8 @@ def record(
             if conversion.settings(state.candidates[position].settings) in proposal.settings:
                 raise Outdated
 
-    new = [candidates.add_pending(draft, settings) for settings in proposal.settings]
+    batch = batch or unnamed_batch(len(draft.candidates))
+    new = [candidates.add_pending(draft, settings, batch) for settings in proposal.settings]
     for part, role in zip(new, proposal.roles, strict=False):
         part.role = conversion.ROLES[role]
     old = len(snapshot.candidates)

@@ -1,4 +1,4 @@
-"""What became of a part: its status, its readings, and the settings that were really run."""
+"""What became of a part: its status, its readings, its batch and the settings really run."""
 
 from collections.abc import Container
 
@@ -11,7 +11,7 @@ from choicebo_engine.space import Settings
 from choicebo_server import conversion
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
-from choicebo_server.rules import candidates, requests
+from choicebo_server.rules import batches, candidates, requests
 from choicebo_server.rules.candidates import NEVER_MADE
 from choicebo_server.rules.fields import invalid
 
@@ -31,6 +31,8 @@ def apply_all(
                 run = space.clean({**conversion.settings(part.settings), **report.settings})
             _override(draft, part, run)
             candidates.mark_made(draft, part.id)
+        if report.batch is not None:
+            _move(draft, part, batches.checked(draft.state, report.batch, f"{at}batch"))
         part.status = report.status or part.status
         if report.note is not None:
             part.note = report.note
@@ -47,8 +49,9 @@ def _check(draft: Draft, report: requests.Report, at: str) -> None:
     part = report.candidate_id
     was = candidates.status_of(draft, part, f"{at}candidate_id")
     news = (report.status, report.measurements, report.removed_measurements, report.settings)
-    if not any(news) and report.note is None:
-        raise invalid(f"{at}status", "a report needs a status, measurements, settings or a note")
+    if not any(news) and report.note is None and report.batch is None:
+        message = "a report needs a status, measurements, settings, a batch or a note"
+        raise invalid(f"{at}status", message)
     if report.status == CANDIDATE_STATUS_DISCARDED and was in NEVER_MADE:
         # Discarded parts count as made, so the study would forget what went wrong.
         raise candidates.status_refusal(draft, part, "there is none to discard", f"{at}status")
@@ -72,7 +75,18 @@ def _override(draft: Draft, part: Candidate, run: Settings) -> None:
     part.settings.CopyFrom(settings)
     if part.proposed_settings == settings:
         part.ClearField("proposed_settings")
-    # No fit has learnt from a part that was pending, so the usual override costs no cold fit.
+    _void_fits(draft, part)
+
+
+def _move(draft: Draft, part: Candidate, batch: str) -> None:
+    batch = batch or draft.state.proposed.get(part.id, "")
+    if batch != part.batch:
+        part.batch = batch
+        _void_fits(draft, part)
+
+
+def _void_fits(draft: Draft, part: Candidate) -> None:
+    """No fit has learnt from a part that was pending, so the usual change costs no cold fit."""
     if draft.state.candidates.status(part.id) != CANDIDATE_STATUS_PENDING:
         draft.void_checkpoint()
 

@@ -13,14 +13,16 @@ from pydantic import AfterValidator, Field, create_model
 from choicebo.v1.candidate_pb2 import CandidateRole, CandidateStatus
 from choicebo.v1.choice_pb2 import ChoiceStatus, ComparisonStatus
 from choicebo.v1.study_pb2 import Goal
-from choicebo_engine.options import ALLOWED, MAX_SET_SIZE, AtLeast
+from choicebo_engine.options import ALLOWED, MAX_SET_SIZE, AtLeast, Between
 from choicebo_engine.space.formulas.parser import MAX_LENGTH
 from choicebo_server import limits
 from choicebo_server.rules.columns import CategoryColumn, NumberColumn
 from choicebo_server.rules.fields import (
+    Batch,
     Checked,
     Id,
     Label,
+    Layout,
     Measurements,
     Name,
     Note,
@@ -119,6 +121,7 @@ class Objective(Checked):
     at_most: Number | None = None
     unit: Label = ""
     formula: Expression = ""
+    target: Number | None = None
 
 
 def _engine_option(name: str) -> Any:
@@ -126,6 +129,8 @@ def _engine_option(name: str) -> Any:
     match allowed := ALLOWED[name]:
         case AtLeast(least):
             return Annotated[int, Field(ge=least, le=limits.OPTION_CEILINGS.get(name))]
+        case Between(low, high):
+            return Annotated[Number, Field(gt=low, lt=high)]
         case range():
             return Annotated[int, Field(ge=allowed[0], le=allowed[-1])]
         case (False, True):
@@ -166,6 +171,7 @@ class Study(Checked):
     scale: Scale | None = None
     formulas: Annotated[list[Formula], at_most(limits.MAX_FORMULAS)] = []
     learn_from: Annotated[list[StudyName], at_most(limits.MAX_EARLIER_STUDIES)] = []
+    layout: Layout | None = None
 
 
 class NewCandidate(Checked):
@@ -176,6 +182,7 @@ class NewCandidate(Checked):
     source_id: Id = ""
     role: Annotated[Any, one_of(CandidateRole)] = 0
     proposed_settings: Settings = {}
+    batch: Batch = ""
 
 
 class CreateStudy(Write):
@@ -207,6 +214,7 @@ class Ask(Write):
     confirm: bool = False
     judge: Label | None = None
     least_pleased: bool = False
+    batch: Batch = ""
 
 
 class Tier(Checked):
@@ -246,6 +254,7 @@ class Report(Checked):
     note: Note | None = None
     settings: Settings = {}
     removed_measurements: Annotated[list[Name], at_most(limits.MAX_OBJECTIVES)] = []
+    batch: Batch | None = None
 
 
 class Tell(Write):

@@ -10,7 +10,7 @@ from choicebo_server import conversion, limits
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
-from choicebo_server.rules import candidates, comparisons, definitions, requests
+from choicebo_server.rules import batches, candidates, comparisons, definitions, requests
 from choicebo_server.rules.definitions import Revision
 from choicebo_server.rules.earlier import Reader
 from choicebo_server.rules.fields import invalid
@@ -116,6 +116,7 @@ def _add_reference(draft: Draft, new: requests.NewCandidate) -> str:
         raise invalid("reference.status", "a failed or abandoned run cannot be the reference")
     if new.role:
         raise invalid("reference.role", candidates.UNPAIRED)
+    batches.checked(draft.state, new.batch, "reference.batch")
     return candidates.add(draft, conversion.space(draft.definition), new, "reference.").id
 
 

@@ -1,5 +1,6 @@
 """Levels, moves, formulas and new parameters."""
 
+import math
 from itertools import pairwise
 
 import pytest
@@ -207,3 +208,23 @@ def test_stale_samples_meet_only_their_own_batch_and_the_reference(replica):
         assert all({today, *fresh}.issuperset(each.candidate_ids) for each in asked.comparisons)
     replica.ask(count=0)
     assert replica.engine_study().last_batch == (6, 7, 8, 9, 10)
+
+
+@pytest.mark.parametrize(
+    "gauge", [{"goal": "GOAL_MINIMIZE"}, {"at_least": 12.5}, {"at_most": 11}], ids=str
+)
+def test_a_target_takes_the_place_of_a_goal_and_lies_within_the_limits(replica, gauge):
+    with replica.refuses("INVALID_FIELD", "study.objectives[0].target"):
+        replica.create(objectives=[{"name": "bore", "target": 12, **gauge}])
+    replica.create(objectives=[{"name": "bore", "target": 0}], favour="bore")
+    assert replica.engine_study().objectives[0].target == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("max_scrap", 0), ("max_scrap", 1), ("margin", 0.5), ("margin", math.nan)]
+)
+def test_a_share_lies_strictly_within_its_range(replica, name, value):
+    with replica.refuses("INVALID_FIELD", f"study.options.{name}"):
+        replica.create(options={name: value})
+    replica.create(options={name: 0.3})
+    assert getattr(replica.engine_study().options, name) == 0.3

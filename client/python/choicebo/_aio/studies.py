@@ -1,7 +1,7 @@
 """The methods that make, find and remove studies."""
 
-from collections.abc import Iterable
-from typing import Unpack
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
 
 from choicebo._aio.caller import Caller
 from choicebo._aio.study import Study
@@ -27,6 +27,7 @@ class Studies(Caller):
         scale: tuple[float, float] | None = None,
         catalogue: Iterable[Recipe] | None = None,
         learn_from: Iterable[str] = (),
+        layout: Mapping[str, Any] | None = None,
         note: str = "",
         request_id: str | None = None,
         **options: Unpack[Options],
@@ -37,6 +38,7 @@ class Studies(Caller):
         that a conclusion is to be best on, among the recipes that are no worse than that one.
         `scale` holds the worst and the best score of a mark. With a `catalogue`, only its recipes
         are proposed. `learn_from` names earlier studies with some of the same parameters.
+        `layout` says how its sheets are read, as the JSON form of `layout.proto`.
         """
         study = encoding.study(
             name=name,
@@ -46,6 +48,7 @@ class Studies(Caller):
             favour=favour,
             scale=scale,
             learn_from=learn_from,
+            layout=layout,
             note=note,
             options=encoding.options(options),
         )

@@ -69,6 +69,7 @@ class Study:
         count: int | None = None,
         *,
         context: Recipe | None = None,
+        batch: str = "",
         confirm: bool = False,
         judge: str | None = None,
         least_pleased: bool = False,
@@ -78,7 +79,8 @@ class Study:
         """Returns `count` new candidates to make, and the comparisons to show.
 
         Left out, `count` is one, or on a new study enough for one comparison. Zero asks for
-        comparisons only. `context` holds the present value of every context parameter.
+        comparisons only. `context` holds the present value of every context parameter. The new
+        parts are a batch of their own, unless `batch` names the one in which they will be made.
 
         With `confirm`, it returns fresh parts of the concluded recipe and of the reference's, in
         `count` blind pairs: by default the fewest that could end the test, and none once it has.
@@ -88,6 +90,7 @@ class Study:
             pb.AskRequest,
             count=count,
             context=context,
+            batch=batch,
             confirm=confirm,
             judge=judge,
             least_pleased=least_pleased,
@@ -148,10 +151,11 @@ class Study:
         measurements: Mapping[str, float] | None = None,
         settings: Recipe | None = None,
         removed_measurements: Iterable[str] = (),
+        batch: str | None = None,
         note: str | None = None,
         request_id: str | None = None,
     ) -> Reported:
-        """Records what became of a candidate, its gauge readings or a note.
+        """Records what became of a candidate, its gauge readings, its batch or a note.
 
         `settings` are those that were really run, for some or all parameters. A part can go back
         to "pending" while no answer, mark or reading shows that it was made.
@@ -163,6 +167,7 @@ class Study:
             note=note,
             settings=settings,
             removed_measurements=removed_measurements,
+            batch=batch,
         )
         told = await self.tell_all(reports=[report], request_id=request_id)
         return Reported(told.candidates[0], told.comparisons)
@@ -387,6 +392,7 @@ class Study:
         scale: tuple[float, float] | EllipsisType | None = ...,
         catalogue: Iterable[Recipe] | EllipsisType | None = ...,
         learn_from: Iterable[str] | EllipsisType = ...,
+        layout: Mapping[str, Any] | EllipsisType | None = ...,
         earlier_settings: Recipe | None = None,
         note: str | EllipsisType = ...,
         paused: bool | EllipsisType = ...,
@@ -412,6 +418,7 @@ class Study:
             favour=favour,
             scale=scale,
             learn_from=learn_from,
+            layout=layout,
         )
         new_options = _given(**encoding.options(options))
         study = encoding.study(name=self.name, etag=etag, options=new_options, **changes)
@@ -453,7 +460,7 @@ class Study:
         return info
 
     async def _needs_formulas(self, given: object) -> bool:
-        """Whether new constraints replace formulas too. An older server would refuse that path."""
+        """Whether new constraints replace formulas too. Stored digests depend on the answer."""
         if not (given or self._had_formulas):
             await self.info()
         return bool(given) or self._had_formulas

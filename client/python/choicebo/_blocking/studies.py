@@ -1,8 +1,8 @@
 # Generated from _aio/studies.py by `make stubs`. Do not edit.
 """The methods that make, find and remove studies."""
 
-from collections.abc import Iterable
-from typing import Unpack
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
 
 from choicebo._blocking.caller import Caller
 from choicebo._blocking.study import Study
@@ -28,6 +28,7 @@ class Studies(Caller):
         scale: tuple[float, float] | None = None,
         catalogue: Iterable[Recipe] | None = None,
         learn_from: Iterable[str] = (),
+        layout: Mapping[str, Any] | None = None,
         note: str = "",
         request_id: str | None = None,
         **options: Unpack[Options],
@@ -38,6 +39,7 @@ class Studies(Caller):
         that a conclusion is to be best on, among the recipes that are no worse than that one.
         `scale` holds the worst and the best score of a mark. With a `catalogue`, only its recipes
         are proposed. `learn_from` names earlier studies with some of the same parameters.
+        `layout` says how its sheets are read, as the JSON form of `layout.proto`.
         """
         study = encoding.study(
             name=name,
@@ -47,6 +49,7 @@ class Studies(Caller):
             favour=favour,
             scale=scale,
             learn_from=learn_from,
+            layout=layout,
             note=note,
             options=encoding.options(options),
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 
 from choicebo import insight, results
@@ -20,6 +21,7 @@ def study(message: study_pb2.Study) -> results.StudyInfo:
             *(plain(Linear, each) for each in message.constraints),
             *(plain(Formula, each) for each in message.formulas),
         ),
+        layout=MessageToDict(message.layout, preserving_proto_field_name=True) or None,
     )
 
 

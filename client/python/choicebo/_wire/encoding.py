@@ -5,11 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from google.protobuf.json_format import ParseDict, ParseError
+
 from choicebo._wire.fields import Fields, each, expected, number, text
 from choicebo._wire.options import Options
 from choicebo.definition import CONSTRAINT_KINDS, PARAMETER_KINDS, Objective
 from choicebo.entries import NewCandidate, NewChoice, NewMark, PastChoice, PastMark, Report
+from choicebo.errors import invalid
 from choicebo.results import Candidate, Comparison
+from choicebo.v1.layout_pb2 import SheetLayout
 from choicebo.v1.study_pb2 import Catalogue, Column
 
 # The lists in a study's definition, and the classes that each may hold.
@@ -27,6 +31,8 @@ def every(encode: Callable[[Any, str], Fields], values: object, path: str) -> li
 def study(**fields: object) -> Fields:
     if fields.get("scale") is not None:
         fields["scale"] = _scale(fields["scale"], "study.scale")
+    if fields.get("layout") is not None:
+        fields["layout"] = _layout(fields["layout"], "study.layout")
     lists = {
         name: every(partial(_one_of, kinds), fields[name], f"study.{name}")
         for name, kinds in _LISTS.items()
@@ -137,6 +143,7 @@ def report(value: object, path: str) -> Fields:
         "note": value.note,
         "settings": value.settings,
         "removed_measurements": value.removed_measurements,
+        "batch": value.batch,
     }
 
 
@@ -178,6 +185,15 @@ def _scale(value: object, path: str) -> Fields:
     if len(ends) != 2:
         raise expected("a pair (low, high)", value, path)
     return {"low": number(ends[0], f"{path}.low"), "high": number(ends[1], f"{path}.high")}
+
+
+def _layout(value: object, path: str) -> SheetLayout:
+    if not isinstance(value, Mapping):
+        raise expected("a dict", value, path)
+    try:
+        return ParseDict(dict(value), SheetLayout())
+    except ParseError as error:
+        raise invalid(path, str(error)) from None
 
 
 def _or_else(judge: object, default: str) -> object:

@@ -16,3 +16,5 @@ class Options(TypedDict, total=False):
     budget: int | None
     same_batch: bool | None
     questions_per_ask: int | None
+    max_scrap: float | None
+    margin: float | None

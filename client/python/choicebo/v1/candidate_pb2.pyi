@@ -112,6 +112,7 @@ class Candidate(_message.Message):
     SOURCE_ID_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     PROPOSED_SETTINGS_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Random, and unique."""
     label: _builtins.str
@@ -124,6 +125,11 @@ class Candidate(_message.Message):
     """What an imported candidate was called where it came from."""
     role: Global___CandidateRole.ValueType
     """Unspecified for a part of the search, and for a judge's token. Keep it from the judge."""
+    batch: _builtins.str
+    """Parts of one batch were made together, and share that day's luck. Unless it is named, a batch
+    is the parts of one Ask, and is called "ask:" and a number. Empty for a part that was added
+    without one.
+    """
     @_builtins.property
     def settings(self) -> _struct_pb2.Struct:
         """One value for each parameter, context included: a number, or a category's name."""
@@ -152,10 +158,11 @@ class Candidate(_message.Message):
         source_id: _builtins.str = ...,
         role: Global___CandidateRole.ValueType = ...,
         proposed_settings: _struct_pb2.Struct | None = ...,
+        batch: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "proposed_settings", b"proposed_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "id", b"id", "label", b"label", "measurements", b"measurements", "note", b"note", "photo_id", b"photo_id", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "create_time", b"create_time", "id", b"id", "label", b"label", "measurements", b"measurements", "note", b"note", "photo_id", b"photo_id", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -194,6 +201,7 @@ class NewCandidate(_message.Message):
     SOURCE_ID_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     PROPOSED_SETTINGS_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     status: Global___CandidateStatus.ValueType
     """Unspecified means MADE."""
     note: _builtins.str
@@ -201,6 +209,10 @@ class NewCandidate(_message.Message):
     """What the part is called where it comes from, unique in the study. ImportHistory requires it."""
     role: Global___CandidateRole.ValueType
     """For the parts of a past confirmation. Those with a role pair off in their order."""
+    batch: _builtins.str
+    """Such as a date or a shift. See Candidate.batch. In AddCandidates, "ask:" and a number must be a
+    batch that the study has. ImportHistory numbers such batches anew.
+    """
     @_builtins.property
     def settings(self) -> _struct_pb2.Struct:
         """One value for each parameter. Numbers may lie off the grid, outside the bounds or outside
@@ -223,10 +235,11 @@ class NewCandidate(_message.Message):
         source_id: _builtins.str = ...,
         role: Global___CandidateRole.ValueType = ...,
         proposed_settings: _struct_pb2.Struct | None = ...,
+        batch: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["proposed_settings", b"proposed_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["measurements", b"measurements", "note", b"note", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "measurements", b"measurements", "note", b"note", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -264,6 +277,7 @@ class Report(_message.Message):
     NOTE_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     REMOVED_MEASUREMENTS_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     candidate_id: _builtins.str
     status: Global___CandidateStatus.ValueType
     """It replaces the present one, but a FAILED or ABANDONED run left no part to discard, and a part
@@ -271,6 +285,8 @@ class Report(_message.Message):
     comparison that loses a part is repaired or closed.
     """
     note: _builtins.str
+    batch: _builtins.str
+    """The batch in which the part was really made. Empty puts it back in that of its Ask, or in none."""
     @_builtins.property
     def measurements(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Gauge readings by objective. They may come late, one at a time, or never; a later reading
@@ -297,13 +313,19 @@ class Report(_message.Message):
         note: _builtins.str | None = ...,
         settings: _struct_pb2.Struct | None = ...,
         removed_measurements: _abc.Iterable[_builtins.str] | None = ...,
+        batch: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_note", b"_note", "note", b"note", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_note", b"_note", "batch", b"batch", "note", b"note", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_note", b"_note", "candidate_id", b"candidate_id", "measurements", b"measurements", "note", b"note", "removed_measurements", b"removed_measurements", "settings", b"settings", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_note", b"_note", "batch", b"batch", "candidate_id", b"candidate_id", "measurements", b"measurements", "note", b"note", "removed_measurements", b"removed_measurements", "settings", b"settings", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__batch: _TypeAlias = _typing.Literal["batch"]  # noqa: Y015
+    _WhichOneofArgType__batch: _TypeAlias = _typing.Literal["_batch", b"_batch"]  # noqa: Y015
     _WhichOneofReturnType__note: _TypeAlias = _typing.Literal["note"]  # noqa: Y015
     _WhichOneofArgType__note: _TypeAlias = _typing.Literal["_note", b"_note"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__batch) -> _WhichOneofReturnType__batch | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__note) -> _WhichOneofReturnType__note | None: ...
 
 Global___Report: _TypeAlias = Report  # noqa: Y015

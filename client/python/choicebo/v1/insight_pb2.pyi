@@ -221,6 +221,48 @@ class Conclusion(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class CpkEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Interval: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Interval | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class ReferenceCpkEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Interval: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Interval | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SETTINGS_FIELD_NUMBER: _builtins.int
     CANDIDATE_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
@@ -239,6 +281,11 @@ class Conclusion(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     PARTS_FIELD_NUMBER: _builtins.int
     ANSWERS_FIELD_NUMBER: _builtins.int
+    IS_REFERENCE_FIELD_NUMBER: _builtins.int
+    SCRAP_FIELD_NUMBER: _builtins.int
+    REFERENCE_SCRAP_FIELD_NUMBER: _builtins.int
+    CPK_FIELD_NUMBER: _builtins.int
+    REFERENCE_CPK_FIELD_NUMBER: _builtins.int
     status: Global___ConclusionStatus.ValueType
     failure_chance: _builtins.float
     """The chance that a run with these settings fails."""
@@ -248,6 +295,8 @@ class Conclusion(_message.Message):
     """What the study has cost: runs that were made or failed, a confirmation's among them."""
     answers: _builtins.int
     """The choices, rankings and marks that count."""
+    is_reference: _builtins.bool
+    """The recipe to run is today's own: nothing better was found."""
     @_builtins.property
     def settings(self) -> _struct_pb2.Struct: ...
     @_builtins.property
@@ -280,6 +329,7 @@ class Conclusion(_message.Message):
     def window(self) -> _containers.MessageMap[_builtins.str, Global___Range]:
         """For each number that is not context: how far it may drift, while all others do. Every point
         keeps the inequalities among the constraints. Equalities, as of a mixture, must be kept too.
+        Empty if the data cannot support a window.
         """
 
     @_builtins.property
@@ -299,6 +349,24 @@ class Conclusion(_message.Message):
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Reasons to read it with care, in plain words."""
+
+    @_builtins.property
+    def scrap(self) -> Global___Interval:
+        """The share of fresh parts that break a gauge's limit. Unset if no gauge with a limit was read."""
+
+    @_builtins.property
+    def reference_scrap(self) -> Global___Interval:
+        """The same for the reference's recipe."""
+
+    @_builtins.property
+    def cpk(self) -> _containers.MessageMap[_builtins.str, Global___Interval]:
+        """For each gauge with a limit: the distance from its mean to the nearer limit, over three
+        standard deviations of fresh parts.
+        """
+
+    @_builtins.property
+    def reference_cpk(self) -> _containers.MessageMap[_builtins.str, Global___Interval]:
+        """The same for the reference's recipe."""
 
     def __init__(
         self,
@@ -321,10 +389,15 @@ class Conclusion(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         parts: _builtins.int = ...,
         answers: _builtins.int = ...,
+        is_reference: _builtins.bool = ...,
+        scrap: Global___Interval | None = ...,
+        reference_scrap: Global___Interval | None = ...,
+        cpk: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
+        reference_cpk: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "beats_reference", b"beats_reference", "candidate", b"candidate", "confirmation", b"confirmation", "reference", b"reference", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "beats_reference", b"beats_reference", "candidate", b"candidate", "confirmation", b"confirmation", "reference", b"reference", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "failure_chance", b"failure_chance", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_readings", b"reference_readings", "settings", b"settings", "short_of_data", b"short_of_data", "status", b"status", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "status", b"status", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable_chance: _TypeAlias = _typing.Literal["acceptable_chance"]  # noqa: Y015
     _WhichOneofArgType__acceptable_chance: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance"]  # noqa: Y015
@@ -503,6 +576,7 @@ class Forecast(_message.Message):
     WITHIN_LIMITS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     OUT_OF_REACH_FIELD_NUMBER: _builtins.int
+    SCRAP_FIELD_NUMBER: _builtins.int
     failure_chance: _builtins.float
     allowed: _builtins.bool
     """Whether it keeps the study's bounds, constraints and catalogue."""
@@ -530,6 +604,10 @@ class Forecast(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Reasons to read the prediction with care, in plain words."""
 
+    @_builtins.property
+    def scrap(self) -> Global___Interval:
+        """As in a Conclusion."""
+
     def __init__(
         self,
         *,
@@ -541,10 +619,11 @@ class Forecast(_message.Message):
         within_limits: _builtins.float = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         out_of_reach: _builtins.bool = ...,
+        scrap: Global___Interval | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["beats_reference", b"beats_reference", "liking", b"liking"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["beats_reference", b"beats_reference", "liking", b"liking", "scrap", b"scrap"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "beats_reference", b"beats_reference", "failure_chance", b"failure_chance", "liking", b"liking", "out_of_reach", b"out_of_reach", "readings", b"readings", "warnings", b"warnings", "within_limits", b"within_limits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "beats_reference", b"beats_reference", "failure_chance", b"failure_chance", "liking", b"liking", "out_of_reach", b"out_of_reach", "readings", b"readings", "scrap", b"scrap", "warnings", b"warnings", "within_limits", b"within_limits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -624,6 +703,8 @@ class Diagnosis(_message.Message):
     SUSPECTS_FIELD_NUMBER: _builtins.int
     LOG_SCORE_FIELD_NUMBER: _builtins.int
     TOO_EARLY_FIELD_NUMBER: _builtins.int
+    BATCH_NOISE_FIELD_NUMBER: _builtins.int
+    DRIFT_FIELD_NUMBER: _builtins.int
     utilities: _builtins.int
     """The number of utilities in use."""
     utilities_learnt: _builtins.bool
@@ -644,6 +725,10 @@ class Diagnosis(_message.Message):
     """The mean log probability of an answer that is left out of the fit. Higher is better."""
     too_early: _builtins.bool
     """There are too few answers to say how many utilities there are, or how well they predict."""
+    batch_noise: _builtins.float
+    """How much two batches differ: a standard deviation on the utilities' scale."""
+    drift: _builtins.float
+    """How far what one recipe makes wanders over the study: a standard deviation on the same scale."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
         """For each number of utilities that was tried, from the lowest."""
@@ -692,10 +777,12 @@ class Diagnosis(_message.Message):
         suspects: _abc.Iterable[Global___Suspect] | None = ...,
         log_score: _builtins.float = ...,
         too_early: _builtins.bool = ...,
+        batch_noise: _builtins.float = ...,
+        drift: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "doubts", b"doubts", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "batch_noise", b"batch_noise", "doubts", b"doubts", "drift", b"drift", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -255,8 +255,9 @@ class UpdateStudyRequest(_message.Message):
     @_builtins.property
     def update_mask(self) -> _field_mask_pb2.FieldMask:
         """Required. Any of "parameters", "constraints", "formulas", "catalogue", "objectives", "note",
-        "paused", "reference_id", "favour", "scale", "learn_from", "options" and single options such as
-        "options.set_size". A list is replaced whole. The scale must hold every score that counts.
+        "paused", "reference_id", "favour", "scale", "learn_from", "layout", "options" and single
+        options such as "options.set_size". A list is replaced whole. The scale must hold every score
+        that counts.
 
         Parameters and objectives may be added, but not removed or renamed. A parameter keeps its kind,
         its scale and its categories or levels, which may grow or be withdrawn. An objective that has
@@ -370,6 +371,7 @@ class AskRequest(_message.Message):
     CONFIRM_FIELD_NUMBER: _builtins.int
     JUDGE_FIELD_NUMBER: _builtins.int
     LEAST_PLEASED_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     study: _builtins.str
     count: _builtins.int
     """How many new candidates, up to 100. Unset: one, or on a new study enough for one comparison.
@@ -385,6 +387,10 @@ class AskRequest(_message.Message):
     judge: _builtins.str
     """With `confirm`: whose conclusion to confirm, as in ConcludeRequest."""
     least_pleased: _builtins.bool
+    batch: _builtins.str
+    """Names the batch in which the new parts will be made, such as "tuesday early". Several Asks may
+    name the same one. Empty: these parts are a batch of their own.
+    """
     @_builtins.property
     def context(self) -> _struct_pb2.Struct:
         """The present value of every context parameter, if the study has any. Optional if `count` is
@@ -401,10 +407,11 @@ class AskRequest(_message.Message):
         confirm: _builtins.bool = ...,
         judge: _builtins.str | None = ...,
         least_pleased: _builtins.bool = ...,
+        batch: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_judge", b"_judge", "context", b"context", "count", b"count", "judge", b"judge"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_judge", b"_judge", "confirm", b"confirm", "context", b"context", "count", b"count", "judge", b"judge", "least_pleased", b"least_pleased", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_judge", b"_judge", "batch", b"batch", "confirm", b"confirm", "context", b"context", "count", b"count", "judge", b"judge", "least_pleased", b"least_pleased", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
     _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from choicebo.v1 import layout_pb2 as _layout_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -59,6 +60,7 @@ class Study(_message.Message):
     SCALE_FIELD_NUMBER: _builtins.int
     FORMULAS_FIELD_NUMBER: _builtins.int
     LEARN_FROM_FIELD_NUMBER: _builtins.int
+    LAYOUT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Chosen by the caller and never changed: 1 to 63 letters, digits, "-", "_" or ".",
     starting with a letter or a digit.
@@ -77,8 +79,8 @@ class Study(_message.Message):
     be reported as one. Empty for a judge's token.
     """
     favour: _builtins.str
-    """The name of an objective with a goal. The conclusion is then the best on it among the recipes
-    that are no worse than the reference. Empty: the best in judged quality.
+    """The name of an objective with a goal or a target. The conclusion is then the best on it among
+    the recipes that are no worse than the reference. Empty: the best in judged quality.
     """
     @_builtins.property
     def parameters(self) -> _containers.RepeatedCompositeFieldContainer[Global___Parameter]:
@@ -119,6 +121,10 @@ class Study(_message.Message):
         study learns how alike they are.
         """
 
+    @_builtins.property
+    def layout(self) -> _layout_pb2.SheetLayout:
+        """How its sheets are read, so that a later import reads them as the first did. Up to 1 MB."""
+
     def __init__(
         self,
         *,
@@ -137,10 +143,11 @@ class Study(_message.Message):
         scale: Global___Scale | None = ...,
         formulas: _abc.Iterable[Global___Formula] | None = ...,
         learn_from: _abc.Iterable[_builtins.str] | None = ...,
+        layout: _layout_pb2.SheetLayout | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "create_time", b"create_time", "options", b"options", "scale", b"scale"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "create_time", b"create_time", "layout", b"layout", "options", b"options", "scale", b"scale"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "counts", b"counts", "create_time", b"create_time", "etag", b"etag", "favour", b"favour", "formulas", b"formulas", "learn_from", b"learn_from", "name", b"name", "note", b"note", "objectives", b"objectives", "options", b"options", "parameters", b"parameters", "paused", b"paused", "reference_id", b"reference_id", "scale", b"scale"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "counts", b"counts", "create_time", b"create_time", "etag", b"etag", "favour", b"favour", "formulas", b"formulas", "layout", b"layout", "learn_from", b"learn_from", "name", b"name", "note", b"note", "objectives", b"objectives", "options", b"options", "parameters", b"parameters", "paused", b"paused", "reference_id", b"reference_id", "scale", b"scale"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -535,7 +542,7 @@ Global___LinearConstraint: _TypeAlias = LinearConstraint  # noqa: Y015
 
 @_typing.final
 class Objective(_message.Message):
-    """Something that a gauge measures, such as cycle time. It needs a goal, limits, or both."""
+    """Something that a gauge measures, such as cycle time. It needs limits, a goal or a target."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -545,10 +552,11 @@ class Objective(_message.Message):
     AT_MOST_FIELD_NUMBER: _builtins.int
     UNIT_FIELD_NUMBER: _builtins.int
     FORMULA_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The key of this objective in a candidate's measurements."""
     goal: Global___Goal.ValueType
-    """Unspecified for an objective that only has to stay within its limits."""
+    """Unspecified for an objective that has a target, or only has to stay within its limits."""
     at_least: _builtins.float
     at_most: _builtins.float
     unit: _builtins.str
@@ -557,6 +565,8 @@ class Objective(_message.Message):
     """A formula of the settings, such as a cost. The objective then takes no readings and has no
     uncertainty, and its limits hold on every value proposed.
     """
+    target: _builtins.float
+    """In place of a goal: the reading to aim at. It must lie within the limits."""
     def __init__(
         self,
         *,
@@ -566,19 +576,24 @@ class Objective(_message.Message):
         at_most: _builtins.float | None = ...,
         unit: _builtins.str = ...,
         formula: _builtins.str = ...,
+        target: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_at_least", b"_at_least", "_at_most", b"_at_most", "at_least", b"at_least", "at_most", b"at_most"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_at_least", b"_at_least", "_at_most", b"_at_most", "_target", b"_target", "at_least", b"at_least", "at_most", b"at_most", "target", b"target"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_at_least", b"_at_least", "_at_most", b"_at_most", "at_least", b"at_least", "at_most", b"at_most", "formula", b"formula", "goal", b"goal", "name", b"name", "unit", b"unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_at_least", b"_at_least", "_at_most", b"_at_most", "_target", b"_target", "at_least", b"at_least", "at_most", b"at_most", "formula", b"formula", "goal", b"goal", "name", b"name", "target", b"target", "unit", b"unit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__at_least: _TypeAlias = _typing.Literal["at_least"]  # noqa: Y015
     _WhichOneofArgType__at_least: _TypeAlias = _typing.Literal["_at_least", b"_at_least"]  # noqa: Y015
     _WhichOneofReturnType__at_most: _TypeAlias = _typing.Literal["at_most"]  # noqa: Y015
     _WhichOneofArgType__at_most: _TypeAlias = _typing.Literal["_at_most", b"_at_most"]  # noqa: Y015
+    _WhichOneofReturnType__target: _TypeAlias = _typing.Literal["target"]  # noqa: Y015
+    _WhichOneofArgType__target: _TypeAlias = _typing.Literal["_target", b"_target"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__at_least) -> _WhichOneofReturnType__at_least | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__at_most) -> _WhichOneofReturnType__at_most | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__target) -> _WhichOneofReturnType__target | None: ...
 
 Global___Objective: _TypeAlias = Objective  # noqa: Y015
 
@@ -601,6 +616,8 @@ class StudyOptions(_message.Message):
     BUDGET_FIELD_NUMBER: _builtins.int
     SAME_BATCH_FIELD_NUMBER: _builtins.int
     QUESTIONS_PER_ASK_FIELD_NUMBER: _builtins.int
+    MAX_SCRAP_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
     utilities: _builtins.int
     """How many hidden criteria the judge has, 1 to 8. Unset: learnt from the choices."""
     set_size: _builtins.int
@@ -641,6 +658,12 @@ class StudyOptions(_message.Message):
     """The most comparisons that one Ask returns, whatever its count. Unset: only `max_questions`
     limits them.
     """
+    max_scrap: _builtins.float
+    """The share of fresh parts that may break a gauge's limit, above 0 and below 1. Default 0.01."""
+    margin: _builtins.float
+    """The share of blind pairs at which a recipe counts as worse than the reference, above 0 and
+    below 0.5. With `favour`, a blind test must show that it wins more. Default 0.4.
+    """
     def __init__(
         self,
         *,
@@ -657,10 +680,12 @@ class StudyOptions(_message.Message):
         budget: _builtins.int | None = ...,
         same_batch: _builtins.bool | None = ...,
         questions_per_ask: _builtins.int | None = ...,
+        max_scrap: _builtins.float | None = ...,
+        margin: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_max_questions", b"_max_questions", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "max_questions", b"max_questions", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_margin", b"_margin", "_max_questions", b"_max_questions", "_max_scrap", b"_max_scrap", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "margin", b"margin", "max_questions", b"max_questions", "max_scrap", b"max_scrap", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_max_questions", b"_max_questions", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "acquisition", b"acquisition", "aim", b"aim", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "kernel", b"kernel", "max_questions", b"max_questions", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_margin", b"_margin", "_max_questions", b"_max_questions", "_max_scrap", b"_max_scrap", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "acquisition", b"acquisition", "aim", b"aim", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "kernel", b"kernel", "margin", b"margin", "max_questions", b"max_questions", "max_scrap", b"max_scrap", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bench_size: _TypeAlias = _typing.Literal["bench_size"]  # noqa: Y015
     _WhichOneofArgType__bench_size: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size"]  # noqa: Y015
@@ -670,8 +695,12 @@ class StudyOptions(_message.Message):
     _WhichOneofArgType__initial_candidates: _TypeAlias = _typing.Literal["_initial_candidates", b"_initial_candidates"]  # noqa: Y015
     _WhichOneofReturnType__judges_per_comparison: _TypeAlias = _typing.Literal["judges_per_comparison"]  # noqa: Y015
     _WhichOneofArgType__judges_per_comparison: _TypeAlias = _typing.Literal["_judges_per_comparison", b"_judges_per_comparison"]  # noqa: Y015
+    _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
+    _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
     _WhichOneofReturnType__max_questions: _TypeAlias = _typing.Literal["max_questions"]  # noqa: Y015
     _WhichOneofArgType__max_questions: _TypeAlias = _typing.Literal["_max_questions", b"_max_questions"]  # noqa: Y015
+    _WhichOneofReturnType__max_scrap: _TypeAlias = _typing.Literal["max_scrap"]  # noqa: Y015
+    _WhichOneofArgType__max_scrap: _TypeAlias = _typing.Literal["_max_scrap", b"_max_scrap"]  # noqa: Y015
     _WhichOneofReturnType__questions_per_ask: _TypeAlias = _typing.Literal["questions_per_ask"]  # noqa: Y015
     _WhichOneofArgType__questions_per_ask: _TypeAlias = _typing.Literal["_questions_per_ask", b"_questions_per_ask"]  # noqa: Y015
     _WhichOneofReturnType__same_batch: _TypeAlias = _typing.Literal["same_batch"]  # noqa: Y015
@@ -691,7 +720,11 @@ class StudyOptions(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__judges_per_comparison) -> _WhichOneofReturnType__judges_per_comparison | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_questions) -> _WhichOneofReturnType__max_questions | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_scrap) -> _WhichOneofReturnType__max_scrap | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__questions_per_ask) -> _WhichOneofReturnType__questions_per_ask | None: ...
     @_typing.overload

@@ -27,8 +27,9 @@ context_option = click.option(
     multiple=True,
     help="The value of an input that the plant sets. Repeat it for each.",
 )
-
-
+batch_option = click.option(
+    "--batch", metavar="NAME", help="The batch in which it is made, such as a day or a shift."
+)
 taste_option = click.option(
     "--judge", metavar="NAME", help="Go by this judge's taste. Left out: the panel's."
 )
@@ -74,6 +75,7 @@ def show_work(study: Study, parts: Sequence[Candidate], comparisons: Sequence[Co
 @taste_option
 @least_pleased_option
 @context_option
+@batch_option
 @json_option
 @connected
 def ask(
@@ -84,6 +86,7 @@ def ask(
     judge: str | None,
     least_pleased: bool,
     context: Sequence[str],
+    batch: str | None,
     as_json: bool,
 ) -> None:
     """Get settings to run, and sets of parts to compare."""
@@ -94,6 +97,7 @@ def ask(
             study=study,
             count=count,
             context=values,
+            batch=batch,
             confirm=confirm,
             judge=taste_of(judge),
             least_pleased=least_pleased,
@@ -143,6 +147,7 @@ def _explain_confirmation(lookup: Lookup, reply: api.AskResponse) -> None:
 )
 @click.option("--reference", is_flag=True, help="It is today's recipe: the one to beat.")
 @click.option("--note", default="", help="Free text to keep with the part.")
+@batch_option
 @json_option
 @connected
 def add(
@@ -152,6 +157,7 @@ def add(
     status: str,
     reference: bool,
     note: str,
+    batch: str | None,
     as_json: bool,
 ) -> None:
     """Record a part that was not proposed, such as today's recipe.
@@ -167,6 +173,7 @@ def add(
         measurements=given.measurements,
         status=CANDIDATE_STATUSES[status],
         note=note,
+        batch=batch,
     )
     reply = lookup.call("AddCandidates", api.AddCandidatesRequest(study=study, candidates=[part]))
     [added] = reply.candidates

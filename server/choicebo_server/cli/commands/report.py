@@ -14,6 +14,7 @@ from choicebo.v1.candidate_pb2 import (
     Report,
 )
 from choicebo_server.cli.assignments import assigned
+from choicebo_server.cli.commands.parts import batch_option
 from choicebo_server.cli.connection import connected, typed
 from choicebo_server.cli.lookup import Lookup, split_labels
 from choicebo_server.cli.output import json_option, say, show_json, working
@@ -29,6 +30,7 @@ STATUSES = [*CANDIDATE_STATUSES]
 @click.argument("parts", required=False)
 @click.argument("news", metavar="[STATUS] [NAME=VALUE]...", nargs=-1)
 @click.option("--note", help="Free text to keep with the part, in place of any earlier note.")
+@batch_option
 @click.option(
     "-o",
     "--output",
@@ -43,6 +45,7 @@ def report(
     parts: str | None,
     news: Sequence[str],
     note: str | None,
+    batch: str | None,
     output: Path | None,
     as_json: bool,
 ) -> None:
@@ -66,18 +69,26 @@ def report(
     if parts is not None and typed("output"):
         raise click.UsageError("--output is for the page of the whole study: name no part with it")
     if parts is not None:
-        _report_parts(lookup, parts, news, note, as_json)
+        _report_parts(lookup, parts, news, note, batch, as_json)
     elif typed("note"):
         raise click.UsageError("--note needs a part. The study's own note is in its file")
+    elif batch is not None:
+        raise click.UsageError("--batch needs a part")
     else:
         _write_page(lookup, output or Path(f"{study}.html"), as_json)
 
 
 def _report_parts(
-    lookup: Lookup, parts: str, news: Sequence[str], note: str | None, as_json: bool
+    lookup: Lookup,
+    parts: str,
+    news: Sequence[str],
+    note: str | None,
+    batch: str | None,
+    as_json: bool,
 ) -> None:
     words = [word.lower() for word in news if "=" not in word]
-    if fault := _misspoken(split_labels(parts), words, bool(news) or note is not None):
+    has_news = bool(news) or note is not None or batch is not None
+    if fault := _misspoken(split_labels(parts), words, has_news):
         raise click.UsageError(f"{fault}, as in: choicebo report {lookup.name} {_example(lookup)}")
     status = CANDIDATE_STATUSES[words[0]] if words else CANDIDATE_STATUS_UNSPECIFIED
     study = lookup.definition
@@ -90,6 +101,7 @@ def _report_parts(
             removed_measurements=given.removed,
             settings=given.settings or None,
             note=note,
+            batch=batch,
         )
         for id in lookup.ids(parts)
     ]
@@ -103,7 +115,8 @@ def _report_parts(
             for o in study.objectives
             if (value := reading(o, part))
         )
-        say(f"Part {part.label}: {', '.join([CANDIDATE_WORDS[part.status], *measured])}.")
+        moved = [f"in batch {part.batch}"] if batch is not None and part.batch else []
+        say(f"Part {part.label}: {', '.join([CANDIDATE_WORDS[part.status], *measured, *moved])}.")
         if given.settings:
             run = (f"{p.name} {kind_of(p).format(part.settings[p.name])}" for p in study.parameters)
             proposed = override(study, part)
@@ -121,7 +134,7 @@ def _misspoken(labels: Sequence[str], words: Sequence[str], has_news: bool) -> s
         return f"{stray!r} is neither a status ({', '.join(STATUSES)}) nor NAME=VALUE"
     if len(words) > 1:
         return "Give one status only"
-    return None if has_news else "Give a status, a reading, a setting or --note"
+    return None if has_news else "Give a status, a reading, a setting, --batch or --note"
 
 
 def _example(lookup: Lookup) -> str:

@@ -34,9 +34,9 @@ class Envelope(_message.Message):
     PAYLOAD_FIELD_NUMBER: _builtins.int
     CHECKSUM_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The oldest format that holds all of the payload, so that older releases read what they can."""
+    """That of the release which wrote it. A release refuses a format above its own."""
     payload: _builtins.bytes
-    """In formats 1 and 2, an Event."""
+    """In formats 1 to 3, an Event."""
     checksum: _builtins.int
     """The CRC-32 of `format` as four big-endian bytes, followed by `payload`."""
     def __init__(

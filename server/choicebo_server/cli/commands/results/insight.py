@@ -154,7 +154,7 @@ def _show_recommendations(lookup: Lookup, best: Sequence[Recommendation]) -> Non
     }
     show_parts(lookup.definition, [entry.candidate for entry in best], **columns)
     click.echo()
-    if not seeks_one and any(objective.goal for objective in lookup.definition.objectives):
+    if not seeks_one and any(o.goal or o.HasField("target") for o in lookup.definition.objectives):
         say("A part that leads on one gauge is unbeaten, however little the judge likes it.")
     if seeks_one and lookup.definition.favour:
         say(f"Best means: {purpose(lookup.definition).removeprefix('one recipe, ')}.")

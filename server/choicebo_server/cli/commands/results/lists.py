@@ -26,6 +26,7 @@ from choicebo_server.formats.sheets.columns import (
     CHOICE_WORDS,
 )
 from choicebo_server.formats.wording import Term, constraints, counted, override, purpose, terms
+from choicebo_server.log.state import UNNAMED_BATCH
 
 
 @click.command()
@@ -82,6 +83,7 @@ def candidates(client: choicebo.Client, study: str, only: str | None, as_json: b
         parts,
         status=[CANDIDATE_WORDS[part.status] for part in parts],
         role=[_role(lookup, part) for part in parts],
+        batch=["" if UNNAMED_BATCH.fullmatch(part.batch) else part.batch for part in parts],
         proposed=[override(lookup.definition, part) for part in parts],
         imported_as=[shortened(part.source_id) for part in parts],
         photo=["yes" if part.photo_id else "" for part in parts],
