@@ -42,14 +42,26 @@ const PANEL = {
   Forget: 0, // 1 clears the PLC's memory, as a cold start does
   Trace: 0, // 1 prints every write
   Port: 4840,
+  ScalePpm: 0, // a real number is given back so much too low, as by a server that scales its tags
+  MessageBytes: 80, // a longer message is refused
+};
+// Setting any of these is a download, which builds the variables anew and keeps the sessions.
+const PROGRAM = {
+  Block: "Press", // the name of the object that holds the variables
+  FirstId: 0, // above zero, the node ids are numbers from this one on, in the order of TYPES
+  Swap: "", // two variables that exchange their node ids, as in MeltTemp,Speed
+  Remove: "", // a variable that is left out
+  SpeedType: "Float",
+  Declare: 0, // 1 gives Message the property MaxStringLength
 };
 
 const [folder, ...startWith] = process.argv.slice(2);
 if (!folder) throw new Error("usage: node press.mjs FOLDER [NAME=VALUE ...]");
 const file = (name) => resolve(folder, name);
 const retained = existsSync(file("memory.json")) ? readFileSync(file("memory.json"), "utf8") : "{}";
-const plc = { ...BLANK, ...PANEL, ...JSON.parse(retained) };
+const plc = { ...BLANK, ...PANEL, ...PROGRAM, ...JSON.parse(retained) };
 let shotEnds;
+let download;
 
 function set(values) {
   Object.assign(plc, values);
@@ -64,7 +76,9 @@ function operate(assignments) {
     else console.error(`There is no variable ${name}`);
   }
   const { Forget, ...rest } = values;
+  const before = { ...plc };
   set(Forget ? { ...BLANK, ...rest } : rest);
+  if (Object.keys(PROGRAM).some((name) => plc[name] !== before[name])) download?.();
   if (plc.Trace) console.log("Set:", ...assignments);
 }
 
@@ -100,20 +114,30 @@ function finish(Outcome, readings = {}) {
   set({ ...readings, Outcome, Done: plc.Request, Step: "reporting" });
 }
 
+function nodeIdOf(name) {
+  const pair = plc.Swap.split(",");
+  const place = pair.includes(name) ? pair.find((other) => other !== name) : name;
+  return plc.FirstId ? `i=${plc.FirstId + Object.keys(TYPES).indexOf(place)}` : `s=${place}`;
+}
+
 function addVariable(namespace, parent, name) {
-  const dataType = TYPES[name];
-  const value = { get: () => new opcua.Variant({ dataType, value: plc[name] }) };
+  const dataType = name === "Speed" ? plc.SpeedType : TYPES[name];
+  const given = () => (TYPES[name] === "Float" ? plc[name] * (1 - plc.ScalePpm / 1e6) : plc[name]);
+  const value = { get: () => new opcua.Variant({ dataType, value: given() }) };
   if (name in FROM_BRIDGE) {
     value.set = ({ value }) => {
+      if (name === "Message" && Buffer.byteLength(value ?? "") > plc.MessageBytes) {
+        return opcua.StatusCodes.BadOutOfRange;
+      }
       if (plc.Trace) console.log(`Written: ${name}=${value}`);
       set({ [name]: name === "Speed" ? Math.min(value, plc.SpeedLimit) : value });
       return opcua.StatusCodes.Good;
     };
   }
   const access = value.set ? "CurrentRead | CurrentWrite" : "CurrentRead";
-  namespace.addVariable({
+  const variable = namespace.addVariable({
     componentOf: parent,
-    nodeId: `s=${name}`,
+    nodeId: nodeIdOf(name),
     browseName: name,
     dataType,
     accessLevel: access,
@@ -121,6 +145,16 @@ function addVariable(namespace, parent, name) {
     minimumSamplingInterval: SCAN_MS,
     value,
   });
+  if (name === "Message" && plc.Declare) {
+    namespace.addVariable({
+      propertyOf: variable,
+      nodeId: "s=Message.MaxStringLength",
+      browseName: { name: "MaxStringLength", namespaceIndex: 0 },
+      dataType: "UInt32",
+      minimumSamplingInterval: SCAN_MS,
+      value: { get: () => new opcua.Variant({ dataType: "UInt32", value: plc.MessageBytes }) },
+    });
+  }
 }
 
 async function serve() {
@@ -146,11 +180,19 @@ async function serve() {
   await server.initialize();
   const { addressSpace } = server.engine;
   const namespace = addressSpace.registerNamespace("urn:example:press:program");
-  const press = namespace.addObject({
-    organizedBy: addressSpace.rootFolder.objects,
-    browseName: "Press",
-  });
-  for (const name of Object.keys(TYPES)) addVariable(namespace, press, name);
+  let block;
+  download = () => {
+    if (block) addressSpace.deleteNode(block);
+    block = namespace.addObject({
+      organizedBy: addressSpace.rootFolder.objects,
+      nodeId: "s=Block",
+      browseName: plc.Block,
+    });
+    for (const name of Object.keys(TYPES)) {
+      if (name !== plc.Remove) addVariable(namespace, block, name);
+    }
+  };
+  download();
   await server.start();
   console.log(`Serving ${server.getEndpointUrl()}`);
 }

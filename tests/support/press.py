@@ -4,13 +4,14 @@ import json
 import re
 import socket
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import choicebo
 from tests.support.docs import ROOT, examples
-from tests.support.server import eventually
+from tests.support.server import CHOICEBO, eventually
 
 GUIDE = ROOT / "docs/bridge.md"
 PROGRAM = ROOT / "client/plc/press.mjs"
@@ -21,6 +22,23 @@ PARAMETERS = [
     choicebo.Int("cooling", 4, 30),
     choicebo.Category("resin", ["abs", "pla"], context=True),
 ]
+FIRST_PROGRAM = {
+    "Block": "Press",
+    "FirstId": 0,
+    "Swap": "",
+    "Remove": "",
+    "SpeedType": "Float",
+    "Declare": 0,
+}
+VARIABLES = [
+    *("Ready", "Label", "PartId", "Stored", "Message", "MeltTemp", "Speed", "Cooling"),
+    *("Request", "Done", "Outcome", "Resin", "ActualSpeed", "CycleTime"),
+]
+
+
+def numbered(first):
+    """The changes to the guide's mapping for a press whose FirstId is this."""
+    return {f's={name}"': f'i={first + place}"' for place, name in enumerate(VARIABLES)}
 
 
 def create_study(client, name, parameters=PARAMETERS, **terms):
@@ -83,6 +101,8 @@ class Press:
 
     def reset(self):
         self.set(Forget=1, Order=0, Hopper=1, Override=100, SpeedLimit=1000, ShotMs=0)
+        self.set(ScalePpm=0, MessageBytes=80, **FIRST_PROGRAM)
+        (self.folder / "bridge.names.toml").unlink(missing_ok=True)
         self._log.write_text("")
 
     def log(self):
@@ -108,6 +128,21 @@ class Press:
         path = self.folder / "bridge.toml"
         path.write_text(text)
         return path
+
+
+@contextmanager
+def running_bridge(mapping, address):
+    log = mapping.with_name("bridge.log")
+    with log.open("w") as output:
+        command = [CHOICEBO, "bridge", mapping, "--server", address]
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+    try:
+        eventually(lambda: "suit the study" in log.read_text() or process.poll() is not None)
+        yield log
+        assert process.poll() is None, log.read_text()
+    finally:
+        process.kill()
+        process.wait()
 
 
 def assert_same_parts(press, study):

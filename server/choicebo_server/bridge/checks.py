@@ -4,15 +4,26 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import choicebo
 from choicebo_server.bridge.mapping import Tag, TagMap
+from choicebo_server.bridge.names import Names
 from choicebo_server.bridge.plc import Held, Plc, Value
 
 _COUNTERS = ("request", "ready", "done", "stored")
+_SIGNAL_SAMPLES = {"part_id": "p0123456789abcdef", "message": ""}
+
+
+def strangers(names: Names, plc: Plc) -> dict[Tag, str]:
+    """The tags whose node leads to no usable variable, or to another one than was recorded."""
+    faults = dict(plc.faults)
+    for tag, variable in plc.variables.items():
+        if (expected := names.expected(tag)) not in (None, variable.name):
+            faults[tag] = f"{tag.node} is now {variable.name}, and was {expected}"
+    return faults
 
 
 def mismatches(info: choicebo.StudyInfo, tags: TagMap, plc: Plc) -> Iterator[str]:
     signals = tags.signals
     for name, tag in signals.items():
-        yield from _cannot_hold(plc, tag, ["text" if name in ("part_id", "message") else 3])
+        yield from _cannot_hold(plc, tag, [_SIGNAL_SAMPLES.get(name, 3)])
     counter = plc.types[signals["request"]]
     for name in _COUNTERS:
         if plc.types[signals[name]] != counter:

@@ -5,19 +5,17 @@ pending is still to be made, and a line in its note says that the PLC was given 
 be repeated, and writes its signal last, so it may be cut off anywhere.
 """
 
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import choicebo
 from choicebo_server.bridge.checks import in_bounds, mismatches
-from choicebo_server.bridge.mapping import TagMap
+from choicebo_server.bridge.mapping import Tag, TagMap
 from choicebo_server.bridge.plc import Held, Plc, Value
+from choicebo_server.bridge.tolerance import on_grid, same
 
 OUTCOMES: dict[int, choicebo.CandidateStatus] = {1: "made", 2: "failed", 3: "abandoned"}
-# Just above single precision. A setting that differs by less was run as it was proposed.
-SAME_SETTING = 1e-6
 
 _GIVEN = re.compile(r" ?\[At the PLC: request (\S+)\]")
 
@@ -55,7 +53,9 @@ class Handshake:
         self._tags.refuse(mismatches(info, self._tags, self._plc))
         if info.paused:
             raise Held("the study is paused")
-        context = self._plc.read(self._tags.context)
+        parameters = {each.name: each for each in info.parameters}
+        context = self._settings(self._tags.context, parameters)
+        self._plc.verify()
         part = self._waiting_part(info, seen, context) or self._new_part(context)
         for parameter in info.parameters:
             if not parameter.context and not in_bounds(parameter, part.settings[parameter.name]):
@@ -64,17 +64,26 @@ class Handshake:
         signals = self._tags.signals
         # A `stored` from before a restart of the PLC could pass for the receipt of this part.
         self._plc.write({signals["ready"]: 0, signals["stored"]: seen.done})
-        values = {tag: part.settings[name] for name, tag in self._tags.settings.items()}
-        values |= {signals["label"]: int(part.label), signals["part_id"]: part.id}
+        identity: dict[Tag, Value] = {
+            signals["label"]: int(part.label),
+            signals["part_id"]: part.id,
+        }
+        values = {tag: part.settings[name] for name, tag in self._tags.settings.items()} | identity
         self._plc.write(values)
         if not _GIVEN.search(part.note):
             self._study.report(part, note=_note(part, f"[At the PLC: request {seen.request}]"))
         found = self._plc.read({tag.key: tag for tag in (*values, signals["request"])})
         if found[signals["request"].key] != seen.request:
             return
-        for tag, value in values.items():
-            if found[tag.key] != self._plc.rounded(tag, value):
-                raise Held(f"{tag.key}: wrote {value!r}, but read back {found[tag.key]!r}")
+        changed = [tag for tag, value in identity.items() if found[tag.key] != value]
+        changed += [
+            tag
+            for name, tag in self._tags.settings.items()
+            if not same(parameters[name], found[tag.key], values[tag])
+        ]
+        if changed:
+            tag = changed[0]
+            raise Held(f"{tag.key}: wrote {values[tag]!r}, but read back {found[tag.key]!r}")
         self._plc.write({signals["ready"]: seen.request})
         self._say(f"Part {part.label} is ready")
 
@@ -118,11 +127,19 @@ class Handshake:
             raise Held(f"the study has no part with the id {seen.part_id!r}")
         [part] = parts
         tags = self._tags
-        run = self._plc.read(tags.actuals | tags.context) if status != "abandoned" else {}
-        readings = self._plc.read(tags.gauges, optional=True) if status == "made" else {}
+        parameters = {each.name: each for each in self._study.info().parameters}
+        settings = tags.actuals | tags.context if status != "abandoned" else {}
+        gauges = tags.gauges if status == "made" else {}
+        run = self._settings(settings, parameters)
+        readings = self._plc.read(gauges, optional=True)
+        self._plc.verify()
         if self._signals() != seen:  # the values may be another part's
             return
-        changed = {name: run[name] for name in run if not _same(run[name], part.settings[name])}
+        changed = {
+            name: value
+            for name, value in run.items()
+            if not same(parameters[name], value, part.settings[name])
+        }
         try:
             self._study.report(
                 part,
@@ -138,7 +155,14 @@ class Handshake:
                 raise
         self._plc.write({tags.signals["stored"]: seen.done})
         details = [f"{name} = {value}" for name, value in (changed | readings).items()]
+        details += [f"no reading of {name}" for name in gauges if name not in readings]
         self._say(", ".join([f"Part {part.label}: {status}", *details]))
+
+    def _settings(
+        self, tags: Mapping[str, Tag], parameters: Mapping[str, choicebo.Parameter]
+    ) -> dict[str, Value]:
+        found = self._plc.read(tags)
+        return {name: on_grid(parameters[name], value) for name, value in found.items()}
 
     def _signals(self) -> _Signals:
         """The PLC's side, as at one moment: a read need not take all nodes from one scan."""
@@ -152,9 +176,3 @@ class Handshake:
 def _note(part: choicebo.Candidate, line: str) -> str:
     """What people wrote about the part, and this line in place of the bridge's last."""
     return f"{_GIVEN.sub('', part.note)} {line}".strip()
-
-
-def _same(run: Value, proposed: Value) -> bool:
-    if isinstance(run, str) or isinstance(proposed, str):
-        return run == proposed
-    return math.isclose(run, proposed, rel_tol=SAME_SETTING)

@@ -2,20 +2,20 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 import choicebo
-from choicebo_server.bridge.checks import mismatches
+from choicebo_server.bridge.checks import mismatches, strangers
 from choicebo_server.bridge.handshake import Handshake
 from choicebo_server.bridge.mapping import TagMap
+from choicebo_server.bridge.names import Names
 from choicebo_server.bridge.plc import Disconnected, Held, Plc, connect
 from choicebo_server.formats.files import BadFile
 
 # A shorter pause answers the PLC sooner, and loads it more.
 POLL_SECONDS = 0.1
 RETRY_SECONDS = 2.0
-# The default length of a STRING on many PLCs.
-MESSAGE_BYTES = 80
 
 
 class Bridge:
@@ -24,37 +24,69 @@ class Bridge:
     ) -> None:
         self._study = study
         self._tags = tags
+        self._names = Names(tags)
         self._password = password
         self._say = say
         self._trouble = ""
 
     def check(self) -> None:
-        """Raises if the PLC is out of reach, or a node does not suit. It writes nothing."""
+        """Raises if the PLC is out of reach, or a node does not suit. Records new names."""
         with connect(self._tags, self._password) as plc:
-            self._tags.refuse(mismatches(self._study.info(), self._tags, plc))
+            self._check(plc)
+        names = {tag: variable.name for tag, variable in plc.variables.items()}
+        new = [tag for tag in names if not self._names.expected(tag)]
+        self._names.keep(names)
+        for tag in new:
+            self._say(f"{tag.key} is {names[tag]}")
 
     def run(self) -> NoReturn:
         while True:
             try:
                 with connect(self._tags, self._password) as plc:
                     self._serve(plc)
-            except (Disconnected, Held, BadFile, choicebo.Error) as trouble:
+            except (Disconnected, BadFile) as trouble:
                 self._notice(trouble)
             time.sleep(RETRY_SECONDS)
 
-    def _serve(self, plc: Plc) -> NoReturn:
+    def _check(self, plc: Plc) -> None:
+        faults = strangers(self._names, plc)
+        lines = [f"{tag.key}: {fault}" for tag, fault in faults.items()]
+        if faults.keys() - plc.faults.keys():
+            lines.append(
+                "Correct the node ids, and start the bridge again. If another variable is meant, "
+                f"delete its entry in {self._names.path}"
+            )
+        self._tags.refuse(lines)
         self._tags.refuse(mismatches(self._study.info(), self._tags, plc))
+
+    def _serve(self, plc: Plc) -> None:
+        """Returns when it takes a new session to go on."""
+        try:
+            self._check(plc)
+            self._poll(plc)
+        except (Disconnected, BadFile, choicebo.Error) as trouble:
+            self._notice(trouble)
+            if self._tags.signals.get("message") not in strangers(self._names, plc):
+                with suppress(Disconnected):
+                    plc.show(self._trouble)
+
+    def _poll(self, plc: Plc) -> NoReturn:
         handshake = Handshake(self._study, self._tags, plc, self._say)
-        shown = None
+        shown, verified = None, time.monotonic()
         while True:
+            # After a download the bridge might watch the wrong `request`, and wait in silence.
+            if time.monotonic() - verified >= RETRY_SECONDS:
+                plc.verify()
+                verified = time.monotonic()
             try:
                 handshake.step()
                 self._notice(None)
             except (Held, BadFile, choicebo.Error) as trouble:
+                plc.verify()
                 self._notice(trouble)
-            if shown != self._trouble and (tag := self._tags.signals.get("message")):
+            if shown != self._trouble:
                 shown = self._trouble
-                plc.write({tag: shown.encode()[:MESSAGE_BYTES].decode(errors="ignore")})
+                plc.show(shown)
             time.sleep(RETRY_SECONDS if self._trouble else POLL_SECONDS)
 
     def _notice(self, trouble: Exception | None) -> None:

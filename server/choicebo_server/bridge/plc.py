@@ -9,10 +9,11 @@ import numpy as np
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from asyncua import ua
 from asyncua.client.client import Client
-from asyncua.common.node import Node
+from asyncua.ua.attribute_ids import AttributeIds
 
 from choicebo_server.bridge.mapping import Tag, TagMap
 from choicebo_server.bridge.security import secure
+from choicebo_server.bridge.variables import WHOLE, Variable, max_string_bytes, survey
 
 Value = float | int | str
 T = TypeVar("T")
@@ -21,13 +22,17 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 10
 # A PLC has few sessions to give, and keeps that of a killed bridge for this long.
 SESSION_SECONDS = 30
+# The default length of a STRING on many PLCs, for a `message` that declares none.
+MESSAGE_BYTES = 80
 
-_WHOLE = {
-    "SByte": range(-(2**7), 2**7),
-    "Byte": range(2**8),
-    "Boolean": range(2),
-    **{f"Int{bits}": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (16, 32, 64)},
-    **{f"UInt{bits}": range(2**bits) for bits in (16, 32, 64)},
+# These say that a node is no longer what it was when the session began.
+_OUTDATED = {
+    "BadNodeIdInvalid",
+    "BadNodeIdUnknown",
+    "BadNotReadable",
+    "BadNotWritable",
+    "BadTypeMismatch",
+    "BadUserAccessDenied",
 }
 
 
@@ -41,15 +46,15 @@ class Held(Exception):
 
 @contextmanager
 def connect(tags: TagMap, password: str | None = None) -> Iterator["Plc"]:
-    """Opens a session and checks every node. It never reconnects, so a restart cannot go unseen."""
+    """Opens a session and finds every node. It never reconnects, so a restart cannot go unseen."""
     client = Client(tags.endpoint.url, PATIENCE_SECONDS, watchdog_intervall=PATIENCE_SECONDS)
     client.name = client.description = "choicebo bridge"
     client.session_timeout = SESSION_SECONDS * 1000
     if tags.endpoint.user:
         client.set_user(tags.endpoint.user)
         client.set_password(password or "")
+    secure(client, tags)
     with start_blocking_portal() as portal:
-        portal.call(secure, client, tags)
         try:
             yield Plc(portal, client, tags)
         finally:
@@ -57,19 +62,35 @@ def connect(tags: TagMap, password: str | None = None) -> Iterator["Plc"]:
 
 
 class Plc:
+    """A download can change the nodes within a session, so each write looks at them first."""
+
     def __init__(self, portal: BlockingPortal, client: Client, tags: TagMap) -> None:
         self._portal = portal
         self._client = client
-        self._nodes: dict[Tag, Node] = {}
-        self.types: dict[Tag, str] = {}
+        self._message = tags.signals.get("message")
         self._call(client.connect)
-        faults = {tag.key: self._call(self._find, tag) for tag in tags.tags}
-        tags.refuse(f"{key}: {fault}" for key, fault in faults.items() if fault)
+        found = self._call(survey, client, tags.tags)
+        self.faults = {tag: each for tag, each in found.items() if isinstance(each, str)}
+        self.variables = {tag: each for tag, each in found.items() if isinstance(each, Variable)}
+        self.types = {tag: each.type for tag, each in self.variables.items()}
+        self._max_bytes = {
+            tag: self._call(max_string_bytes, client, each)
+            for tag, each in self.variables.items()
+            if each.type == "String"
+        }
+
+    def verify(self, *tags: Tag) -> None:
+        """Raises `Disconnected` unless these nodes, or all, are as when the session began."""
+        for tag, now in self._call(survey, self._client, tags or list(self.variables)).items():
+            if now != self.variables[tag]:
+                change = now if isinstance(now, str) else f"it is now {now.name}, a {now.type}"
+                raise Disconnected(f"{tag.key} has changed: {change}")
 
     def read(self, tags: Mapping[str, Tag], *, optional: bool = False) -> dict[str, Value]:
         """The tags' values. With `optional`, it leaves out those that are NaN or of bad quality."""
-        nodes = [self._nodes[tag] for tag in tags.values()]
-        results = self._call(self._client.read_attributes, nodes) if nodes else []
+        ids = [self.variables[tag].node_id for tag in tags.values()]
+        read = self._client.uaclient.read_attributes
+        results = self._call(read, ids, AttributeIds.Value) if ids else []
         values = {}
         for (name, tag), result in zip(tags.items(), results, strict=True):
             try:
@@ -80,14 +101,29 @@ class Plc:
         return values
 
     def write(self, values: Mapping[Tag, Value]) -> None:
+        self.verify()
+        for tag, status in zip(values, self._write(values), strict=True):
+            if not status.is_good():
+                raise _fault(status, f"{tag.key}: the PLC refused {values[tag]!r} with")
+
+    def show(self, text: str) -> None:
+        """Writes to `message` as much of the text as the PLC takes, which may be none."""
+        if self._message not in self._max_bytes:
+            return
+        self.verify(self._message)
+        encoded = text.encode()[: self._max_bytes[self._message] or MESSAGE_BYTES]
+        while True:
+            [status] = self._write({self._message: encoded.decode(errors="ignore")})
+            if status.is_good() or not encoded:
+                return
+            encoded = encoded[: len(encoded) * 9 // 10]
+
+    def _write(self, values: Mapping[Tag, Value]) -> list[ua.StatusCode]:
         assert all(tag.written for tag in values)
-        nodes = [self._nodes[tag] for tag in values]
+        ids = [self.variables[tag].node_id for tag in values]
         # No timestamp goes with a value, since many PLCs refuse a write that has one.
         data = [ua.DataValue(self._encoded(tag, value)) for tag, value in values.items()]
-        results = self._call(self._client.write_values, nodes, data, False)
-        for tag, result in zip(values, results, strict=True):
-            if not result.is_good():
-                raise Held(f"{tag.key}: the PLC refused {values[tag]!r} with {result.name}")
+        return self._call(self._client.uaclient.write_attributes, ids, data)
 
     def rounded(self, tag: Tag, value: Value) -> Value:
         """What the node gives back for this value. Raises `Held` if it cannot take it."""
@@ -99,19 +135,24 @@ class Plc:
             raise Held(f"{tag.key}: {value!r} has no code")
         raw = tag.codes[str(value)] if tag.codes else value
         if isinstance(raw, str):
+            if (limit := self._max_bytes.get(tag)) and len(raw.encode()) > limit:
+                raise Held(f"{tag.key}: a String of {limit} bytes cannot hold {raw!r}")
             fits = kind == "String"
-        elif kind in _WHOLE:
-            fits = raw == int(raw) and int(raw) in _WHOLE[kind]
+        elif kind in WHOLE:
+            fits = raw == int(raw) and int(raw) in WHOLE[kind]
         else:
             fits = kind == "Double" or (kind == "Float" and abs(raw) <= np.finfo("f").max.item())
         if not fits:
             raise Held(f"{tag.key}: a node of type {kind} cannot hold {raw!r}")
-        return ua.Variant(int(raw) if kind in _WHOLE else raw, ua.VariantType[kind])
+        return ua.Variant(int(raw) if kind in WHOLE else raw, ua.VariantType[kind])
 
     def _decoded(self, tag: Tag, result: ua.DataValue) -> Value:
         if result.StatusCode and not result.StatusCode.is_good():
-            raise Held(f"{tag.key}: its quality is {result.StatusCode.name}")
+            raise _fault(result.StatusCode, f"{tag.key}: its quality is")
         raw: Any = result.Value and result.Value.Value
+        expected = (str,) if self.types[tag] == "String" else (int, bool, float)
+        if raw is not None and type(raw) not in expected:
+            raise Disconnected(f"{tag.key} has changed: it gives {raw!r}")
         if self.types[tag] == "String":
             return str(raw or "")
         if raw is None or not math.isfinite(raw):
@@ -121,40 +162,10 @@ class Plc:
             if raw not in names:
                 raise Held(f"{tag.key}: {raw} is the code of no category")
             return names[raw]
-        if self.types[tag] in _WHOLE:
+        if self.types[tag] in WHOLE:
             return int(raw)
         # A single-precision 0.1 is 0.10000000149 as a double, and NumPy prints it as 0.1.
         return float(str(np.float32(raw)) if self.types[tag] == "Float" else raw)
-
-    async def _find(self, tag: Tag) -> str | None:
-        """Notes the tag's node and type, or says what is wrong with it."""
-        node_id = ua.NodeId.from_string(tag.node)
-        if uri := getattr(node_id, "NamespaceUri", None):
-            uris = await self._client.get_namespace_array()
-            if uri not in uris:
-                return f"the PLC has no namespace {uri}, only {', '.join(uris)}"
-            node_id = ua.NodeId(node_id.Identifier, ua.Int16(uris.index(uri)))
-        node = self._client.get_node(node_id)
-        for other, taken in self._nodes.items():
-            if taken == node and (tag.written or other.written):
-                return f"{other.key} has the same node, which the bridge writes"
-        self._nodes[tag] = node
-        try:
-            if await node.read_node_class() != ua.NodeClass.Variable:
-                return f"{tag.node} is no variable"
-        except ua.uaerrors.BadNodeIdUnknown:
-            return f"the PLC has no node {tag.node}"
-        self.types[tag] = kind = (await node.read_data_type_as_variant_type()).name
-        if await node.read_value_rank() >= ua.ValueRank.OneOrMoreDimensions:
-            return f"{tag.node} is an array"
-        if kind not in (*_WHOLE, "Float", "Double", "String"):
-            return f"{tag.node} is of type {kind}, and not a number or a String"
-        access = await node.get_user_access_level()
-        if ua.AccessLevel.CurrentRead not in access:
-            return f"{tag.node} may not be read"
-        if tag.written and ua.AccessLevel.CurrentWrite not in access:
-            return f"{tag.node} may not be written"
-        return None
 
     def _call(self, function: Callable[..., Awaitable[T]], *arguments: object) -> T:
         try:
@@ -163,3 +174,7 @@ class Plc:
             reason = str(error) or "it is silent, or one side does not trust the other"
             url = self._client.server_url.geturl()
             raise Disconnected(f"no session with the PLC at {url}: {reason}") from error
+
+
+def _fault(status: ua.StatusCode, words: str) -> Exception:
+    return (Disconnected if status.name in _OUTDATED else Held)(f"{words} {status.name}")

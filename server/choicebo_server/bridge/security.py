@@ -1,62 +1,91 @@
 """Signs and encrypts a session, with a PLC that proves to hold the one trusted certificate."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
 
 from asyncua import ua
 from asyncua.client.client import Client
-from asyncua.crypto import security_policies, uacrypto
+from asyncua.crypto import security_policies
 from cryptography import x509
+from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 
 from choicebo_server.bridge.mapping import TagMap
 
 _MODES = {"encrypt": ua.MessageSecurityMode.SignAndEncrypt, "sign": ua.MessageSecurityMode.Sign}
 
 
-async def secure(client: Client, tags: TagMap) -> None:
+class _Unfit(Exception):
+    """A certificate or a key was read, and cannot be used for this reason."""
+
+
+def secure(client: Client, tags: TagMap) -> None:
     """Raises `BadFile` for a certificate or a key that cannot be used."""
     endpoint = tags.endpoint
     if endpoint.security == "none":
         return
 
-    async def load(key: str, loader: Callable[..., Awaitable[Any]]) -> Any:
-        path = tags.path.parent / getattr(endpoint, key)
-        form = "der" if path.suffix.lower() == ".der" else "pem"
-        try:
-            return await loader(path, extension=form)
-        except OSError as error:
-            tags.refuse([f"plc.{key}: {path}: {error.strerror}"])
-        except (ValueError, TypeError):  # the latter for a key under a password
-            tags.refuse([f"plc.{key}: {path} is not plain {form.upper()}; only *.der is DER"])
+    # The PLC's certificate is compared whole, so its extensions, often malformed, are not read.
+    with _file(tags, "plc_certificate") as content:
+        theirs = _certificate(content)
+    with _file(tags, "certificate") as content:
+        ours = _certificate(content)
+        client.application_uri = _uri(ours)
+    with _file(tags, "key") as content:
+        key = _key(content)
+        if key.public_key() != ours.public_key():
+            raise _Unfit("is not the key of the certificate")
 
-    theirs = await load("plc_certificate", uacrypto.load_certificate)
-    ours = await load("certificate", uacrypto.load_certificate)
-    key = await load("key", uacrypto.load_private_key)
-    faults = {"plc_certificate": _fault(theirs), "certificate": _fault(ours)}
-    if key.public_key() != ours.public_key():
-        faults["key"] = "is not the key of the certificate"
-    tags.refuse(f"plc.{name}: {fault}" for name, fault in faults.items() if fault)
-
-    client.application_uri = _uris(ours)[0]
     policy = getattr(security_policies, f"SecurityPolicy{endpoint.policy}")
     client.security_policy = policy(theirs, ours, key, _MODES[endpoint.security])
     client.uaclient.set_security(client.security_policy)
 
 
-def _fault(certificate: x509.Certificate) -> str | None:
+@contextmanager
+def _file(tags: TagMap, key: str) -> Iterator[bytes]:
+    """The content of the file under this key, which any fault in using it then names."""
+    path = tags.path.parent / getattr(tags.endpoint, key)
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        tags.refuse([f"plc.{key}: {path}: {error.strerror}"])
+    try:
+        yield content
+    except _Unfit as error:
+        tags.refuse([f"plc.{key}: {error}"])
+    except Exception as error:  # cryptography's errors for malformed fields share no other base
+        tags.refuse([f"plc.{key}: {path} cannot be read: {error}"])
+
+
+def _is_pem(content: bytes) -> bool:
+    return b"-----BEGIN " in content
+
+
+def _certificate(content: bytes) -> x509.Certificate:
+    load = x509.load_pem_x509_certificate if _is_pem(content) else x509.load_der_x509_certificate
+    certificate = load(content)
     start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
     if not start <= datetime.now(UTC) <= end:
-        return f"is valid only from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
+        raise _Unfit(f"is valid only from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC")
     if not isinstance(certificate.public_key(), rsa.RSAPublicKey):
-        return "must have an RSA key"
-    return None if _uris(certificate) else "needs a URI among its alternative names"
+        raise _Unfit("must have an RSA key")
+    return certificate
 
 
-def _uris(certificate: x509.Certificate) -> list[str]:
+def _key(content: bytes) -> PrivateKeyTypes:
+    pem = _is_pem(content)
+    load = serialization.load_pem_private_key if pem else serialization.load_der_private_key
     try:
-        names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName)
-    except x509.ExtensionNotFound:
-        return []
-    return names.value.get_values_for_type(x509.UniformResourceIdentifier)
+        return load(content, password=None)
+    except TypeError:
+        raise _Unfit("must have no password") from None
+
+
+def _uri(certificate: x509.Certificate) -> str:
+    for extension in certificate.extensions:
+        if isinstance(extension.value, x509.SubjectAlternativeName):
+            for uri in extension.value.get_values_for_type(x509.UniformResourceIdentifier):
+                return uri
+    raise _Unfit("needs a URI among its alternative names")

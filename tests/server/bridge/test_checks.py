@@ -1,10 +1,13 @@
 """What `choicebo bridge --check` finds."""
 
 import os
+import ssl
+import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from cryptography import x509
 
 import choicebo
 from choicebo_server.bridge import security
@@ -33,11 +36,11 @@ def check(terminal, server, name):  # noqa: F811
 @pytest.mark.parametrize("policy", ["Basic256Sha256", "Aes128Sha256RsaOaep", "Aes256Sha256RsaPss"])
 def test_every_mode_and_policy_connects(check, press, study, mode, policy):
     terms = f'[plc]\nsecurity = "{mode}"\npolicy = "{policy}"'
-    assert check(press, {"[plc]": terms}).startswith("All 14 nodes")
+    assert "All 14 nodes" in check(press, {"[plc]": terms})
 
 
 def test_a_namespace_can_be_named_by_its_uri(check, press, study):
-    assert check(press, {"ns=2": "nsu=urn:example:press:program"}).startswith("All 14 nodes")
+    assert "All 14 nodes" in check(press, {"ns=2": "nsu=urn:example:press:program"})
 
 
 @pytest.mark.parametrize(
@@ -94,11 +97,50 @@ def test_there_is_no_session_with_an_unknown_certificate(check, press, study, tm
     [
         ("bridge.key", "press.key", "plc.key: is not the key of the certificate"),
         ("press.pem", "nowhere.pem", "nowhere.pem: No such file"),
-        ("press.pem", "press.key", "press.key is not plain PEM"),
+        ("press.pem", "press.key", "press.key cannot be read"),
     ],
 )
 def test_a_wrong_file_is_named(check, press, study, old, new, complaint):
     assert complaint in check(press, {old: new}, Exit.INVALID)
+
+
+def test_the_guides_certificate_is_that_of_an_application(press):
+    """By the table in section 6.2.2 of OPC UA's Part 6."""
+    certificate = x509.load_pem_x509_certificate((press.folder / "bridge.pem").read_bytes())
+    extensions = {type(each.value): each.value for each in certificate.extensions}
+    assert not extensions[x509.BasicConstraints].ca
+    assert {each.rfc4514_attribute_name for each in certificate.subject} == {"CN", "O"}
+    assert {type(each) for each in extensions[x509.SubjectAlternativeName]} == {
+        x509.UniformResourceIdentifier,
+        x509.DNSName,
+    }
+    usage = extensions[x509.KeyUsage]
+    needed = "digital_signature content_commitment key_encipherment data_encipherment key_cert_sign"
+    assert all(getattr(usage, each) for each in needed.split())
+    assert x509.ExtendedKeyUsageOID.CLIENT_AUTH in extensions[x509.ExtendedKeyUsage]
+    assert x509.AuthorityKeyIdentifier in extensions
+
+
+def test_a_malformed_extension_matters_only_in_the_bridges_certificate(check, study, tmp_path):
+    odd = Press(tmp_path)
+    command = "openssl req -x509 -key press.key -out press.pem -subj /CN=PLC_1 -addext"
+    spelt_out_default = "basicConstraints=DER:30:03:01:01:00"
+    uri = "subjectAltName=URI:urn:example:press"
+    subprocess.run([*command.split(), spelt_out_default, "-addext", uri], cwd=tmp_path, check=True)
+    with odd:
+        assert "All 14 nodes" in check(odd)
+        as_ours = {'"bridge.pem"': '"press.pem"', "bridge.key": "press.key"}
+        assert "BasicConstraints" in check(odd, as_ours, Exit.INVALID)
+
+
+def test_a_certificate_is_read_under_any_name_or_its_fault_is_named(check, press, study, tmp_path):
+    der = ssl.PEM_cert_to_DER_cert((press.folder / "press.pem").read_text())
+    exported = tmp_path / "PLC_1.cer"
+    exported.write_bytes(der)
+    assert "All 14 nodes" in check(press, {"press.pem": str(exported)})
+    version = b"\xa0\x03\x02\x01"
+    exported.write_bytes(der.replace(version + b"\x02", version + b"\x03", 1))
+    assert "X509 version" in check(press, {"press.pem": str(exported)}, Exit.INVALID)
 
 
 def test_an_expired_certificate_is_refused(check, press, study, monkeypatch):
@@ -116,13 +158,13 @@ def test_security_is_off_only_if_both_sides_say_so(check, press, study, tmp_path
     check(press, off, Exit.TRY_AGAIN)
     with Press(tmp_path, os.environ | {"PRESS_INSECURE": "1"}) as insecure:
         check(insecure, exits=Exit.TRY_AGAIN)
-        assert check(insecure, off).startswith("All 14 nodes")
+        assert "All 14 nodes" in check(insecure, off)
 
 
 def test_a_user_needs_the_password(check, study, tmp_path):
     user = {"[plc]": '[plc]\nuser = "bridge"'}
     with Press(tmp_path, os.environ | {"PRESS_PASSWORD": "sesame"}) as press:
-        assert check(press, user, CHOICEBO_PLC_PASSWORD="sesame").startswith("All 14 nodes")
+        assert "All 14 nodes" in check(press, user, CHOICEBO_PLC_PASSWORD="sesame")
         assert "BadIdentityTokenInvalid" in check(press, user, Exit.TRY_AGAIN)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import choicebo
 from choicebo_server.bridge.handshake import Handshake
-from choicebo_server.bridge.plc import Held
+from choicebo_server.bridge.plc import Held, connect
 from choicebo_server.formats.files import BadFile
 from tests.support.press import PARAMETERS, assert_same_parts, create_study
 from tests.support.server import eventually
@@ -47,6 +47,21 @@ def test_rounding_to_single_precision_is_no_override(press, study, step):
     assert {(p.settings["resin"], bool(p.proposed_settings)) for p in study.candidates()} == {
         ("pla", False)
     }
+
+
+@pytest.mark.parametrize("ppm", [0.1, 100])
+def test_a_server_that_scales_its_tags_causes_no_stall_and_no_override(press, study, step, ppm):
+    make(press, step, 3, ScalePpm=ppm)
+    assert [bool(part.proposed_settings) for part in study.candidates()] == [False] * 3
+
+
+@pytest.mark.parametrize(("declare", "shortest"), [(1, 20), (0, 16)])
+def test_a_message_is_cut_to_fit_between_characters(press, tags, declare, shortest):
+    press.set(MessageBytes=21, Declare=declare)
+    with connect(tags) as plc:
+        plc.show("°" * 100)
+    assert set(press["Message"]) == {"°"}
+    assert shortest <= len(press["Message"].encode()) <= 21
 
 
 def test_nothing_is_written_unasked_and_ready_is_written_last(press, study, step):
@@ -157,10 +172,11 @@ def test_a_report_that_makes_no_sense_is_not_stored(press, study, step, given, v
     assert (study.candidates(), press["Stored"]) == ([given], 0)
 
 
-def test_a_gauge_that_reads_nan_gives_no_reading(press, study, step, given):
+def test_a_gauge_that_reads_nan_gives_no_reading(press, study, step, given, capsys):
     press.set(CycleTime="NaN", Done=1)
     step()
     assert [(part.status, part.measurements) for part in study.candidates()] == [("made", {})]
+    assert "no reading of cycle_time" in capsys.readouterr().out
 
 
 def test_what_people_said_meanwhile_is_kept(press, study, step, given):
@@ -203,7 +219,7 @@ class Interrupted:
 
     def __getattr__(self, name):
         method = getattr(self._target, name)
-        if name in ("types", "rounded"):
+        if name in ("types", "rounded", "verify"):
             return method
 
         def call(*arguments, **options):

@@ -1,32 +1,16 @@
 """The bridge as a process, beside a PLC and a server that are killed too."""
 
 import random
-import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 
 import choicebo
-from tests.support.press import Press, assert_same_parts, create_study, free_port
-from tests.support.server import CHOICEBO, eventually, start_server
+from tests.support.press import Press, assert_same_parts, create_study, free_port, running_bridge
+from tests.support.server import eventually, start_server
 
 pytestmark = pytest.mark.bridge
-
-
-@contextmanager
-def running_bridge(mapping, address):
-    log = mapping.with_name("bridge.log")
-    with log.open("w") as output:
-        command = [CHOICEBO, "bridge", mapping, "--server", address]
-        process = subprocess.Popen(command, stdout=output, stderr=output)
-    try:
-        eventually(lambda: "suit the study" in log.read_text() or process.poll() is not None)
-        yield log
-        assert process.poll() is None, log.read_text()
-    finally:
-        process.kill()
-        process.wait()
 
 
 def test_the_plc_is_told_why_it_waits(press, server, study):

@@ -16,16 +16,20 @@ from choicebo_server.cli.output import say
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), default="bridge.toml")
-@click.option("--check", is_flag=True, help="Check every node and stop. Nothing is written.")
+@click.option("--check", is_flag=True, help="Check every node and stop. The PLC is only read.")
 @connected
 def bridge(client: choicebo.Client, file: Path, check: bool) -> None:
     """Give a PLC its settings over OPC UA, and store its reports.
 
     FILE maps the study to the PLC's nodes, and is bridge.toml by default. The password of the
     PLC's user goes in CHOICEBO_PLC_PASSWORD. It is safe to stop the bridge at any moment.
+
+    The name of each node's variable is recorded beside FILE, and the bridge stops if a download
+    gives the node's id to another.
     """
     if not find_spec("asyncua"):
-        raise Failure(Exit.USAGE, "the bridge needs an extra: pip install 'choicebo[bridge]'")
+        advice = "run pip install '.[bridge]' in the repository's root"
+        raise Failure(Exit.USAGE, f"the bridge needs an extra: {advice}")
     from choicebo_server.bridge.loop import Bridge
     from choicebo_server.bridge.mapping import TagMap
     from choicebo_server.bridge.plc import Disconnected
