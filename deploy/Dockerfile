@@ -18,13 +18,13 @@ COPY pyproject.toml README.md ./
 COPY engine engine
 COPY server server
 COPY client/python client/python
-RUN /opt/choicebo/bin/pip install -c constraints.txt . \
+RUN /opt/choicebo/bin/pip install -c constraints.txt '.[bridge]' \
     && /opt/choicebo/bin/pip uninstall -y pip \
     && cd /opt/choicebo/lib/python3*/site-packages \
     && rm -rf torch/include torch/test \
     && find torch/bin -type f ! -name torch_shm_manager -delete \
     && find scipy sklearn sympy -type d -name tests -prune -exec rm -rf {} + \
-    && /opt/choicebo/bin/python -c "import choicebo_engine.model"
+    && /opt/choicebo/bin/python -c "import choicebo_engine.model, choicebo_server.bridge.loop"
 
 FROM python:3.11-slim
 COPY --from=build /opt/choicebo /opt/choicebo

@@ -206,6 +206,11 @@ def test_the_image_takes_torch_from_another_index_only_if_told(pytestconfig, var
     assert words == ["-c", "constraints.txt", "torch", *options]
 
 
+def test_the_image_installs_every_extra_that_a_command_needs(pytestconfig):
+    dockerfile = (pytestconfig.rootpath / "deploy/Dockerfile").read_text()
+    assert re.search(r"pip install .*'\.\[(.*)\]'", dockerfile)[1].split(",") == ["bridge"]
+
+
 def test_grpcurl_works_by_reflection_alone(server, name):
     def grpcurl(call, **request):
         arguments = ["-plaintext", "-d", json.dumps(request), server.address, call]
