@@ -13,10 +13,9 @@ from choicebo_server.log.events import new_id
 from choicebo_server.log.state import State
 from choicebo_server.rules import candidates, requests
 from choicebo_server.rules.fields import invalid
+from choicebo_server.rules.photo_metadata import media_type, without_metadata
 
 FORMATS = ("JPEG", "PNG", "WEBP")
-# Pillow calls a JPEG file with further pictures in it, as phones write them, MPO.
-MEDIA_TYPES = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
 
 
 def blob_name(photo_id: str) -> str:
@@ -30,7 +29,7 @@ def attach(draft: Draft, request: requests.AttachPhoto) -> AttachPhotoResponse:
         draft.blobs[blob_name(candidate.photo_id)] = None
     candidate.photo_id = "" if request.remove else new_id("i")
     if candidate.photo_id:
-        draft.blobs[blob_name(candidate.photo_id)] = request.image
+        draft.blobs[blob_name(candidate.photo_id)] = without_metadata(request.image)
     return AttachPhotoResponse(candidate=candidate)
 
 
@@ -40,7 +39,7 @@ def check_request(request: requests.AttachPhoto) -> None:
             "image", "must be empty to remove a photo" if request.remove else "is required"
         )
     if request.image:
-        check(request.image)
+        check(without_metadata(request.image))
 
 
 def check(content: bytes) -> None:
@@ -72,11 +71,7 @@ def fetch(current_id: Callable[[], str], blob: Callable[[str], bytes | None]) ->
     tried = ""
     while (photo_id := current_id()) not in ("", tried):
         if (image := blob(blob_name(photo_id))) is not None:
-            return GetPhotoResponse(image=image, media_type=_media_type(image))
+            # Earlier releases stored a photo with its metadata.
+            return GetPhotoResponse(image=without_metadata(image), media_type=media_type(image))
         tried = photo_id
     raise Refusal(Reason.PHOTO_NOT_FOUND, "the candidate has no photo", "candidate_id")
-
-
-def _media_type(content: bytes) -> str:
-    with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-        return MEDIA_TYPES[str(image.format)]

@@ -5,6 +5,8 @@ import pytest
 from PIL import Image
 
 from choicebo_server import limits
+from choicebo_server.rules import photos
+from tests.support.photos import SECRET, phone_photo
 
 
 def picture(kind, size=(64, 48)):
@@ -26,6 +28,20 @@ def test_a_photo_comes_back_as_it_was_attached(replica, twin, part, kind):
     photo = twin.get_photo(candidate_id=part)
     assert (photo.image, photo.media_type) == (picture(kind), f"image/{kind}")
     assert sum(map(len, replica.store.read("s"))) < len(photo.image)
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "png", "webp"])
+def test_metadata_is_never_stored(replica, part, kind):
+    replica.attach_photo(candidate_id=part, image=phone_photo(kind), request_id="1")
+    [name] = replica.store.blob_names("s")
+    assert SECRET not in b"".join([replica.store.blob("s", name), *replica.store.read("s")])
+
+
+def test_metadata_that_an_earlier_release_stored_is_not_served():
+    photo = photos.fetch(lambda: "i1", lambda _: phone_photo("mpo"))
+    assert SECRET not in photo.image
+    assert photo.media_type == "image/jpeg"
+    photos.check(photo.image)
 
 
 def test_a_new_photo_takes_the_place_of_the_old_one(replica, part):
