@@ -187,6 +187,9 @@ class SqliteStore:
             raise Refusal(Reason.INVALID_FIELD, "its folder does not exist")
         if self._path.is_dir():
             raise Refusal(Reason.INVALID_FIELD, "this is a folder, not a file")
+        # SQLite gives its side files the mode of this one, and reports it if there can be none.
+        with suppress(OSError):
+            self._path.touch(mode=0o600, exist_ok=False)
         with self._connection() as db:
             new = _is_blank(db)
         if new:

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import subprocess
 import sys
@@ -191,3 +192,19 @@ def test_no_process_can_write_during_a_checkpoint_and_the_wal_stays_small(url, p
     assert set(locked) == {"SQLITE_BUSY"}
     assert len(locked) < 10
     assert store.read("a") == events
+
+
+@pytest.mark.parametrize(("archive", "files"), [(False, 3), (True, 1)])
+def test_only_its_owner_can_read_a_new_store_or_backup(tmp_path, request, archive, files):
+    request.addfinalizer(partial(os.umask, os.umask(0)))
+    with closing(sqlite.SqliteStore(tmp_path / "new.db", archive=archive)) as store:
+        store.append("a", b"one", length=0, after=None)
+        assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * files
+
+
+def test_a_store_that_was_shared_stays_so(tmp_path):
+    path = tmp_path / "shared.db"
+    sqlite.SqliteStore(path).close()
+    path.chmod(0o660)
+    with closing(sqlite.SqliteStore(path)):
+        assert {each.stat().st_mode & 0o777 for each in tmp_path.iterdir()} == {0o660}
