@@ -79,7 +79,7 @@ def error_response(refusal: Refusal, *, status: int | None = None) -> Response:
         violation = BadRequest.FieldViolation(field=refusal.field, description=refusal.message)
         details.append(BadRequest(field_violations=[violation]))
     body = {
-        "code": refusal.reason.code.name.lower(),
+        "code": _connect_name(refusal.reason.code),
         "message": str(refusal),
         "reason": refusal.reason.name,
         "field": refusal.field,
@@ -92,6 +92,11 @@ def error_response(refusal: Refusal, *, status: int | None = None) -> Response:
         ],
     }
     return _json(status or HTTP_STATUS[refusal.reason.code], body)
+
+
+def _connect_name(code: StatusCode) -> str:
+    """Connect has gRPC's codes, and spells one of them differently."""
+    return "canceled" if code is StatusCode.CANCELLED else code.name.lower()
 
 
 def _json(status: int, body: object) -> Response:

@@ -11,13 +11,13 @@ from google.rpc.error_details_pb2 import BadRequest, ErrorInfo
 import choicebo
 from choicebo_server.compute.workers import InProcess
 from choicebo_server.config import Address
-from choicebo_server.errors import Reason
+from choicebo_server.errors import Reason, Refusal
 from choicebo_server.gateway import METHODS, Gateway
 from choicebo_server.limits import MAX_MESSAGE_BYTES
 from choicebo_server.service import Service
 from choicebo_server.stores import open_store
 from choicebo_server.transports.http.caller import THREADS_PER_LANE
-from choicebo_server.transports.http.connect import HTTP_STATUS, MAX_BODY_BYTES
+from choicebo_server.transports.http.connect import HTTP_STATUS, MAX_BODY_BYTES, error_response
 from choicebo_server.transports.http.server import HttpServer
 from choicebo_server.web.app import create_app
 from tests.support.server import PATIENCE, eventually
@@ -87,6 +87,28 @@ def test_a_refusal_says_what_it_says_over_grpc(http, client, name):
 
 def test_every_reason_has_a_status():
     assert {reason.code for reason in Reason} == set(HTTP_STATUS)
+
+
+def test_every_code_is_spelt_as_in_connects_specification():
+    sent = {
+        (json.loads(reply.body)["code"], reply.status_code)
+        for reply in (error_response(Refusal(reason, "why")) for reason in Reason)
+    }
+    assert dict(sent) == {
+        "canceled": 499,
+        "invalid_argument": 400,
+        "deadline_exceeded": 504,
+        "not_found": 404,
+        "already_exists": 409,
+        "permission_denied": 403,
+        "resource_exhausted": 429,
+        "failed_precondition": 400,
+        "aborted": 409,
+        "internal": 500,
+        "unavailable": 503,
+        "data_loss": 500,
+        "unauthenticated": 401,
+    }
 
 
 def test_statuses_are_those_of_connect(http, study):
