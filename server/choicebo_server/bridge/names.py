@@ -25,7 +25,7 @@ class _Entry(Table):
 
 
 class _File(Table):
-    variables: dict[str, _Entry] = {}  # noqa: RUF012  pydantic copies a default
+    variables: dict[str, _Entry]
 
 
 class Names:

@@ -95,6 +95,13 @@ def test_another_variable_is_accepted_once_its_record_is_deleted(check, press):
         check()
 
 
+def test_a_record_that_was_emptied_is_not_taken_for_a_first_start(check, press):
+    check()
+    (press.folder / "bridge.names.toml").write_text("")
+    with pytest.raises(BadFile, match="variables: is missing"):
+        check()
+
+
 def test_only_ids_that_are_text_can_do_without_a_record(check, press):
     in_the_way = press.folder / "bridge.names.new"
     in_the_way.mkdir()
