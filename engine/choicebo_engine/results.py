@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from choicebo_engine.pairs import Kind, Terms
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Role
 
-Outcome = Literal["provisional", "confirmed", "no_better"]
+Outcome = Literal["provisional", "confirmed", "no_better", "unproven"]
 Claim = Literal["acceptable", "no_worse", "alike", "within_limits", "runs"]
 
 
@@ -28,6 +29,7 @@ class Proposal:
     exhausted: bool
     checkpoint: bytes = b""
     roles: tuple[Role, ...] = ()  # for each of `settings` in a confirmation, and otherwise empty
+    terms: Terms | None = None  # of the test that its pairs belong to
 
 
 @dataclass(frozen=True)
@@ -120,16 +122,30 @@ class Advice:
     reason: str
     expected_gain: float
     confirm: bool = False
+    likely_pairs: int | None = None
+    likely_panel_pairs: int | None = None
 
 
 @dataclass(frozen=True)
 class Confirmation:
-    test: Literal["better", "no_worse"]
+    test: Kind
     wins: int
     ties: int
     losses: int
     waiting: int
     pairs_needed: int
+    status: Outcome = "provisional"
+    settings: Settings = field(default_factory=dict)
+    reference_settings: Settings = field(default_factory=dict)
+    margin: float = 0.4
+    share: float = 0.5
+    replaced: int = 0
+    forfeited: int = 0
+    corrected: int = 0
+    disputed: int = 0
+    cut_short: int = 0
+    late: int = 0
+    contradicted: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +168,7 @@ class Conclusion:
     window_claims: tuple[Claim, ...]
     short_of_data: tuple[str, ...]
     confirmation: Confirmation | None
+    other_tests: tuple[Confirmation, ...] = ()
     advice: Advice
     warnings: tuple[str, ...]
 

@@ -14,6 +14,7 @@ from choicebo_engine.observations import Choice as Choice
 from choicebo_engine.options import MAX_SET_SIZE as MAX_SET_SIZE
 from choicebo_engine.options import MAX_UTILITIES as MAX_UTILITIES
 from choicebo_engine.options import Options as Options
+from choicebo_engine.pairs import Pair
 from choicebo_engine.space import Formula, Settings, Space, SpaceError
 
 # The default design is two parts for each input and four more, or for one recipe one for each input
@@ -121,6 +122,7 @@ class Study:
     favour: str | None = None
     last_batch: tuple[int, ...] = ()
     earlier: tuple["Study", ...] = ()
+    pairs: tuple[Pair, ...] | None = None  # the blind ones. None: as the parts' roles give them
 
     def __post_init__(self) -> None:
         names = {parameter.name for parameter in self.space.parameters if not parameter.context}

@@ -169,11 +169,17 @@ class Gateway:
 
 def _authorise(caller: Caller, method: str, request: Any) -> None:
     action = REPORTS if method == "Tell" and request.reports else method
+    if (method == "Tell" and request.HasField("reference_id")) or (
+        method == "AddCandidates" and request.as_reference
+    ):
+        action = "UpdateStudy"
     if not caller.may(action):
         if action in KEPT_FROM_JUDGES:
             message = f"{method} is kept from a judge's token, so that judging stays blind"
             raise Refusal(Reason.NOT_ALLOWED, message)
         what, field = ("a report", "reports") if action == REPORTS else (method, "")
+        if action not in (method, REPORTS):
+            what = "naming the reference"
         raise Refusal(
             Reason.NOT_ALLOWED,
             f"{what} needs the {LEAST_ROLE[action]} role; this token's is {caller.role}",

@@ -19,7 +19,6 @@ from choicebo_server.log.draft import Draft
 from choicebo_server.log.journal import Journal
 from choicebo_server.log.state import Snapshot
 from choicebo_server.rules import (
-    candidates,
     catalogues,
     choices,
     history,
@@ -58,7 +57,7 @@ class Service:
 
     def create_study(self, request: api.CreateStudyRequest, call: Call) -> api.CreateStudyResponse:
         checked = requests.CreateStudy.parse(request)
-        rule = partial(studies.create, studies=self._census.before_creating())
+        rule = partial(history.create_with_history, studies=self._census.before_creating())
         return self._define(rule, checked, call)
 
     def get_study(self, request: api.GetStudyRequest, call: Call) -> api.GetStudyResponse:
@@ -97,7 +96,7 @@ class Service:
         self, request: api.AddCandidatesRequest, call: Call
     ) -> api.AddCandidatesResponse:
         checked = requests.AddCandidates.parse(request)
-        return self._write(checked.study, candidates.add_all, checked, call)
+        return self._write(checked.study, history.add_all, checked, call)
 
     def import_history(
         self, request: api.ImportHistoryRequest, call: Call

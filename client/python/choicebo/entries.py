@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 
-from choicebo.results import Candidate, CandidateRole, CandidateStatus, ChoiceStatus, Comparison
+from choicebo.results import (
+    Candidate,
+    CandidateRole,
+    CandidateStatus,
+    ChoiceStatus,
+    Comparison,
+    Pairing,
+)
 
 Recipe = Mapping[str, float | int | str]
 Part = Candidate | str
@@ -25,11 +32,15 @@ class NewCandidate:
     role: CandidateRole | None = None
     proposed_settings: Recipe | None = None
     batch: str = ""
+    pairing: Pairing | None = None
 
 
 @dataclass(frozen=True)
 class NewChoice:
-    """An answer to a comparison, or to a set of the caller's own: `chosen` or `ranked`."""
+    """An answer to a comparison, or to a set of the caller's own: `chosen` or `ranked`.
+
+    With `by_marks`, the judge's marks in the same `tell_all` are the answer.
+    """
 
     shown: Shown
     chosen: Parts = ()
@@ -38,6 +49,7 @@ class NewChoice:
     note: str = ""
     skip: bool = False
     ranked: Ranked | None = None
+    by_marks: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class PastChoice:
     note: str = ""
     status: ChoiceStatus = "active"
     ranked: Ranked | None = None
+    by_marks: bool = False
 
 
 @dataclass(frozen=True)

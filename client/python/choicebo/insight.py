@@ -6,7 +6,7 @@ from typing import Literal
 
 from choicebo.results import Candidate, Settings
 
-ConclusionStatus = Literal["provisional", "confirmed", "no_better"]
+ConclusionStatus = Literal["provisional", "confirmed", "no_better", "unproven"]
 WindowClaim = Literal["acceptable", "no_worse", "alike", "within_limits", "runs"]
 
 
@@ -138,11 +138,13 @@ class Advice:
     reason: str
     expected_gain: float
     confirm: bool = False
+    likely_pairs: int | None = None
+    likely_panel_pairs: int | None = None
 
 
 @dataclass(frozen=True)
 class Confirmation:
-    """The tally of blind pairs of fresh parts, the concluded recipe against the reference."""
+    """The tally of blind pairs of fresh parts, a recipe against the reference."""
 
     test: Literal["better", "no_worse"]
     wins: int
@@ -150,6 +152,18 @@ class Confirmation:
     losses: int
     waiting: int
     pairs_needed: int
+    status: ConclusionStatus = "provisional"
+    settings: Settings = field(default_factory=dict)
+    reference_settings: Settings = field(default_factory=dict)
+    margin: float = 0.4
+    share: float = 0.5
+    replaced: int = 0
+    forfeited: int = 0
+    corrected: int = 0
+    disputed: int = 0
+    cut_short: int = 0
+    late: int = 0
+    contradicted: bool = False
 
 
 @dataclass(frozen=True)
@@ -184,6 +198,7 @@ class Conclusion:
     reference_scrap: Interval | None = None
     cpk: dict[str, Interval] = field(default_factory=dict)
     reference_cpk: dict[str, Interval] = field(default_factory=dict)
+    other_tests: tuple[Confirmation, ...] = ()
 
 
 @dataclass(frozen=True)

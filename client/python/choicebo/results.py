@@ -11,7 +11,21 @@ CandidateStatus = Literal["pending", "made", "failed", "abandoned", "discarded"]
 ComparisonStatus = Literal["open", "answered", "skipped", "closed"]
 ChoiceStatus = Literal["active", "skipped", "retracted"]
 CandidateRole = Literal["challenger", "control"]
+PairFate = Literal["spoilt", "forfeited"]
 Question = Literal["choose", "rank"]
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The terms of a part's blind pair, fixed when it was asked for."""
+
+    test: Literal["better", "no_worse"]
+    margin: float
+    context: Settings | None = None
+    judge: str | None = None
+    least_pleased: bool = False
+    judges: int = 1
+    fate: PairFate | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,7 @@ class Candidate:
     role: CandidateRole | None = None
     proposed_settings: Settings | None = None
     batch: str = ""
+    pairing: Pairing | None = None
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -69,6 +84,7 @@ class Choice:
     create_time: datetime
     source_id: str
     ranked: tuple[tuple[str, ...], ...] = ()
+    by_marks: bool = False
 
 
 @dataclass(frozen=True)
@@ -135,7 +151,7 @@ class Imported:
 
 @dataclass(frozen=True)
 class Photo:
-    """A candidate's photo, as it was attached."""
+    """A candidate's photo, without its metadata."""
 
     image: bytes
     media_type: str

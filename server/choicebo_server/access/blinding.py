@@ -3,14 +3,19 @@
 from google.protobuf.message import Message
 
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.insight_pb2 import Diagnosis
+from choicebo.v1.service_pb2 import ListCandidatesResponse, RecommendResponse
 
 HIDDEN = frozenset(
     {
         "choicebo.v1.Study.reference_id",
         "choicebo.v1.Candidate.role",
         "choicebo.v1.Candidate.proposed_settings",
+        "choicebo.v1.Candidate.pairing",
+        "choicebo.v1.Diagnosis.advice",  # it moves with each blind pair that is won
+        "choicebo.v1.Diagnosis.doubts",
+        "choicebo.v1.Diagnosis.standings",
         "choicebo.v1.Diagnosis.suspects",
+        "choicebo.v1.Diagnosis.warnings",
         "choicebo.v1.Prediction.forecasts",
         "choicebo.v1.RecommendResponse.warnings",
         "choicebo.v1.Recommendation.warnings",
@@ -24,9 +29,12 @@ def blind(reply: Message) -> None:
     if isinstance(reply, Candidate) and reply.role:  # these would tell the two of a pair apart
         reply.ClearField("settings")
         reply.ClearField("measurements")
-    if isinstance(reply, Diagnosis):  # a suspect's reason quotes its setting or its reading
-        reasons = {suspect.reason for suspect in reply.suspects}
-        reply.warnings[:] = [text for text in reply.warnings if text not in reasons]
+    if isinstance(reply, RecommendResponse):  # a blind part that is among the best is a challenger
+        for at in reversed(range(len(reply.recommendations))):
+            if reply.recommendations[at].candidate.role:
+                del reply.recommendations[at]
+    if isinstance(reply, ListCandidatesResponse):  # the run before a part tells where it lies
+        reply.candidates.sort(key=lambda part: part.label if part.role else "")
     for field, value in reply.ListFields():
         inner = field.message_type
         if field.full_name in HIDDEN:

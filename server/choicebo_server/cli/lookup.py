@@ -111,7 +111,8 @@ class Lookup:
     def part(self, label: str) -> Candidate:
         part = self._labelled.get(label.lstrip("#0"))
         if part is None:
-            span = f"run from 1 to {len(self._labelled)}" if self._labelled else "come with a part"
+            listing = f"are in 'choicebo candidates {self.name}'"
+            span = listing if self._labelled else "come with a part"
             imported = {p.source_id: p.label for p in self._labelled.values() if p.source_id}
             hint = f"its label is {imported[label]}" if label in imported else f"labels {span}"
             raise Failure(Exit.NOT_FOUND, f"{self.name} has no part {label!r}: {hint}")

@@ -45,11 +45,13 @@ def engine_study(definition: Study, history: History, utilities: int | None) -> 
                 settings=part.settings,
                 status=part.status,
                 measurements=part.measurements,
+                batch=part.batch,
             )
         )
     for past in history.choices:
         choice = Answer.from_import(past).to_record()
         choice.id, choice.judge, choice.status = past.source_id, past.judge, past.status
+        choice.by_marks = past.by_marks
         state.choices.put(choice)
     for mark in history.marks:
         given: dict[str, Any] = {"status": CHOICE_STATUS_ACTIVE}

@@ -26,8 +26,11 @@ def recommend(
 
 
 def diagnose(study: engine.Study, **options: Any) -> engine.Diagnosis:
+    """A blind answer is never offered as a slip, since the model's doubt says who won it."""
     found = engine.diagnose(study, **options)
-    return replace(found, warnings=(*found.warnings, *_off_the_bench(study)))
+    blind = {frozenset(pair.parts) for pair in study.pairs or ()}
+    doubts = (d for d in found.doubts if frozenset(study.choices[d.choice].shown) not in blind)
+    return replace(found, doubts=tuple(doubts), warnings=(*found.warnings, *_off_the_bench(study)))
 
 
 def predict(

@@ -7,17 +7,17 @@ from choicebo_server.conversion.from_engine import (
     diagnosis,
     prediction,
     recommendations,
-    struct,
 )
+from choicebo_server.conversion.pairs import is_off_recipe, pairing
 from choicebo_server.conversion.to_engine import (
     ROLES,
     empty_study,
     scale,
     seed,
-    settings,
     space,
     study,
 )
+from choicebo_server.conversion.values import settings, struct
 
 __all__ = [
     "ROLES",
@@ -26,6 +26,8 @@ __all__ = [
     "definition_refusal",
     "diagnosis",
     "empty_study",
+    "is_off_recipe",
+    "pairing",
     "prediction",
     "recommendations",
     "scale",

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from google.protobuf.struct_pb2 import Struct, Value
-
-from choicebo.v1 import candidate_pb2, choice_pb2, insight_pb2
+from choicebo.v1 import candidate_pb2, insight_pb2
 from choicebo_engine import results
-from choicebo_engine.space import Settings
+from choicebo_server.conversion.to_engine import is_learnt_from
+from choicebo_server.conversion.values import struct, value
 from choicebo_server.log.state import Snapshot
 
 # The runs that a study has paid for.
@@ -17,10 +16,6 @@ RUN = (
     candidate_pb2.CANDIDATE_STATUS_DISCARDED,
     candidate_pb2.CANDIDATE_STATUS_FAILED,
 )
-
-
-def struct(values: Settings) -> Struct:
-    return Struct(fields={name: _value(value) for name, value in values.items()})
 
 
 def recommendations(
@@ -36,7 +31,9 @@ def conclusion(found: results.Conclusion, snapshot: Snapshot) -> insight_pb2.Con
     converted: dict[str, Any] = {
         "settings": struct(found.settings),
         "candidate": None if found.candidate is None else parts[found.candidate],
-        "status": f"CONCLUSION_STATUS_{found.status.upper()}",
+        "status": _status(found.status),
+        "confirmation": found.confirmation and _confirmation(found.confirmation),
+        "other_tests": map(_confirmation, found.other_tests),
         "window": {name: {"low": low, "high": high} for name, (low, high) in found.window.items()},
         "window_claims": [f"WINDOW_CLAIM_{claim.upper()}" for claim in found.window_claims],
     }
@@ -58,13 +55,11 @@ def prediction(found: results.Prediction, out_of_reach: Sequence[bool]) -> insig
 
 
 def diagnosis(found: results.Diagnosis, snapshot: Snapshot) -> insight_pb2.Diagnosis:
-    active = snapshot.choices.positions(choice_pb2.CHOICE_STATUS_ACTIVE)
+    learnt = [*filter(is_learnt_from, snapshot.choices)] if found.doubts else []
     return insight_pb2.Diagnosis(
         effects=map(_effect, found.effects),
         doubts=[
-            insight_pb2.Doubt(
-                choice_id=snapshot.choices[active[doubt.choice]].id, **_fields(doubt, "choice")
-            )
+            insight_pb2.Doubt(choice_id=learnt[doubt.choice].id, **_fields(doubt, "choice"))
             for doubt in found.doubts
         ],
         standings=[_of_part(standing, snapshot) for standing in found.standings],
@@ -73,14 +68,27 @@ def diagnosis(found: results.Diagnosis, snapshot: Snapshot) -> insight_pb2.Diagn
     )
 
 
+def _status(outcome: results.Outcome) -> str:
+    return f"CONCLUSION_STATUS_{outcome.upper()}"
+
+
+def _confirmation(found: results.Confirmation) -> insight_pb2.Confirmation:
+    converted: dict[str, Any] = {
+        "status": _status(found.status),
+        "settings": struct(found.settings),
+        "reference_settings": struct(found.reference_settings),
+    }
+    return insight_pb2.Confirmation(**converted, **_fields(found, *converted))
+
+
 def _of_part(found: results.Standing | results.Suspect, snapshot: Snapshot) -> Any:
     return {"candidate_id": snapshot.candidates[found.candidate].id, **_fields(found, "candidate")}
 
 
 def _effect(effect: results.Effect) -> insight_pb2.Effect:
     points = [
-        insight_pb2.EffectPoint(value=_value(value), utility=_plain(utility))
-        for value, utility in effect.points
+        insight_pb2.EffectPoint(value=value(setting), utility=_plain(utility))
+        for setting, utility in effect.points
     ]
     return insight_pb2.Effect(points=points, **_fields(effect, "points"))
 
@@ -97,7 +105,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: _plain(each) for name, each in value.items()}
     return [*map(_plain, value)] if isinstance(value, tuple | list) else value
-
-
-def _value(value: float | str) -> Value:
-    return Value(string_value=value) if isinstance(value, str) else Value(number_value=value)

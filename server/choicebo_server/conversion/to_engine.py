@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from google.protobuf.message import Message
-from google.protobuf.struct_pb2 import Struct
 
 from choicebo.v1 import candidate_pb2, choice_pb2, study_pb2
 from choicebo_engine.observations import Mark
 from choicebo_engine.options import ALLOWED
-from choicebo_engine.space import Formula, Linear, Settings, Space
+from choicebo_engine.space import Formula, Linear, Space
 from choicebo_engine.study import DEFAULT_SCALE, Candidate, Objective, Options, Role, Status, Study
 from choicebo_server.answers import Answer
 from choicebo_server.conversion import catalogue
+from choicebo_server.conversion.pairs import pairs
 from choicebo_server.conversion.parameters import engine_parameter
+from choicebo_server.conversion.values import settings
 from choicebo_server.log.state import Snapshot
 from choicebo_server.log.v1.log_pb2 import EarlierStudy, Recipes
 
@@ -86,10 +87,10 @@ def study(snapshot: Snapshot) -> Study:
             tuple(map(position, table[at].candidate_ids)) for at in table.positions(status)
         )
 
+    empty = empty_study(snapshot.definition, snapshot.catalogue)
     return replace(
-        _with_history(
-            empty_study(snapshot.definition, snapshot.catalogue), snapshot, snapshot.proposed
-        ),
+        _with_history(empty, snapshot, snapshot.proposed),
+        pairs=tuple(pairs(snapshot, empty.space)),
         open_comparisons=sets(choice_pb2.COMPARISON_STATUS_OPEN),
         skipped_comparisons=sets(choice_pb2.COMPARISON_STATUS_SKIPPED),
         last_batch=tuple(map(position, snapshot.last_batch)),
@@ -110,11 +111,9 @@ def seed(snapshot: Snapshot) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")
 
 
-def settings(message: Struct) -> Settings:
-    return {
-        name: value.string_value if value.HasField("string_value") else value.number_value
-        for name, value in message.fields.items()
-    }
+def is_learnt_from(choice: choice_pb2.Choice) -> bool:
+    """One that follows from marks is not, or the model would count one look twice."""
+    return choice.status == choice_pb2.CHOICE_STATUS_ACTIVE and not choice.by_marks
 
 
 def _with_history(empty: Study, held: Snapshot | EarlierStudy, proposed: Container[str]) -> Study:
@@ -137,7 +136,7 @@ def _with_history(empty: Study, held: Snapshot | EarlierStudy, proposed: Contain
         choices=tuple(
             Answer.from_record(choice).to_engine(position, choice.judge)
             for choice in held.choices
-            if choice.status == choice_pb2.CHOICE_STATUS_ACTIVE
+            if is_learnt_from(choice)
         ),
         marks=tuple(
             Mark(position(mark.candidate_id), **_set_among(mark, "acceptable", "score", "judge"))

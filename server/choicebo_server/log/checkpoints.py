@@ -37,19 +37,23 @@ class Checkpoints:
         taken = {each.blob for each in self._outlasting()}
         return next(blob for blob in CHECKPOINT_BLOBS if blob not in taken)
 
-    def apply(self, event: Event) -> None:
-        """Call it before the event has changed the tables."""
+    def apply(self, event: Event) -> bool:
+        """Says whether a running fit is void. Call it before the event has changed the tables."""
+        is_void = False
         for choice in event.choices:
             if (at := _withdrawn(choice, self._choices)) is not None:
                 self._kept = [each for each in self._kept if each.choices <= at]
+                is_void = True
         for mark in event.marks:
             if (at := _withdrawn(mark, self._marks)) is not None:
                 self._kept = [each for each in self._kept if each.marks <= at]
+                is_void = True
         if digest := event.checkpoint_digest:
             new = Stored(self.next_blob, digest, len(self._choices), len(self._marks))
             self._kept = [*self._outlasting(), new]
         elif event.HasField("checkpoint_digest") and not _is_retraction(event):
-            self._kept = []
+            self._kept, is_void = [], True
+        return is_void
 
     def _outlasting(self) -> list[Stored]:
         """Those that stay beside a new one, which replaces any that has seen as much."""
@@ -66,5 +70,5 @@ def _withdrawn(record: R, table: Table[R]) -> int | None:
 
 
 def _is_retraction(event: Event) -> bool:
-    """It voids a running fit, and only those checkpoints that have seen its answer."""
+    """Formats 1 and 2 mark it as voiding, though it voids only what has seen its answer."""
     return event.WhichOneof("reply") in ("retracted", "mark_retracted")

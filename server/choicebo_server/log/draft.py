@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections import ChainMap
 from typing import Generic
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
@@ -13,6 +14,7 @@ from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, COMPARISON_STATUS_OPEN,
 from choicebo.v1.study_pb2 import Study, StudyCounts
 from choicebo_server import limits
 from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.judges import Judges
 from choicebo_server.log.state import State
 from choicebo_server.log.table import R, Table
 from choicebo_server.log.v1.log_pb2 import EarlierStudy, Event, Recipes
@@ -100,7 +102,19 @@ class Draft:
         self.blobs: dict[str, bytes | None] = {}
         seconds, micros = divmod(time.time_ns() // 1000, 10**6)
         self.now = Timestamp(seconds=seconds, nanos=1000 * micros)
+        self.pairs = ChainMap[str, str]({}, state.pairs)
+        self.new_codes: set[str] = set()
+        self._new_judges = Judges()
         self._new_responses: dict[str, list[str]] = {}
+
+    def judge(self, name: str) -> str:
+        """The name in the spelling in which the study, or else this write, first had it."""
+        if (known := self.state.judges.spelling(name)) is not None:
+            return known
+        if (known := self._new_judges.spelling(name)) is not None:
+            return known
+        self._new_judges.note(name)
+        return name
 
     def add_choice(self, choice: Choice) -> Choice:
         if choice.comparison_id:

@@ -15,8 +15,10 @@ from choicebo.v1.choice_pb2 import (
 )
 from choicebo.v1.study_pb2 import Study, StudyCounts
 from choicebo_server.log.checkpoints import Checkpoints
+from choicebo_server.log.judges import Judges
 from choicebo_server.log.table import Table
 from choicebo_server.log.v1.log_pb2 import Event, Recipes
+from choicebo_server.log.versions import present_pairing
 
 # Bytes of memory beyond the records themselves, for the caches' accounts.
 FOLD_OVERHEAD = 4_000
@@ -71,6 +73,9 @@ class State(Summary):
         self.requests: dict[str, int] = {}  # position in the log, by request id
         self.answers_by_part: Counter[str] = Counter()  # the choices and marks that count
         self.answers_by_judge: Counter[str] = Counter()
+        self.judges = Judges()
+        self.codes: set[str] = set()  # the labels that are no running numbers
+        self.pairs: dict[str, str] = {}  # the id of its comparison, for each part of a blind pair
         self.catalogue = Recipes()  # never changed in place, so snapshots share it
         self._catalogue_bytes = 0
         self.earlier: dict[str, bytes] = {}  # an EarlierStudy for each name in `learn_from`
@@ -84,7 +89,8 @@ class State(Summary):
 
     def apply(self, event: Event, position: int) -> None:
         super().apply(event, position)
-        self.checkpoints.apply(event)
+        if self.checkpoints.apply(event):
+            self.last_voiding_id = event.id
         if event.HasField("asked"):
             self.last_ask_id = event.id
             parts = tuple(part.id for part in event.candidates)
@@ -101,16 +107,13 @@ class State(Summary):
         if event.request_id:
             self.requests[event.request_id] = position
         self.last_id = event.id
-        if event.HasField("checkpoint_digest") and not event.checkpoint_digest:
-            self.last_voiding_id = event.id
 
     def weight(self) -> int:
         tables = (self.candidates, self.comparisons, self.choices, self.marks)
         sources = (self.candidate_sources, self.choice_sources, self.mark_sources)
         indexes = (*sources, self.responses, self.requests, self.answers_by_part, self.proposed)
-        entries = sum(len(each) for each in (*tables, *indexes, self.batches)) + 2 * len(
-            self.open_sets
-        )
+        small = (self.batches, self.judges, self.codes, self.pairs)
+        entries = sum(len(each) for each in (*tables, *indexes, *small)) + 2 * len(self.open_sets)
         rows = sum(table.row_bytes for table in tables)
         copied = self._catalogue_bytes + sum(map(len, self.earlier.values()))
         return super().weight() + rows + copied + ENTRY_OVERHEAD * entries
@@ -135,14 +138,22 @@ class State(Summary):
         )
 
     def _put_records(self, event: Event) -> None:
+        paired = set()
         for candidate in event.candidates:
-            # Formats 1 and 2 have no batches.
-            candidate.batch = candidate.batch or self.proposed.get(candidate.id, "")
+            self._fill_implied(candidate)
             self.batches.add(candidate.batch)
-            if self.candidates.put(candidate) and candidate.source_id:
+            if not self.candidates.put(candidate):
+                continue
+            if candidate.source_id:
                 self.candidate_sources[candidate.source_id] = candidate.id
+            if candidate.label != str(len(self.candidates)):
+                self.codes.add(candidate.label)
+            if candidate.role:
+                paired.add(candidate.id)
         for comparison in event.comparisons:
             self.comparisons.put(comparison)
+            if paired.issuperset(comparison.candidate_ids):
+                self.pairs |= dict.fromkeys(comparison.candidate_ids, comparison.id)
             if comparison.status == COMPARISON_STATUS_OPEN:
                 self.open_sets[comparison.id] = tuple(comparison.candidate_ids)
             else:
@@ -156,7 +167,20 @@ class State(Summary):
             if self.marks.put(mark) and mark.source_id:
                 self.mark_sources[mark.source_id] = mark.id
 
+    def _fill_implied(self, part: Candidate) -> None:
+        """Formats 1 and 2 hold neither a part's batch nor the terms of its pair."""
+        part.batch = part.batch or self.proposed.get(part.id, "")
+        if not part.role or part.HasField("pairing"):
+            return
+        if part.id in self.candidates:
+            part.pairing.CopyFrom(self.candidates.get(part.id).pairing)
+        else:  # an added pair had no comparison, and so waited for nobody
+            asked = self.definition.options.judges_per_comparison
+            judges = asked if part.id in self.proposed else 1
+            part.pairing.CopyFrom(present_pairing(self.definition, judges=judges))
+
     def _tally(self, answer: Choice | Mark, was: int, parts: Sequence[str]) -> None:
+        self.judges.note(answer.judge)
         if change := (answer.status == CHOICE_STATUS_ACTIVE) - (was == CHOICE_STATUS_ACTIVE):
             for part in parts:
                 self.answers_by_part[part] += change

@@ -4,14 +4,21 @@ A release would pass over a field that it does not know, and so misread the stud
 any format above its own, and new stored content needs a new format.
 """
 
+from choicebo.v1.candidate_pb2 import Pairing
 from choicebo.v1.choice_pb2 import QUESTION_CHOOSE
-from choicebo.v1.study_pb2 import StudyOptions
+from choicebo.v1.study_pb2 import Study, StudyOptions
 from choicebo_server.log.v1.log_pb2 import Event
 
 FORMAT = 3
 
 # Stated here, so that a change of a default leaves stored studies as they are.
 _IMPLIED_OPTIONS = StudyOptions(aim="front", same_batch=False, max_scrap=0.01, margin=0.4)
+
+
+def present_pairing(study: Study, *, judges: int) -> Pairing:
+    """The terms of a blind pair that states none, as in format 2, are the study's at the time."""
+    test = "no_worse" if study.favour else "better"
+    return Pairing(test=test, margin=study.options.margin, judges=judges)
 
 
 def fill_implied(event: Event) -> None:

@@ -10,16 +10,18 @@ from choicebo.v1.candidate_pb2 import (
     CANDIDATE_STATUS_MADE,
     CANDIDATE_STATUS_PENDING,
     Candidate,
+    CandidateRole,
     CandidateStatus,
+    Pairing,
 )
-from choicebo.v1.service_pb2 import AddCandidatesResponse
 from choicebo.v1.study_pb2 import Study
 from choicebo_engine.space import Settings, Space
 from choicebo_server import conversion
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
-from choicebo_server.rules import batches, requests
+from choicebo_server.log.versions import present_pairing
+from choicebo_server.rules import labels, requests
 from choicebo_server.rules.fields import invalid
 
 NEVER_MADE = (CANDIDATE_STATUS_FAILED, CANDIDATE_STATUS_ABANDONED)
@@ -28,41 +30,31 @@ PAIR = {CANDIDATE_ROLE_CHALLENGER, CANDIDATE_ROLE_CONTROL}
 UNPAIRED = "a challenger and its control must follow each other"
 
 
-def add_all(draft: Draft, request: requests.AddCandidates) -> AddCandidatesResponse:
-    space = conversion.space(draft.definition)
-    sources: set[str] = set()
-    added = []
-    for index, new in enumerate(request.candidates):
-        at = f"candidates[{index}]."
-        if new.source_id in sources or held_as(draft, new.source_id):
-            raise invalid(f"{at}source_id", f"another candidate is called {new.source_id!r}")
-        if new.source_id:
-            sources.add(new.source_id)
-        batches.checked(draft.state, new.batch, f"{at}batch")
-        added.append(add(draft, space, new, at))
-    require_pairs(dict(enumerate(added)))
-    return AddCandidatesResponse(candidates=added)
-
-
 def add(draft: Draft, space: Space, new: requests.NewCandidate, at: str) -> Candidate:
     """`at` is what the paths of `new`'s fields begin with."""
     settings = checked_settings(draft.definition, space, new, at)
-    candidate = add_pending(draft, settings, new.batch)
+    candidate = add_pending(draft, settings, new.batch, new.role)
     if new.proposed_settings and (proposed := _proposed(space, new, at)) != settings:
         candidate.proposed_settings.CopyFrom(conversion.struct(proposed))
     candidate.status = new.status or CANDIDATE_STATUS_MADE
     candidate.note = new.note
     candidate.source_id = new.source_id
-    candidate.role = new.role
+    if new.role:
+        candidate.pairing.CopyFrom(_pairing(draft.definition, space, new.pairing, at))
+    elif new.pairing:
+        raise invalid(f"{at}pairing", "goes only with a role")
     measure(candidate, new.measurements)
     return candidate
 
 
-def add_pending(draft: Draft, settings: Settings, batch: str) -> Candidate:
+def add_pending(
+    draft: Draft, settings: Settings, batch: str, role: CandidateRole.ValueType
+) -> Candidate:
     return draft.candidates.add(
         Candidate(
             id=new_id("p"),
-            label=str(len(draft.candidates) + 1),
+            label=labels.next_label(draft, is_blind=bool(role)),
+            role=role,
             settings=conversion.struct(settings),
             status=CANDIDATE_STATUS_PENDING,
             create_time=draft.now,
@@ -81,12 +73,6 @@ def unpaired(roles: Sequence[int]) -> int | None:
         if {roles[position] for position in positions[first : first + 2]} != PAIR:
             return positions[first]
     return None
-
-
-def require_pairs(added: Mapping[int, Candidate]) -> None:
-    """`added` holds the new candidates by their index in the request."""
-    if (position := unpaired([part.role for part in added.values()])) is not None:
-        raise invalid(f"candidates[{list(added)[position]}].role", UNPAIRED)
 
 
 def checked_settings(study: Study, space: Space, new: requests.NewCandidate, at: str) -> Settings:
@@ -148,6 +134,15 @@ def measure(candidate: Candidate, measurements: Mapping[str, float]) -> None:
     candidate.measurements.update(measurements)
     if measurements and candidate.status == CANDIDATE_STATUS_PENDING:
         candidate.status = CANDIDATE_STATUS_MADE
+
+
+def _pairing(study: Study, space: Space, given: requests.Pairing | None, at: str) -> Pairing:
+    if given is None:
+        return present_pairing(study, judges=study.options.judges_per_comparison)
+    with conversion.settings_faults(f"{at}pairing.context"):
+        context = space.clean_context(given.context, complete=False)
+    stated = given.model_dump(exclude={"context"}, exclude_none=True)
+    return Pairing(context=conversion.struct(context) if context else None, **stated)
 
 
 def _proposed(space: Space, new: requests.NewCandidate, at: str) -> Settings:

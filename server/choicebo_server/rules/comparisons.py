@@ -53,7 +53,7 @@ def settle(draft: Draft, comparison_id: str, *, may_reopen: bool = False) -> Non
     if was == COMPARISON_STATUS_CLOSED:
         return
     responses = standing_responses(draft, comparison_id)
-    too_few = len(responses) < draft.definition.options.judges_per_comparison
+    too_few = len({choice.judge for choice in responses}) < _judges_wanted(draft, comparison_id)
     if too_few and (may_reopen or was == COMPARISON_STATUS_OPEN):
         status = COMPARISON_STATUS_OPEN
     elif any(choice.status == CHOICE_STATUS_ACTIVE for choice in responses):
@@ -62,6 +62,14 @@ def settle(draft: Draft, comparison_id: str, *, may_reopen: bool = False) -> Non
         status = COMPARISON_STATUS_SKIPPED
     if status != was:
         draft.comparisons.edit(comparison_id).status = status
+
+
+def _judges_wanted(draft: Draft, comparison_id: str) -> int:
+    """A blind pair keeps its own number, or a lower one could close it while it is ahead."""
+    part = draft.comparisons.get(comparison_id).candidate_ids[0]
+    if draft.pairs.get(part) == comparison_id:
+        return draft.candidates.get(part).pairing.judges
+    return draft.definition.options.judges_per_comparison
 
 
 def repair(draft: Draft, comparison_ids: Iterable[str]) -> list[Comparison]:

@@ -48,12 +48,16 @@ def _inputs(study: Study) -> set[tuple[str, bool]]:
 
 def _require_same_units(source: Study, study: Study, field: str) -> None:
     """Numbers are matched by name and never converted, so 2 kW would be learnt as 2 W."""
-    units = {parameter.name: parameter.unit for parameter in source.parameters}
-    for parameter in study.parameters:
-        here, there = parameter.unit, units.get(parameter.name)
+    units = _units(source)
+    for name, here in _units(study).items():
+        there = units.get(name)
         if here and there and not same_unit(here, there):
-            message = f"{parameter.name} is in {there} in {source.name!r}, but in {here} here"
+            message = f"{name} is in {there} in {source.name!r}, but in {here} here"
             raise invalid(field, f"{message}; use one unit, or another name")
+
+
+def _units(study: Study) -> dict[str, str]:
+    return {p.name: p.unit for p in study.parameters} | {o.name: o.unit for o in study.objectives}
 
 
 def _copy(source: Snapshot) -> EarlierStudy:

@@ -1,7 +1,8 @@
-"""Importing past parts, choices and marks."""
+"""Recording what the service did not propose: parts, and whole histories."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from choicebo.v1 import candidate_pb2, choice_pb2
 from choicebo.v1.choice_pb2 import (
@@ -9,17 +10,62 @@ from choicebo.v1.choice_pb2 import (
     CHOICE_STATUS_RETRACTED,
     CHOICE_STATUS_SKIPPED,
 )
-from choicebo.v1.service_pb2 import ImportHistoryResponse
+from choicebo.v1.service_pb2 import (
+    AddCandidatesResponse,
+    CreateStudyResponse,
+    ImportHistoryResponse,
+)
 from choicebo.v1.study_pb2 import Study
 from choicebo_engine.space import Space
 from choicebo_server import conversion
 from choicebo_server.answers import Answer, check_shown
+from choicebo_server.errors import Refusal
 from choicebo_server.log.draft import Draft
-from choicebo_server.rules import batches, candidates, choices, marks, requests, studies
+from choicebo_server.rules import (
+    batches,
+    candidates,
+    choices,
+    comparisons,
+    marks,
+    pairs,
+    requests,
+    studies,
+)
 from choicebo_server.rules.fields import invalid
 
 # A spreadsheet saves a number as it shows it, with as few as six digits.
 SAME_SETTING_TOLERANCE = 1e-5
+
+
+def create_with_history(
+    draft: Draft, request: requests.CreateStudy, **rest: Any
+) -> CreateStudyResponse:
+    studies.create(draft, request, **rest)
+    if request.history:
+        try:
+            import_all(draft, request.history)
+        except Refusal as refusal:
+            field = f"history.{refusal.field}".removesuffix(".")
+            raise Refusal(refusal.reason, refusal.message, field) from None
+    return CreateStudyResponse(study=draft.study())
+
+
+def add_all(draft: Draft, request: requests.AddCandidates) -> AddCandidatesResponse:
+    space = conversion.space(draft.definition)
+    sources: set[str] = set()
+    added = []
+    for index, new in enumerate(request.candidates):
+        at = f"candidates[{index}]."
+        if new.source_id in sources or candidates.held_as(draft, new.source_id):
+            raise invalid(f"{at}source_id", f"another candidate is called {new.source_id!r}")
+        if new.source_id:
+            sources.add(new.source_id)
+        batches.checked(draft.state, new.batch, f"{at}batch")
+        added.append(candidates.add(draft, space, new, at))
+    pairs.settle_all(draft, pairs.open_all(draft, dict(enumerate(added))))
+    if request.as_reference:
+        studies.set_reference(draft, added[0].id, "as_reference")
+    return AddCandidatesResponse(candidates=added)
 
 
 def import_all(draft: Draft, request: requests.ImportHistory) -> ImportHistoryResponse:
@@ -36,8 +82,8 @@ def import_all(draft: Draft, request: requests.ImportHistory) -> ImportHistoryRe
                 held_batches.setdefault(new.batch, batch)
         else:
             added[index] = candidates.add(draft, space, new, at)
-    batches.renumber(enumerate(added.values(), len(draft.state.candidates)), held_batches)
-    candidates.require_pairs(added)
+    batches.renumber(enumerate(added.values(), len(draft.candidates) - len(added)), held_batches)
+    opened = pairs.open_all(draft, added)
     ids = {part.source_id: part.id for part in added.values()}
     if request.reference and all(new.source_id != request.reference for new in request.candidates):
         raise invalid("reference", f"{request.reference!r} is the source_id of none of candidates")
@@ -47,6 +93,9 @@ def import_all(draft: Draft, request: requests.ImportHistory) -> ImportHistoryRe
         _import_choice(draft, past, ids, f"choices[{index}].")
     for index, mark in enumerate(request.marks):
         _import_mark(draft, mark, ids, f"marks[{index}].")
+    pairs.settle_all(draft, opened)
+    if request.layout is not None:
+        studies.set_layout(draft, request.layout)
     return ImportHistoryResponse(
         added_candidates=len(added),
         added_choices=len(draft.choices) - len(draft.state.choices),
@@ -140,7 +189,10 @@ def _import_choice(
     held_id = draft.state.choice_sources.get(past.source_id, past.source_id)
     if held_id not in draft.state.choices:
         status = past.status or CHOICE_STATUS_ACTIVE
-        choices.record(draft, answer, past, status, source_id=past.source_id)
+        pair = pairs.comparison_of(draft, answer.shown)
+        choices.record(draft, answer, past, status, comparison_id=pair, source_id=past.source_id)
+        if pair:
+            comparisons.settle(draft, pair)
     elif not answer.same_as(Answer.from_record(draft.choices.get(held_id))):
         message = (
             f"{past.source_id!r} belongs to a choice with other parts shown, chosen or ranked; "

@@ -69,8 +69,14 @@ def comparisons(state: State, request: requests.ListComparisons) -> ListComparis
     table = state.comparisons
     positions = table.positions(request.status)
     if (judge := request.for_judge) is not None:
+        judge = state.judges.spelling(judge) or judge
         positions = [at for at in positions if not _has_responded(state, table[at].id, judge)]
     page, more = _page(table, positions, request)
+    if judge is not None and state.judges.seat(judge) % 2:  # so that the serving order is balanced
+        for each in page:
+            if state.pairs.get(each.candidate_ids[0]) == each.id:
+                each.candidate_ids.reverse()
+                each.labels.reverse()
     return ListComparisonsResponse(
         comparisons=page, next_page_token=more, total_size=len(positions)
     )

@@ -34,14 +34,16 @@ def tell_all(draft: Draft, marks: Sequence[requests.NewMark]) -> list[Mark]:
 
 
 def retract(draft: Draft, request: requests.RetractMark) -> RetractMarkResponse:
-    status = draft.marks.status(request.mark_id)
-    if not status:
-        message = f"the study has no mark {request.mark_id!r}"
-        raise Refusal(Reason.MARK_NOT_FOUND, message, "mark_id")
-    if status != CHOICE_STATUS_RETRACTED:
-        draft.marks.edit(request.mark_id).status = CHOICE_STATUS_RETRACTED
-        draft.void_checkpoint()
+    withdraw(draft, request.mark_id, "mark_id")
     return RetractMarkResponse(mark=draft.marks.get(request.mark_id))
+
+
+def withdraw(draft: Draft, mark_id: str, field: str) -> None:
+    status = draft.marks.status(mark_id)
+    if not status:
+        raise Refusal(Reason.MARK_NOT_FOUND, f"the study has no mark {mark_id!r}", field)
+    if status != CHOICE_STATUS_RETRACTED:
+        draft.marks.edit(mark_id).status = CHOICE_STATUS_RETRACTED
 
 
 def check(study: Study, verdict: requests.Verdict, at: str, *, counts: bool = True) -> None:

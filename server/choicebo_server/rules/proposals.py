@@ -1,8 +1,11 @@
 """Recording what the engine proposed, in a study that may have moved on during the fit."""
 
+from itertools import zip_longest
+
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_ABANDONED
 from choicebo.v1.service_pb2 import AskResponse
 from choicebo_engine.results import Proposal
+from choicebo_engine.study import Role
 from choicebo_server import conversion, limits
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft, study_full
@@ -47,9 +50,13 @@ def record(
                 raise Outdated
 
     batch = batch or unnamed_batch(len(draft.candidates))
-    new = [candidates.add_pending(draft, settings, batch) for settings in proposal.settings]
-    for part, role in zip(new, proposal.roles, strict=False):
-        part.role = conversion.ROLES[role]
+    new = []
+    for settings, role in zip_longest(proposal.settings, proposal.roles):
+        part = candidates.add_pending(draft, settings, batch, conversion.ROLES[role or Role.SEARCH])
+        if part.role and proposal.terms:
+            judges = draft.definition.options.judges_per_comparison
+            part.pairing.CopyFrom(conversion.pairing(proposal.terms, judges))
+        new.append(part)
     old = len(snapshot.candidates)
     waiting = {frozenset(shown) for shown in state.open_sets.values()}
     asked = []

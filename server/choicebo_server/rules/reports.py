@@ -11,7 +11,7 @@ from choicebo_engine.space import Settings
 from choicebo_server import conversion
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
-from choicebo_server.rules import batches, candidates, requests
+from choicebo_server.rules import batches, candidates, pairs, requests
 from choicebo_server.rules.candidates import NEVER_MADE
 from choicebo_server.rules.fields import invalid
 
@@ -41,6 +41,7 @@ def apply_all(
         candidates.measure(part, report.measurements)
         if report.status == CANDIDATE_STATUS_PENDING:
             _require_unseen(draft, part, judged, f"{at}status")
+        pairs.fix_fate(draft, part)
         reported.append(part)
     return reported
 

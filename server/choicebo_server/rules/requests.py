@@ -6,14 +6,15 @@ stored logs, so it must not change. A test holds each class to the fields of its
 
 # ruff: noqa: RUF012 (pydantic copies a mutable default)
 
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, Field, create_model
 
-from choicebo.v1.candidate_pb2 import CandidateRole, CandidateStatus
+from choicebo.v1.candidate_pb2 import CandidateRole, CandidateStatus, PairFate
 from choicebo.v1.choice_pb2 import ChoiceStatus, ComparisonStatus
 from choicebo.v1.study_pb2 import Goal
 from choicebo_engine.options import ALLOWED, MAX_SET_SIZE, AtLeast, Between
+from choicebo_engine.pairs import Kind
 from choicebo_engine.space.formulas.parser import MAX_LENGTH
 from choicebo_server import limits
 from choicebo_server.rules.columns import CategoryColumn, NumberColumn
@@ -174,6 +175,16 @@ class Study(Checked):
     layout: Layout | None = None
 
 
+class Pairing(Checked):
+    test: Annotated[Label, _named(get_args(Kind))]
+    margin: Annotated[Number, Field(gt=0, lt=0.5)]
+    context: Settings = {}
+    judge: Label | None = None
+    least_pleased: bool = False
+    judges: Annotated[int, Field(ge=1, le=limits.MAX_JUDGES_PER_COMPARISON)] = 1
+    fate: Annotated[Any, one_of(PairFate)] = 0
+
+
 class NewCandidate(Checked):
     settings: Settings
     status: AnyCandidateStatus = 0
@@ -183,12 +194,7 @@ class NewCandidate(Checked):
     role: Annotated[Any, one_of(CandidateRole)] = 0
     proposed_settings: Settings = {}
     batch: Batch = ""
-
-
-class CreateStudy(Write):
-    study: Study
-    reference: NewCandidate | None = None
-    catalogue: Catalogue | None = None
+    pairing: Pairing | None = None
 
 
 class FieldMask(Checked):
@@ -232,6 +238,7 @@ class NewChoice(Checked):
     note: Note = ""
     skip: bool = False
     ranked: Tiers = []
+    by_marks: bool = False
 
 
 class Verdict(Checked):
@@ -262,11 +269,14 @@ class Tell(Write):
     choices: Annotated[list[NewChoice], at_most(limits.MAX_BATCH)] = []
     reports: Annotated[list[Report], at_most(limits.MAX_BATCH)] = []
     marks: Annotated[list[NewMark], at_most(limits.MAX_BATCH)] = []
+    retracted_ids: Annotated[list[Id], at_most(limits.MAX_BATCH)] = []
+    reference_id: Id | None = None
 
 
 class AddCandidates(Write):
     study: StudyName
     candidates: Annotated[list[NewCandidate], at_most(limits.MAX_BATCH)]
+    as_reference: bool = False
 
 
 class PastChoice(Checked):
@@ -277,6 +287,7 @@ class PastChoice(Checked):
     note: Note = ""
     status: AnyChoiceStatus = 0
     ranked: Tiers = []
+    by_marks: bool = False
 
 
 class PastMark(Verdict):
@@ -291,6 +302,18 @@ class ImportHistory(Write):
     choices: Annotated[list[PastChoice], at_most(limits.MAX_CHOICES)] = []
     marks: Annotated[list[PastMark], at_most(limits.MAX_MARKS)] = []
     reference: Id = ""
+    layout: Layout | None = None
+
+
+class FirstHistory(ImportHistory):
+    study: Label = ""
+
+
+class CreateStudy(Write):
+    study: Study
+    reference: NewCandidate | None = None
+    catalogue: Catalogue | None = None
+    history: FirstHistory | None = None
 
 
 class RetractChoice(Write):

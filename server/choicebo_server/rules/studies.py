@@ -1,9 +1,13 @@
 """Making a study and changing it. `definitions.py` has the checks that need no history."""
 
 from functools import partial
+from typing import Any
+
+from google.protobuf.json_format import ParseDict
 
 from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE
-from choicebo.v1.service_pb2 import CreateStudyResponse, UpdateStudyResponse
+from choicebo.v1.layout_pb2 import SheetLayout
+from choicebo.v1.service_pb2 import UpdateStudyResponse
 from choicebo.v1.study_pb2 import Study
 from choicebo_engine.options import MODEL_OPTIONS
 from choicebo_server import conversion, limits
@@ -24,7 +28,7 @@ def create(
     studies: int,
     unlocked: Unlocked[Revision],
     read: Reader,
-) -> CreateStudyResponse:
+) -> None:
     """`studies` is how many the store holds already."""
     if draft.definition.name:
         message = f"there is already a study named {request.study.name!r}"
@@ -39,7 +43,6 @@ def create(
     _check_reference(draft, study.reference_id)
     if request.reference:
         study.reference_id = _add_reference(draft, request.reference)
-    return CreateStudyResponse(study=draft.study())
 
 
 def update(
@@ -69,6 +72,12 @@ def set_reference(draft: Draft, part: str, field: str) -> None:
     _check_reference(draft, part, field)
     _redefine(draft, draft.definition)
     draft.definition.reference_id = part
+
+
+def set_layout(draft: Draft, given: dict[str, Any]) -> None:
+    if (layout := ParseDict(given, SheetLayout())) != draft.definition.layout:
+        _redefine(draft, draft.definition)
+        draft.definition.layout.CopyFrom(layout)
 
 
 def require_etag(study: Study, etag: str, field: str) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from choicebo_server.log.judges import folded
 from choicebo_server.log.state import Snapshot
 from choicebo_server.rules import requests
 from choicebo_server.rules.fields import invalid
@@ -20,6 +21,8 @@ def keywords(snapshot: Snapshot, request: Request) -> dict[str, Any]:
     if len(given) > 1:
         raise invalid("least_pleased", "set either judge or least_pleased")
     if request.judge is not None and request.judge not in snapshot.judges:
+        if alike := [name for name in snapshot.judges if folded(name) == folded(request.judge)]:
+            return {"judge": min(alike)}
         names = [*map(_named, sorted(snapshot.judges))]
         names[JUDGES_NAMED:] = ["..."] if names[JUDGES_NAMED:] else []
         known = f"these have: {', '.join(names)}" if names else "nobody has"

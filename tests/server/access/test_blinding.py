@@ -15,21 +15,21 @@ from tests.support.replica import WEIGHT
 
 # What the contract has gained that says nothing of a part's role or recipe.
 HARMLESS = {
-    "Advice": {"confirm"},
+    "Candidate": {"batch"},
     "Categories": {"withdrawn"},
-    "Choice": {"ranked"},
+    "Choice": {"ranked", "by_marks"},
     "Comparison": {"question"},
-    "Diagnosis": {"log_score", "too_early"},
+    "Diagnosis": {"log_score", "too_early", "batch_noise", "drift"},
     "GetStudyResponse": {"revision"},
     "Judge": {"disagreement", "differs_on"},
     "ListMarksResponse": {"marks", "next_page_token", "total_size"},
-    "Objective": {"formula"},
+    "Objective": {"formula", "target"},
     "Parameter": {"levels", "max_move"},
     "Recommendation": {"best_at"},
     "RetractMarkResponse": {"mark"},
-    "Study": {"favour", "scale", "formulas", "learn_from"},
+    "Study": {"favour", "scale", "formulas", "learn_from", "layout"},
     "StudyCounts": {"marks", "catalogue"},
-    "StudyOptions": {"aim", "budget", "same_batch", "questions_per_ask"},
+    "StudyOptions": {"aim", "budget", "same_batch", "questions_per_ask", "max_scrap", "margin"},
     "TellResponse": {"marks"},
 }
 
@@ -45,6 +45,8 @@ def test_every_field_since_the_first_release_is_hidden_from_judges_or_known_to_b
                     message.name, ()
                 ):
                     yield field.full_name
+            elif field.full_name in HIDDEN:
+                continue
             elif (inner := field.message_type) and inner.file.package == "choicebo.v1":
                 yield from () if inner.GetOptions().map_entry else unknown(inner)
 
@@ -70,14 +72,36 @@ def test_a_judge_cannot_tell_the_parts_of_a_pair_apart(replica, tmp_path, role, 
 
     parts = read("ListCandidates", study="s", ids=[control.id, challenger.id])["candidates"]
     telling = {key for part in parts for key in part} - {"id", "label", "status", "createTime"}
-    assert telling == ({"role", "settings", "measurements", "proposedSettings"} if told else set())
+    assert telling == (
+        {"role", "settings", "measurements", "proposedSettings", "pairing"} if told else set()
+    )
     for study in (read("GetStudy", study="s")["study"], *read("ListStudies")["studies"]):
         assert study.get("referenceId") == (today if told else None)
     assert replica.get_study().study.reference_id == today
 
 
-def test_a_judge_is_not_told_a_suspect_value_among_the_warnings():
-    reason = "Part 8 has temp at 2360."
-    diagnosis = Diagnosis(suspects=[{"reason": reason}], warnings=[reason, "It is too early."])
+def test_a_diagnosis_tells_a_judge_nothing_of_a_part_or_of_the_blind_test():
+    diagnosis = Diagnosis(
+        utilities=1,
+        advice={"reason": "It must win 3 more.", "confirm": True},
+        standings=[{"candidate_id": "p1", "probability": 0.9}],
+        doubts=[{"choice_id": "a1"}],
+        suspects=[{"value": 2360}],
+        warnings=["Part 8 has temp at 2360."],
+    )
     blind(diagnosis)
-    assert diagnosis == Diagnosis(warnings=["It is too early."])
+    assert diagnosis == Diagnosis(utilities=1)
+
+
+def test_a_judge_is_not_recommended_a_blind_part():
+    parts = [{"id": "blind", "role": "CANDIDATE_ROLE_CHALLENGER"}, {"id": "searched"}]
+    reply = api.RecommendResponse(recommendations=[{"candidate": part} for part in parts])
+    blind(reply)
+    assert [best.candidate.id for best in reply.recommendations] == ["searched"]
+
+
+def test_a_judges_list_does_not_show_which_run_leads_to_which_blind_part():
+    parts = [("5", 0), ("871", 1), ("7", 0), ("304", 2)]
+    reply = api.ListCandidatesResponse(candidates=[{"label": n, "role": role} for n, role in parts])
+    blind(reply)
+    assert [part.label for part in reply.candidates] == ["5", "7", "304", "871"]

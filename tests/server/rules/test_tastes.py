@@ -10,7 +10,7 @@ def test_a_judge_with_no_answer_that_counts_is_refused_before_any_fit(replica, m
     a, b = replica.add(1, 2)
     replica.mark(a, score=3, judge="day")
     replica.retract_choice(choice_id=replica.choose([a, b], [a], judge="night").id)
-    for judge in ("night", "", "Day"):
+    for judge in ("night", "", "dawn"):
         with replica.refuses("INVALID_FIELD", "judge") as caught:
             getattr(replica, method)(judge=judge, **CALLS[method])
         assert caught.value.message.endswith("these have: 'day'")

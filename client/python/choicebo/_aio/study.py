@@ -84,6 +84,7 @@ class Study:
 
         With `confirm`, it returns fresh parts of the concluded recipe and of the reference's, in
         `count` blind pairs: by default the fewest that could end the test, and none once it has.
+        An unproven test goes on only if `count` is given.
         `judge` and `least_pleased` then say whose conclusion it is, as in `conclude`.
         """
         request = self._build(

@@ -7,7 +7,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 
 from choicebo import insight, results
-from choicebo._wire.reading import plain, scalar
+from choicebo._wire.reading import plain, read, scalar
 from choicebo.definition import PARAMETER_KINDS, Category, Formula, Linear, Parameter
 from choicebo.v1 import candidate_pb2, insight_pb2, study_pb2
 
@@ -33,6 +33,7 @@ def candidate(
         message,
         settings=_settings(message.settings, parameters),
         proposed_settings=_settings(message.proposed_settings, parameters) or None,
+        pairing=_pairing(message.pairing, parameters) if message.HasField("pairing") else None,
     )
 
 
@@ -61,12 +62,15 @@ def conclusion(
         name: candidate(getattr(message, name), parameters) if message.HasField(name) else None
         for name in ("candidate", "reference")
     }
+    is_tested = message.HasField("confirmation")
     ranges = [(p, message.window[p.name]) for p in parameters if p.name in message.window]
     return plain(
         insight.Conclusion,
         message,
         settings=_settings(message.settings, parameters),
         window={p.name: (p._setting(ends.low), p._setting(ends.high)) for p, ends in ranges},
+        confirmation=_confirmation(message.confirmation, parameters) if is_tested else None,
+        other_tests=tuple(_confirmation(each, parameters) for each in message.other_tests),
         **parts,
     )
 
@@ -77,6 +81,26 @@ def prediction(message: insight_pb2.Prediction) -> insight.Prediction:
         for member in message.members
     )
     return plain(insight.Prediction, message, utilities=utilities)
+
+
+def _pairing(message: candidate_pb2.Pairing, parameters: Sequence[Parameter]) -> results.Pairing:
+    return plain(
+        results.Pairing,
+        message,
+        context=_settings(message.context, parameters) or None,
+        judge=read(message, "judge"),  # the empty name is a judge, too
+    )
+
+
+def _confirmation(
+    message: insight_pb2.Confirmation, parameters: Sequence[Parameter]
+) -> insight.Confirmation:
+    return plain(
+        insight.Confirmation,
+        message,
+        settings=_settings(message.settings, parameters),
+        reference_settings=_settings(message.reference_settings, parameters),
+    )
 
 
 def _parameter(message: study_pb2.Parameter) -> Any:

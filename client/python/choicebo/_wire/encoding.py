@@ -12,7 +12,7 @@ from choicebo._wire.options import Options
 from choicebo.definition import CONSTRAINT_KINDS, PARAMETER_KINDS, Objective
 from choicebo.entries import NewCandidate, NewChoice, NewMark, PastChoice, PastMark, Report
 from choicebo.errors import invalid
-from choicebo.results import Candidate, Comparison
+from choicebo.results import Candidate, Comparison, Pairing
 from choicebo.v1.layout_pb2 import SheetLayout
 from choicebo.v1.study_pb2 import Catalogue, Column
 
@@ -76,7 +76,11 @@ def options(keywords: Mapping[str, object]) -> Fields:
 
 
 def new_candidate(value: object, path: str) -> Fields:
-    return vars(value) if isinstance(value, NewCandidate) else {"settings": value}
+    if not isinstance(value, NewCandidate):
+        return {"settings": value}
+    if not isinstance(value.pairing, Pairing | None):
+        raise expected("a choicebo.Pairing", value.pairing, f"{path}.pairing")
+    return vars(value) | {"pairing": value.pairing and vars(value.pairing)}
 
 
 def new_choice(value: object, path: str, judge: str = "") -> Fields:
@@ -102,6 +106,7 @@ def new_choice(value: object, path: str, judge: str = "") -> Fields:
         "note": value.note,
         "skip": value.skip,
         "ranked": tiers,
+        "by_marks": value.by_marks,
     }
 
 

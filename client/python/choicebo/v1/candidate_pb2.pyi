@@ -21,6 +21,28 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _PairFate:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PairFateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PairFate.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PAIR_FATE_UNSPECIFIED: _PairFate.ValueType  # 0
+    PAIR_FATE_SPOILT: _PairFate.ValueType  # 1
+    """A part was lost or run with other settings. The pair never counts, and another replaces it."""
+    PAIR_FATE_FORFEITED: _PairFate.ValueType  # 2
+    """The challenger's run failed, so it lost the pair."""
+
+class PairFate(_PairFate, metaclass=_PairFateEnumTypeWrapper):
+    """What a report made of a blind pair that nobody had judged."""
+
+PAIR_FATE_UNSPECIFIED: PairFate.ValueType  # 0
+PAIR_FATE_SPOILT: PairFate.ValueType  # 1
+"""A part was lost or run with other settings. The pair never counts, and another replaces it."""
+PAIR_FATE_FORFEITED: PairFate.ValueType  # 2
+"""The challenger's run failed, so it lost the pair."""
+Global___PairFate: _TypeAlias = PairFate  # noqa: Y015
+
 class _CandidateRole:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -113,10 +135,13 @@ class Candidate(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     PROPOSED_SETTINGS_FIELD_NUMBER: _builtins.int
     BATCH_FIELD_NUMBER: _builtins.int
+    PAIRING_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Random, and unique."""
     label: _builtins.str
-    """A short running number to write on the part: "1", "2", ..."""
+    """What to write on the part, unique in the study: its running number or, in a blind pair, a
+    random code of three digits. Codes are longer once the study has too many parts for those.
+    """
     status: Global___CandidateStatus.ValueType
     note: _builtins.str
     photo_id: _builtins.str
@@ -144,6 +169,10 @@ class Candidate(_message.Message):
     def proposed_settings(self) -> _struct_pb2.Struct:
         """What the part had at first, if a report has since changed `settings`. Otherwise unset."""
 
+    @_builtins.property
+    def pairing(self) -> Global___Pairing:
+        """Set for a part with a role, but not for a judge's token."""
+
     def __init__(
         self,
         *,
@@ -159,14 +188,65 @@ class Candidate(_message.Message):
         role: Global___CandidateRole.ValueType = ...,
         proposed_settings: _struct_pb2.Struct | None = ...,
         batch: _builtins.str = ...,
+        pairing: Global___Pairing | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "proposed_settings", b"proposed_settings", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "pairing", b"pairing", "proposed_settings", b"proposed_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "create_time", b"create_time", "id", b"id", "label", b"label", "measurements", b"measurements", "note", b"note", "photo_id", b"photo_id", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "create_time", b"create_time", "id", b"id", "label", b"label", "measurements", b"measurements", "note", b"note", "pairing", b"pairing", "photo_id", b"photo_id", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
+
+@_typing.final
+class Pairing(_message.Message):
+    """The terms of a part's blind pair, fixed when it was asked for. Pairs of the same two recipes are
+    one test if they agree in `test`, `margin` and `context`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEST_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    JUDGE_FIELD_NUMBER: _builtins.int
+    LEAST_PLEASED_FIELD_NUMBER: _builtins.int
+    JUDGES_FIELD_NUMBER: _builtins.int
+    FATE_FIELD_NUMBER: _builtins.int
+    test: _builtins.str
+    """"better" or "no_worse"."""
+    margin: _builtins.float
+    """The study's `margin` when the test began."""
+    judge: _builtins.str
+    """Whose conclusion it tests, as in ConcludeRequest."""
+    least_pleased: _builtins.bool
+    judges: _builtins.int
+    """How many judges the pair waits for."""
+    fate: Global___PairFate.ValueType
+    @_builtins.property
+    def context(self) -> _struct_pb2.Struct:
+        """The context in which the test began."""
+
+    def __init__(
+        self,
+        *,
+        test: _builtins.str = ...,
+        margin: _builtins.float = ...,
+        context: _struct_pb2.Struct | None = ...,
+        judge: _builtins.str | None = ...,
+        least_pleased: _builtins.bool = ...,
+        judges: _builtins.int = ...,
+        fate: Global___PairFate.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_judge", b"_judge", "context", b"context", "judge", b"judge"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_judge", b"_judge", "context", b"context", "fate", b"fate", "judge", b"judge", "judges", b"judges", "least_pleased", b"least_pleased", "margin", b"margin", "test", b"test"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__judge: _TypeAlias = _typing.Literal["judge"]  # noqa: Y015
+    _WhichOneofArgType__judge: _TypeAlias = _typing.Literal["_judge", b"_judge"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__judge) -> _WhichOneofReturnType__judge | None: ...
+
+Global___Pairing: _TypeAlias = Pairing  # noqa: Y015
 
 @_typing.final
 class NewCandidate(_message.Message):
@@ -202,6 +282,7 @@ class NewCandidate(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     PROPOSED_SETTINGS_FIELD_NUMBER: _builtins.int
     BATCH_FIELD_NUMBER: _builtins.int
+    PAIRING_FIELD_NUMBER: _builtins.int
     status: Global___CandidateStatus.ValueType
     """Unspecified means MADE."""
     note: _builtins.str
@@ -225,6 +306,10 @@ class NewCandidate(_message.Message):
     def proposed_settings(self) -> _struct_pb2.Struct:
         """For a part that was run with other settings than were proposed: the values that differed."""
 
+    @_builtins.property
+    def pairing(self) -> Global___Pairing:
+        """With `role`, for a part that was exported. Unset: the study's present terms."""
+
     def __init__(
         self,
         *,
@@ -236,10 +321,11 @@ class NewCandidate(_message.Message):
         role: Global___CandidateRole.ValueType = ...,
         proposed_settings: _struct_pb2.Struct | None = ...,
         batch: _builtins.str = ...,
+        pairing: Global___Pairing | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["proposed_settings", b"proposed_settings", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pairing", b"pairing", "proposed_settings", b"proposed_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "measurements", b"measurements", "note", b"note", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "measurements", b"measurements", "note", b"note", "pairing", b"pairing", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

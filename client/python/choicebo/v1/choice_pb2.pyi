@@ -114,7 +114,7 @@ class Comparison(_message.Message):
     """What to ask. Either kind of answer is accepted."""
     @_builtins.property
     def candidate_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Shuffled. Show them in this order."""
+        """Shuffled. Show them in this order. A list for one judge gives a blind pair in that judge's own."""
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
@@ -178,6 +178,7 @@ class Choice(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     SOURCE_ID_FIELD_NUMBER: _builtins.int
     RANKED_FIELD_NUMBER: _builtins.int
+    BY_MARKS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     comparison_id: _builtins.str
     """Empty if the caller made up the set."""
@@ -187,6 +188,10 @@ class Choice(_message.Message):
     status: Global___ChoiceStatus.ValueType
     source_id: _builtins.str
     """What an imported choice was called where it came from."""
+    by_marks: _builtins.bool
+    """`ranked` follows from the judge's marks. It counts in a blind test, and the model learns from
+    the marks alone.
+    """
     @_builtins.property
     def shown_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -212,10 +217,11 @@ class Choice(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         source_id: _builtins.str = ...,
         ranked: _abc.Iterable[Global___Tier] | None = ...,
+        by_marks: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen_ids", b"chosen_ids", "comparison_id", b"comparison_id", "create_time", b"create_time", "id", b"id", "judge", b"judge", "note", b"note", "ranked", b"ranked", "shown_ids", b"shown_ids", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_marks", b"by_marks", "chosen_ids", b"chosen_ids", "comparison_id", b"comparison_id", "create_time", b"create_time", "id", b"id", "judge", b"judge", "note", b"note", "ranked", b"ranked", "shown_ids", b"shown_ids", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -234,19 +240,28 @@ class NewChoice(_message.Message):
     NOTE_FIELD_NUMBER: _builtins.int
     SKIP_FIELD_NUMBER: _builtins.int
     RANKED_FIELD_NUMBER: _builtins.int
+    BY_MARKS_FIELD_NUMBER: _builtins.int
     comparison_id: _builtins.str
     """The comparison that this answers. Each judge answers it once: the same answer again changes
     nothing, and a different one is refused until the first is retracted. An answer takes the
     place of the same judge's skip, which becomes RETRACTED.
     """
     judge: _builtins.str
-    """Who chose. The study learns how reliable each named judge is."""
+    """Who chose. The study learns how reliable each named judge is. A name that differs from a known
+    one only in letter case or spacing is that judge.
+    """
     note: _builtins.str
     skip: _builtins.bool
     """The judge cannot or will not answer this comparison."""
+    by_marks: _builtins.bool
+    """In place of `chosen_ids` and `ranked`: this judge's marks in the same Tell are the answer. Every
+    part shown needs one.
+    """
     @_builtins.property
     def shown_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """A set of the caller's own: 2 to 10 different candidates."""
+        """A set of the caller's own: 2 to 10 different candidates. The two parts of a blind pair stand for
+        its comparison while that is open, and are refused afterwards if an Ask gave them.
+        """
 
     @_builtins.property
     def chosen_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -270,10 +285,11 @@ class NewChoice(_message.Message):
         note: _builtins.str = ...,
         skip: _builtins.bool = ...,
         ranked: _abc.Iterable[Global___Tier] | None = ...,
+        by_marks: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen_ids", b"chosen_ids", "comparison_id", b"comparison_id", "judge", b"judge", "note", b"note", "ranked", b"ranked", "shown_ids", b"shown_ids", "skip", b"skip"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_marks", b"by_marks", "chosen_ids", b"chosen_ids", "comparison_id", b"comparison_id", "judge", b"judge", "note", b"note", "ranked", b"ranked", "shown_ids", b"shown_ids", "skip", b"skip"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -292,12 +308,15 @@ class PastChoice(_message.Message):
     NOTE_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     RANKED_FIELD_NUMBER: _builtins.int
+    BY_MARKS_FIELD_NUMBER: _builtins.int
     source_id: _builtins.str
     """Required. What the choice is called where it comes from."""
     judge: _builtins.str
     note: _builtins.str
     status: Global___ChoiceStatus.ValueType
     """Unspecified means ACTIVE."""
+    by_marks: _builtins.bool
+    """See Choice."""
     @_builtins.property
     def shown(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -316,10 +335,11 @@ class PastChoice(_message.Message):
         note: _builtins.str = ...,
         status: Global___ChoiceStatus.ValueType = ...,
         ranked: _abc.Iterable[Global___Tier] | None = ...,
+        by_marks: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "judge", b"judge", "note", b"note", "ranked", b"ranked", "shown", b"shown", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_marks", b"by_marks", "chosen", b"chosen", "judge", b"judge", "note", b"note", "ranked", b"ranked", "shown", b"shown", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

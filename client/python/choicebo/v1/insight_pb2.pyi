@@ -33,10 +33,16 @@ class _ConclusionStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Conc
     CONCLUSION_STATUS_CONFIRMED: _ConclusionStatus.ValueType  # 2
     """Better than the reference or, with `favour`, no worse."""
     CONCLUSION_STATUS_NO_BETTER: _ConclusionStatus.ValueType  # 3
-    """The confirmation ended without showing that."""
+    """A worthwhile gain is ruled out or, with `favour`, that the recipe is as good as the reference.
+    The conclusion is then today's recipe.
+    """
+    CONCLUSION_STATUS_UNPROVEN: _ConclusionStatus.ValueType  # 4
+    """The test ran out of pairs, or the search has found nothing yet. A gain is still possible."""
 
 class ConclusionStatus(_ConclusionStatus, metaclass=_ConclusionStatusEnumTypeWrapper):
-    """What the confirmation, and nothing else, says of a conclusion."""
+    """What the blind test says of a conclusion. Where there is no other recipe than today's to test,
+    what the search says.
+    """
 
 CONCLUSION_STATUS_UNSPECIFIED: ConclusionStatus.ValueType  # 0
 CONCLUSION_STATUS_PROVISIONAL: ConclusionStatus.ValueType  # 1
@@ -44,7 +50,11 @@ CONCLUSION_STATUS_PROVISIONAL: ConclusionStatus.ValueType  # 1
 CONCLUSION_STATUS_CONFIRMED: ConclusionStatus.ValueType  # 2
 """Better than the reference or, with `favour`, no worse."""
 CONCLUSION_STATUS_NO_BETTER: ConclusionStatus.ValueType  # 3
-"""The confirmation ended without showing that."""
+"""A worthwhile gain is ruled out or, with `favour`, that the recipe is as good as the reference.
+The conclusion is then today's recipe.
+"""
+CONCLUSION_STATUS_UNPROVEN: ConclusionStatus.ValueType  # 4
+"""The test ran out of pairs, or the search has found nothing yet. A gain is still possible."""
 Global___ConclusionStatus: _TypeAlias = ConclusionStatus  # noqa: Y015
 
 class _WindowClaim:
@@ -286,6 +296,7 @@ class Conclusion(_message.Message):
     REFERENCE_SCRAP_FIELD_NUMBER: _builtins.int
     CPK_FIELD_NUMBER: _builtins.int
     REFERENCE_CPK_FIELD_NUMBER: _builtins.int
+    OTHER_TESTS_FIELD_NUMBER: _builtins.int
     status: Global___ConclusionStatus.ValueType
     failure_chance: _builtins.float
     """The chance that a run with these settings fails."""
@@ -342,7 +353,9 @@ class Conclusion(_message.Message):
 
     @_builtins.property
     def confirmation(self) -> Global___Confirmation:
-        """Unset until a confirmation of this recipe is asked for."""
+        """The blind test of this recipe or, with NO_BETTER, of the one that failed to replace today's.
+        Unset until one is asked for.
+        """
 
     @_builtins.property
     def advice(self) -> Global___Advice: ...
@@ -367,6 +380,10 @@ class Conclusion(_message.Message):
     @_builtins.property
     def reference_cpk(self) -> _containers.MessageMap[_builtins.str, Global___Interval]:
         """The same for the reference's recipe."""
+
+    @_builtins.property
+    def other_tests(self) -> _containers.RepeatedCompositeFieldContainer[Global___Confirmation]:
+        """Every other blind test of the study, oldest first."""
 
     def __init__(
         self,
@@ -394,10 +411,11 @@ class Conclusion(_message.Message):
         reference_scrap: Global___Interval | None = ...,
         cpk: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
         reference_cpk: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
+        other_tests: _abc.Iterable[Global___Confirmation] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "beats_reference", b"beats_reference", "candidate", b"candidate", "confirmation", b"confirmation", "reference", b"reference", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "status", b"status", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "other_tests", b"other_tests", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "status", b"status", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable_chance: _TypeAlias = _typing.Literal["acceptable_chance"]  # noqa: Y015
     _WhichOneofArgType__acceptable_chance: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance"]  # noqa: Y015
@@ -441,11 +459,23 @@ class Confirmation(_message.Message):
     LOSSES_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
     PAIRS_NEEDED_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    REFERENCE_SETTINGS_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    REPLACED_FIELD_NUMBER: _builtins.int
+    FORFEITED_FIELD_NUMBER: _builtins.int
+    CORRECTED_FIELD_NUMBER: _builtins.int
+    DISPUTED_FIELD_NUMBER: _builtins.int
+    CUT_SHORT_FIELD_NUMBER: _builtins.int
+    LATE_FIELD_NUMBER: _builtins.int
+    CONTRADICTED_FIELD_NUMBER: _builtins.int
     test: _builtins.str
     """"better" or, with `favour`, "no_worse"."""
     wins: _builtins.int
-    """Pairs in which most answers favoured the concluded recipe, neither, or the reference. A run
-    that fails loses its pair.
+    """Pairs in which most answers favoured the concluded recipe, neither, or the reference. Those
+    that were judged after the end are among them.
     """
     ties: _builtins.int
     losses: _builtins.int
@@ -453,6 +483,35 @@ class Confirmation(_message.Message):
     """Pairs that were asked for and still wait for a judge."""
     pairs_needed: _builtins.int
     """The fewest further wins that would confirm it. Zero once the test has ended."""
+    status: Global___ConclusionStatus.ValueType
+    margin: _builtins.float
+    """The study's `margin` when the test began."""
+    share: _builtins.float
+    """The mean share of a pair's answers that favoured the recipe. A tie counts as half."""
+    replaced: _builtins.int
+    """Pairs that do not count, since they were skipped or spoilt before anyone had judged them."""
+    forfeited: _builtins.int
+    """Pairs among `losses` in which the recipe's run failed."""
+    corrected: _builtins.int
+    """Pairs in which an answer was retracted."""
+    disputed: _builtins.int
+    """Judged pairs with a part that was later reported as failed, as abandoned or as run with other
+    settings. They stand.
+    """
+    cut_short: _builtins.int
+    """Pairs that lost a part before all their judges had answered. The missing answers count against
+    the recipe.
+    """
+    late: _builtins.int
+    """Pairs with an answer that came after the test had ended, and left its status as it was."""
+    contradicted: _builtins.bool
+    """The test confirmed the recipe, but all its pairs together would fail it. Do not rely on it."""
+    @_builtins.property
+    def settings(self) -> _struct_pb2.Struct:
+        """The recipe that is tested and the one that it is tested against, in the test's context."""
+
+    @_builtins.property
+    def reference_settings(self) -> _struct_pb2.Struct: ...
     def __init__(
         self,
         *,
@@ -462,10 +521,22 @@ class Confirmation(_message.Message):
         losses: _builtins.int = ...,
         waiting: _builtins.int = ...,
         pairs_needed: _builtins.int = ...,
+        status: Global___ConclusionStatus.ValueType = ...,
+        settings: _struct_pb2.Struct | None = ...,
+        reference_settings: _struct_pb2.Struct | None = ...,
+        margin: _builtins.float = ...,
+        share: _builtins.float = ...,
+        replaced: _builtins.int = ...,
+        forfeited: _builtins.int = ...,
+        corrected: _builtins.int = ...,
+        disputed: _builtins.int = ...,
+        cut_short: _builtins.int = ...,
+        late: _builtins.int = ...,
+        contradicted: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reference_settings", b"reference_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["losses", b"losses", "pairs_needed", b"pairs_needed", "test", b"test", "ties", b"ties", "waiting", b"waiting", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contradicted", b"contradicted", "corrected", b"corrected", "cut_short", b"cut_short", "disputed", b"disputed", "forfeited", b"forfeited", "late", b"late", "losses", b"losses", "margin", b"margin", "pairs_needed", b"pairs_needed", "reference_settings", b"reference_settings", "replaced", b"replaced", "settings", b"settings", "share", b"share", "status", b"status", "test", b"test", "ties", b"ties", "waiting", b"waiting", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1000,6 +1071,8 @@ class Advice(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     EXPECTED_GAIN_FIELD_NUMBER: _builtins.int
     CONFIRM_FIELD_NUMBER: _builtins.int
+    LIKELY_PAIRS_FIELD_NUMBER: _builtins.int
+    LIKELY_PANEL_PAIRS_FIELD_NUMBER: _builtins.int
     go_on: _builtins.bool
     """True to make more parts of the search."""
     reason: _builtins.str
@@ -1011,6 +1084,12 @@ class Advice(_message.Message):
     """
     confirm: _builtins.bool
     """True to confirm now, or to go on with the confirmation. If neither is true, stop."""
+    likely_pairs: _builtins.int
+    """Before a blind test begins: how many pairs it will likely take, with as many judges for each as
+    the study has had. Zero if it is unlikely to confirm the recipe within 40.
+    """
+    likely_panel_pairs: _builtins.int
+    """The same with ten judges for each pair. Unset if the study has as many."""
     def __init__(
         self,
         *,
@@ -1018,12 +1097,21 @@ class Advice(_message.Message):
         reason: _builtins.str = ...,
         expected_gain: _builtins.float = ...,
         confirm: _builtins.bool = ...,
+        likely_pairs: _builtins.int | None = ...,
+        likely_panel_pairs: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs", "_likely_panel_pairs", b"_likely_panel_pairs", "likely_pairs", b"likely_pairs", "likely_panel_pairs", b"likely_panel_pairs"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm", b"confirm", "expected_gain", b"expected_gain", "go_on", b"go_on", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs", "_likely_panel_pairs", b"_likely_panel_pairs", "confirm", b"confirm", "expected_gain", b"expected_gain", "go_on", b"go_on", "likely_pairs", b"likely_pairs", "likely_panel_pairs", b"likely_panel_pairs", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__likely_pairs: _TypeAlias = _typing.Literal["likely_pairs"]  # noqa: Y015
+    _WhichOneofArgType__likely_pairs: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs"]  # noqa: Y015
+    _WhichOneofReturnType__likely_panel_pairs: _TypeAlias = _typing.Literal["likely_panel_pairs"]  # noqa: Y015
+    _WhichOneofArgType__likely_panel_pairs: _TypeAlias = _typing.Literal["_likely_panel_pairs", b"_likely_panel_pairs"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__likely_pairs) -> _WhichOneofReturnType__likely_pairs | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__likely_panel_pairs) -> _WhichOneofReturnType__likely_panel_pairs | None: ...
 
 Global___Advice: _TypeAlias = Advice  # noqa: Y015
 

@@ -6,6 +6,7 @@ isort:skip_file
 from choicebo.v1 import candidate_pb2 as _candidate_pb2
 from choicebo.v1 import choice_pb2 as _choice_pb2
 from choicebo.v1 import insight_pb2 as _insight_pb2
+from choicebo.v1 import layout_pb2 as _layout_pb2
 from choicebo.v1 import study_pb2 as _study_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -34,6 +35,7 @@ class CreateStudyRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     REFERENCE_FIELD_NUMBER: _builtins.int
     CATALOGUE_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     @_builtins.property
     def study(self) -> _study_pb2.Study: ...
@@ -45,6 +47,10 @@ class CreateStudyRequest(_message.Message):
     def catalogue(self) -> _study_pb2.Catalogue:
         """Optional. Only these recipes are then proposed."""
 
+    @_builtins.property
+    def history(self) -> Global___ImportHistoryRequest:
+        """Optional. Imported in the same write. Its `study` and `request_id` are not read."""
+
     def __init__(
         self,
         *,
@@ -52,10 +58,11 @@ class CreateStudyRequest(_message.Message):
         request_id: _builtins.str = ...,
         reference: _candidate_pb2.NewCandidate | None = ...,
         catalogue: _study_pb2.Catalogue | None = ...,
+        history: Global___ImportHistoryRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["catalogue", b"catalogue", "reference", b"reference", "study", b"study"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["catalogue", b"catalogue", "history", b"history", "reference", b"reference", "study", b"study"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalogue", b"catalogue", "reference", b"reference", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalogue", b"catalogue", "history", b"history", "reference", b"reference", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -381,8 +388,9 @@ class AskRequest(_message.Message):
     confirm: _builtins.bool
     """Asks for fresh parts of the concluded recipe and of the reference's, in blind pairs. `count`
     is then the number of pairs, up to 40. Unset: the fewest that could end the test, less those
-    that wait for a judge. Once the test has ended, the reply is empty. With `max_move`, runs
-    without a role lead from one recipe to the other.
+    that wait for a judge. The reply is empty once the test has ended, or if nothing better than the
+    reference was found. An UNPROVEN test goes on if `count` is set. With `max_move`, runs without
+    a role lead from one recipe to the other.
     """
     judge: _builtins.str
     """With `confirm`: whose conclusion to confirm, as in ConcludeRequest."""
@@ -460,7 +468,7 @@ Global___AskResponse: _TypeAlias = AskResponse  # noqa: Y015
 
 @_typing.final
 class TellRequest(_message.Message):
-    """What happened. It needs at least one choice, mark or report."""
+    """What happened. It needs at least one choice, mark, report, retraction or reference."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -469,14 +477,22 @@ class TellRequest(_message.Message):
     REPORTS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     MARKS_FIELD_NUMBER: _builtins.int
+    RETRACTED_IDS_FIELD_NUMBER: _builtins.int
+    REFERENCE_ID_FIELD_NUMBER: _builtins.int
     study: _builtins.str
     request_id: _builtins.str
+    reference_id: _builtins.str
+    """Names the reference, or with an empty id none. It needs the role that UpdateStudy needs."""
     @_builtins.property
     def choices(self) -> _containers.RepeatedCompositeFieldContainer[_choice_pb2.NewChoice]: ...
     @_builtins.property
     def reports(self) -> _containers.RepeatedCompositeFieldContainer[_candidate_pb2.Report]: ...
     @_builtins.property
     def marks(self) -> _containers.RepeatedCompositeFieldContainer[_choice_pb2.NewMark]: ...
+    @_builtins.property
+    def retracted_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Choices and marks to withdraw first, as RetractChoice and RetractMark do."""
+
     def __init__(
         self,
         *,
@@ -485,12 +501,16 @@ class TellRequest(_message.Message):
         reports: _abc.Iterable[_candidate_pb2.Report] | None = ...,
         request_id: _builtins.str = ...,
         marks: _abc.Iterable[_choice_pb2.NewMark] | None = ...,
+        retracted_ids: _abc.Iterable[_builtins.str] | None = ...,
+        reference_id: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reference_id", b"_reference_id", "reference_id", b"reference_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "marks", b"marks", "reports", b"reports", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reference_id", b"_reference_id", "choices", b"choices", "marks", b"marks", "reference_id", b"reference_id", "reports", b"reports", "request_id", b"request_id", "retracted_ids", b"retracted_ids", "study", b"study"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__reference_id: _TypeAlias = _typing.Literal["reference_id"]  # noqa: Y015
+    _WhichOneofArgType__reference_id: _TypeAlias = _typing.Literal["_reference_id", b"_reference_id"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reference_id) -> _WhichOneofReturnType__reference_id | None: ...
 
 Global___TellRequest: _TypeAlias = TellRequest  # noqa: Y015
 
@@ -545,8 +565,11 @@ class AddCandidatesRequest(_message.Message):
     STUDY_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    AS_REFERENCE_FIELD_NUMBER: _builtins.int
     study: _builtins.str
     request_id: _builtins.str
+    as_reference: _builtins.bool
+    """The first of `candidates` becomes the reference. It needs the role that UpdateStudy needs."""
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[_candidate_pb2.NewCandidate]: ...
     def __init__(
@@ -555,10 +578,11 @@ class AddCandidatesRequest(_message.Message):
         study: _builtins.str = ...,
         candidates: _abc.Iterable[_candidate_pb2.NewCandidate] | None = ...,
         request_id: _builtins.str = ...,
+        as_reference: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reference", b"as_reference", "candidates", b"candidates", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -598,6 +622,7 @@ class ImportHistoryRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     MARKS_FIELD_NUMBER: _builtins.int
     REFERENCE_FIELD_NUMBER: _builtins.int
+    LAYOUT_FIELD_NUMBER: _builtins.int
     study: _builtins.str
     request_id: _builtins.str
     reference: _builtins.str
@@ -610,6 +635,10 @@ class ImportHistoryRequest(_message.Message):
     def choices(self) -> _containers.RepeatedCompositeFieldContainer[_choice_pb2.PastChoice]: ...
     @_builtins.property
     def marks(self) -> _containers.RepeatedCompositeFieldContainer[_choice_pb2.PastMark]: ...
+    @_builtins.property
+    def layout(self) -> _layout_pb2.SheetLayout:
+        """Optional. It replaces the study's layout."""
+
     def __init__(
         self,
         *,
@@ -619,10 +648,11 @@ class ImportHistoryRequest(_message.Message):
         request_id: _builtins.str = ...,
         marks: _abc.Iterable[_choice_pb2.PastMark] | None = ...,
         reference: _builtins.str = ...,
+        layout: _layout_pb2.SheetLayout | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["layout", b"layout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "choices", b"choices", "marks", b"marks", "reference", b"reference", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "choices", b"choices", "layout", b"layout", "marks", b"marks", "reference", b"reference", "request_id", b"request_id", "study", b"study"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -837,7 +867,7 @@ class ListComparisonsRequest(_message.Message):
     page_token: _builtins.str
     for_judge: _builtins.str
     """If set, leaves out the comparisons that this judge has answered or skipped. The empty name
-    is the unnamed judge.
+    is the unnamed judge. Every second judge gets a blind pair in the reverse order.
     """
     def __init__(
         self,
@@ -1319,7 +1349,9 @@ Global___GetPhotoRequest: _TypeAlias = GetPhotoRequest  # noqa: Y015
 
 @_typing.final
 class GetPhotoResponse(_message.Message):
-    """The photo, as it was attached."""
+    """The photo, without its metadata. Its pixels, colour profile and orientation are as they were
+    attached.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

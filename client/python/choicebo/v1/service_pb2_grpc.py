@@ -259,7 +259,8 @@ class ChoiceServiceServicer:
 
     def RetractChoice(self, request, context):
         """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
-        is open again. Errors: CHOICE_NOT_FOUND.
+        is open again. In a blind test, an answer stands until its judge gives another.
+        Errors: CHOICE_NOT_FOUND.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

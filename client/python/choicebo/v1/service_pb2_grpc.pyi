@@ -83,7 +83,8 @@ class ChoiceServiceStub:
     """
     RetractChoice: _grpc.UnaryUnaryMultiCallable[_service_pb2.RetractChoiceRequest, _service_pb2.RetractChoiceResponse]
     """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
-    is open again. Errors: CHOICE_NOT_FOUND.
+    is open again. In a blind test, an answer stands until its judge gives another.
+    Errors: CHOICE_NOT_FOUND.
     """
     RetractMark: _grpc.UnaryUnaryMultiCallable[_service_pb2.RetractMarkRequest, _service_pb2.RetractMarkResponse]
     """Withdraws a mark. The model forgets it, and the history keeps it. Errors: MARK_NOT_FOUND."""
@@ -165,7 +166,8 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     """
     RetractChoice: _aio.UnaryUnaryMultiCallable[_service_pb2.RetractChoiceRequest, _service_pb2.RetractChoiceResponse]  # type: ignore[assignment]
     """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
-    is open again. Errors: CHOICE_NOT_FOUND.
+    is open again. In a blind test, an answer stands until its judge gives another.
+    Errors: CHOICE_NOT_FOUND.
     """
     RetractMark: _aio.UnaryUnaryMultiCallable[_service_pb2.RetractMarkRequest, _service_pb2.RetractMarkResponse]  # type: ignore[assignment]
     """Withdraws a mark. The model forgets it, and the history keeps it. Errors: MARK_NOT_FOUND."""
@@ -310,7 +312,8 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.RetractChoiceResponse, _abc.Awaitable[_service_pb2.RetractChoiceResponse]]:
         """Withdraws a choice or a skip. The model forgets it, the history keeps it, and its comparison
-        is open again. Errors: CHOICE_NOT_FOUND.
+        is open again. In a blind test, an answer stands until its judge gives another.
+        Errors: CHOICE_NOT_FOUND.
         """
 
     @_abc_1.abstractmethod

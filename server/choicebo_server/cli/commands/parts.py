@@ -13,7 +13,6 @@ from choicebo.v1.choice_pb2 import Comparison
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.assignments import assigned
 from choicebo_server.cli.connection import connected, typed
-from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup
 from choicebo_server.cli.output import json_option, say, show_json, show_parts, title, working
 from choicebo_server.formats.files import read_bytes
@@ -175,15 +174,9 @@ def add(
         note=note,
         batch=batch,
     )
-    reply = lookup.call("AddCandidates", api.AddCandidatesRequest(study=study, candidates=[part]))
+    request = api.AddCandidatesRequest(study=study, candidates=[part], as_reference=reference)
+    reply = lookup.call("AddCandidates", request)
     [added] = reply.candidates
-    if reference:
-        try:
-            lookup.set_reference(added.id)
-        except Failure as failure:  # a controller's token may add a part, but not change the study
-            finish = f"choicebo reference {study} {added.label}"
-            half = f"part {added.label} was added, but is not the reference until you run: {finish}"
-            raise Failure(Exit(failure.exit_code), *failure.lines, half) from failure
     role = " as the reference. Keep it at hand" if reference else ""
     return show_json(reply) if as_json else say(f"Added part {added.label}{role}.")
 
@@ -200,7 +193,8 @@ def attach(
 ) -> None:
     """Give a part a photo, for the judge's page.
 
-    PHOTO is a JPEG, PNG or WebP file of up to 3 MB. It replaces any earlier one.
+    PHOTO is a JPEG, PNG or WebP file of up to 3 MB. It replaces any earlier one. Its metadata,
+    such as a GPS position, is removed.
     """
     if remove == (photo is not None):
         raise click.UsageError("Give either a photo or --none")

@@ -98,11 +98,10 @@ def update(
     if earlier and not added:
         raise Failure(Exit.INVALID, f"--earlier is for a new parameter, and {file} adds none")
 
+    keys = [*STATED_IN_FILE, *(["layout"] if wanted.HasField("layout") else [])]
     request = api.UpdateStudyRequest(
         study=wanted,
-        update_mask=FieldMask(
-            paths=[*STATED_IN_FILE, *(["catalogue"] if stated.catalogue else [])]
-        ),
+        update_mask=FieldMask(paths=[*keys, *(["catalogue"] if stated.catalogue else [])]),
         catalogue=_catalogue(stated),
         earlier_settings=assigned(earlier, added).settings,
     )
@@ -110,7 +109,7 @@ def update(
         reply = client.call("UpdateStudy", request)
     if as_json:
         return show_json(reply)
-    changed = [key for key in STATED_IN_FILE if getattr(before, key) != getattr(reply.study, key)]
+    changed = [key for key in keys if getattr(before, key) != getattr(reply.study, key)]
     if stated.catalogue and reply.study.etag != before.etag:
         changed.append(f"a catalogue of {counted(reply.study.counts.catalogue, 'recipe')}")
     return say(f"Updated {before.name}: {', '.join(changed) or 'nothing has changed'}.")
