@@ -1,5 +1,5 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile [--build-arg TORCH_INDEX=URL] -t choicebo:0.1.0 .
+#   docker build -f deploy/Dockerfile [--build-arg TORCH_INDEX=URL] -t choicebo:0.3.0 .
 FROM python:3.11-slim AS build
 
 # An index of PyTorch's CPU builds. Without it pip takes the default build, which works as well

@@ -6,7 +6,7 @@ name: choicebo
 
 services:
   server:
-    image: choicebo:0.1.0
+    image: choicebo:0.3.0
     build:
       context: ..
       dockerfile: deploy/Dockerfile

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(choicebo VERSION 0.1.0 LANGUAGES CXX)
+project(choicebo VERSION 0.3.0 LANGUAGES CXX)
 
 option(CHOICEBO_EXAMPLES "Build the example controller" ${PROJECT_IS_TOP_LEVEL})
 

@@ -4,7 +4,7 @@
 
   <groupId>choicebo</groupId>
   <artifactId>choicebo-client</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <description>The Java client of choicebo</description>
 
   <properties>
