@@ -17,11 +17,13 @@ HALF_A_PERCENT = 0.005  # a share is shown as a whole percentage
 
 
 def checked(process: Process, judge: Ranker, end: Conclusion) -> Result:
-    """`width` is there if the window holds, and `covered` if there is a reference."""
-    box = Box(process, judge, end)
-    figures = {"met": box.share_met()}
-    if figures["met"] >= LEVEL:
-        figures["width"] = box.width()
+    """`met` is there if there is a window, `width` if it holds, and `covered` with a reference."""
+    figures = {}
+    if end.window:
+        box = Box(process, judge, end)
+        figures["met"] = box.share_met()
+        if figures["met"] >= LEVEL:
+            figures["width"] = box.width()
     if (stated := end.beats_reference) and process.today:
         [truth] = judge.share_won(process, columns([end.settings]), columns([process.today]))
         figures["covered"] = float(

@@ -70,7 +70,12 @@ class Process:
 
     @cached_property
     def best(self) -> float:
-        return highest(self.space, self.worth)
+        return float(self.worth(columns(self.space.decode(self.summit[None])))[0])
+
+    @cached_property
+    def summit(self) -> Array:
+        """The best recipe, encoded."""
+        return _fittest(self.space, self.worth)
 
     @cached_property
     def median(self) -> float:
@@ -120,6 +125,10 @@ def count(x: Recipes) -> int:
 
 
 def highest(space: Space, formula: Formula) -> float:
+    return float(formula(columns(space.decode(_fittest(space, formula)[None])))[0])
+
+
+def _fittest(space: Space, formula: Formula) -> Array:
     """By differential evolution, whose moves keep a mixture's total.
 
     The formula must itself be low where a constraint is broken.
@@ -137,7 +146,7 @@ def highest(space: Space, formula: Formula) -> float:
         reached = formula(columns(space.decode(children)))
         better = reached > values
         points[better], values[better] = children[better], reached[better]
-    return float(values.max())
+    return np.asarray(points[values.argmax()])
 
 
 def _sample(space: Space) -> Array:

@@ -1,0 +1,3 @@
+from benchmarks.plant import honesty
+
+honesty.BENCHMARK.command(honesty.__doc__)()
