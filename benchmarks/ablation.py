@@ -20,7 +20,7 @@ WITHOUT: dict[str, dict[str, dict[str, object]]] = {
     "front": {
         "nothing": {},
         "REJECTIONS_PER_UTILITY": {"learning.selection.REJECTIONS_PER_UTILITY": 1},
-        "MARGINS": {"proposals.hypervolume.MARGINS": (8.0, 8.0)},
+        "MARGINS": {"goals.hypervolume.MARGINS": (8.0, 8.0)},
     },
     "one": {
         "nothing": {},

@@ -44,7 +44,7 @@ class ChoiceGP(Model):
         self,
         space: Space,
         problem: Problem | None,
-        chains: Posterior,
+        restarts: Posterior,
         *,
         reviewed: int = 0,
         judge: str | None = None,
@@ -55,10 +55,10 @@ class ChoiceGP(Model):
         self.reviewed = reviewed
         self.judge = judge
         if judge is None:
-            slip_rates = Habits.of(chains.state.nuisance).slip_rates.mean(0)
-            self.restarts = replace(chains, shares=self.roster.shares(slip_rates))
+            slip_rates = Habits.of(restarts.state.nuisance).slip_rates.mean(0)
+            self.restarts = replace(restarts, shares=self.roster.shares(slip_rates))
         else:
-            self.restarts = chains.seen_by(self.roster.groups[judge])
+            self.restarts = restarts.seen_by(self.roster.groups[judge])
 
     @classmethod
     def prior(cls, space: Space, kernel: Kernel, utilities: int) -> "ChoiceGP":
@@ -86,6 +86,19 @@ class ChoiceGP(Model):
     @property
     def judges(self) -> tuple[str, ...]:
         return self.roster.names
+
+    @cached_property
+    def pair_variances(self) -> Tensor:
+        """Of the noise with which each taste sees a difference in liking: (restarts, tastes).
+
+        It is one for a judge who compares parts. One who only scores them has their scores' noise.
+        """
+        roster, (slopes, variances) = self.roster, self.habits.scoring.unbind(-1)
+        scorers = torch.tensor([name in roster.scorers for name in roster.names])
+        sharpness = (slopes / (2 * variances).sqrt()).where(scorers, 1.0)
+        groups = torch.tensor(list(roster.groups.values()))
+        by_taste = torch.zeros(len(slopes), roster.tastes).index_add_(1, groups, sharpness)
+        return (groups.bincount() / by_taste.clamp(min=1e-6)).square()
 
     def seen_by(self, judge: str | None) -> "ChoiceGP":
         """The model of one judge. Of one who has said nothing, the panel is the best guess."""
@@ -117,7 +130,7 @@ class ChoiceGP(Model):
             noise = observation_noise.double().expand(*X.shape[:-1], self.num_outputs)
             extra = extra + noise.reshape(*sets.shape[:2], -1).movedim(-1, 0)
         elif observation_noise:
-            extra = extra + restart.part_variance[..., None, None]
+            extra = extra + restart.variances.luck[..., None, None]
         covariance = covariance + extra.diag_embed()
         normals = [
             MultivariateNormal(
@@ -152,7 +165,8 @@ class ChoiceGP(Model):
         size, weights = sets.shape[1], self.roster.weights
         if self.judge is not None:
             weights = torch.tensor([name == self.judge for name in self.judges]).double()
-        weights, heard = weights.topk(min(int(weights.count_nonzero()), MAX_TASTES))
+        voices = 1 if size == 1 else MAX_TASTES  # every judge chooses the only part
+        weights, heard = weights.topk(min(int(weights.count_nonzero()), voices))
         answers = torch.zeros(len(sets), 2**size, dtype=torch.float64)
         for weight, judge in zip((weights / weights.sum()).tolist(), heard.tolist(), strict=True):
             samples = max(_LEAST_ANSWERS, round(weight * SIMULATED_ANSWERS))

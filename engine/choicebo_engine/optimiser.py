@@ -24,10 +24,11 @@ from choicebo_engine.results import (
     Recommendation,
 )
 from choicebo_engine.space import Region, Settings
+from choicebo_engine.space.regions.region import SAME_STEPPED
 from choicebo_engine.study import MAX_SET_SIZE, Candidate, Role, Status, Study
 
 if TYPE_CHECKING:
-    from choicebo_engine.conclusions.recipe import Concluded
+    from choicebo_engine.conclusions.tested import Concluded
     from choicebo_engine.learning.surrogates import Surrogates
 
 # Samples behind the pick of comparisons.
@@ -74,7 +75,7 @@ def ask(
     if count is None:
         count = max(1, study.options.set_size - len(linking.partners(study)))
     region = study.space.region(study.space.clean_context(context, complete=count > 0))
-    rng = np.random.default_rng(seed)
+    rng, batch = np.random.default_rng(seed), batch or f"\0{len(study.candidates)}"
     to_design = count
     if study.has_evidence():
         to_design = min(count, max(0, study.initial_candidates - len(study.tried())))
@@ -84,11 +85,11 @@ def ask(
 
         surrogates = _surrogates(study, seed, checkpoint)
         head_start, checkpoint = HeadStart.of(surrogates), surrogates.checkpoint.write(study)
-    grown = _with(study, region, design(study, region, to_design, rng, head_start))
+    grown = _with(study, region, design(study, region, to_design, rng, head_start), batch)
     comparisons = None
     if to_design < count or (len(grown.candidates) == len(study.candidates) and study.is_judged()):
         grown, comparisons, checkpoint = _from_model(
-            study, grown, region, count - to_design, rng, checkpoint
+            study, grown, region, count - to_design, batch, rng, checkpoint
         )
     new = grown.candidates[len(study.candidates) :]
     if comparisons is None:
@@ -184,7 +185,7 @@ def _concluded(
     judge: str | None,
     least_pleased: bool,
 ) -> "Concluded":
-    from choicebo_engine.conclusions.recipe import Concluded
+    from choicebo_engine.conclusions.tested import Concluded
 
     surrogates = _surrogates(study, seed, checkpoint, judge)
     return Concluded.of(surrogates, context, seed=seed, least_pleased=least_pleased)
@@ -217,42 +218,60 @@ def _confirming(end: "Concluded", pairs: int | None) -> Proposal:
         tuple(settings for _, settings in parts),
         tuple(tuple(rng.permutation(pair).tolist()) for pair in np.reshape(shown, (pairs, 2))),
         exhausted=False,
-        checkpoint=end.joint.surrogates.checkpoint.write(study),
+        checkpoint=end.goal.belief.surrogates.checkpoint.write(study),
         roles=tuple(role for role, _ in parts),
     )
 
 
 def _from_model(
-    study: Study, grown: Study, region: Region, count: int, rng: np.random.Generator, start: bytes
+    study: Study,
+    grown: Study,
+    region: Region,
+    count: int,
+    batch: str,
+    rng: np.random.Generator,
+    start: bytes,
 ) -> tuple[Study, list[tuple[int, ...]] | None, bytes]:
     """`grown` with `count` more candidates, comparisons if a judge is known, and a checkpoint."""
     import torch
 
     from choicebo_engine.comparisons.informative import informative_sets
+    from choicebo_engine.goals.aims import goal_of
     from choicebo_engine.proposals.batch import PROPOSAL_SAMPLES, propose
-    from choicebo_engine.proposals.samples import JointSamples
 
     fitting, sampling, searching, comparing = rng.integers(2**62, size=4).tolist()
     surrogates = _surrogates(study, fitting, start)
     generator = torch.Generator().manual_seed(sampling)
     if count:
-        joint = JointSamples.draw(surrogates, region.context, PROPOSAL_SAMPLES, generator)
+        goal = goal_of(surrogates, region.context, PROPOSAL_SAMPLES, generator)
         acquisition, walk = study.options.acquisition, Walk.of(grown, region)
-        points, _ = propose(
-            grown, joint, region, count, acquisition=acquisition, seed=searching, walk=walk
+        points = propose(
+            grown,
+            goal,
+            region,
+            count,
+            acquisition=acquisition,
+            seed=searching,
+            walk=walk,
+            batch=batch,
         )
-        grown = _with(grown, region, points)
+        grown = _with(grown, region, points, batch)
     comparisons = None
     if surrogates.judge:
         new = len(grown.candidates) - len(study.candidates)
-        joint = JointSamples.draw(surrogates, region.context, _COMPARISON_SAMPLES, generator)
+        goal = goal_of(surrogates, region.context, _COMPARISON_SAMPLES, generator)
         limit = _most_questions(study, new)
-        comparisons = informative_sets(grown, joint, new, limit=limit, seed=comparing)
+        comparisons = informative_sets(grown, goal, new, limit=limit, seed=comparing)
     return grown, comparisons, surrogates.checkpoint.write(study)
 
 
-def _with(study: Study, region: Region, points: NDArray[np.float64]) -> Study:
-    new = (Candidate(settings, Status.PENDING) for settings in region.decode(points))
+def _with(study: Study, region: Region, points: NDArray[np.float64], batch: str) -> Study:
+    """A recipe that is made again has the very settings that it had, to the last digit."""
+    recipes, known = region.decode(points), study.points()
+    for row, point in enumerate(points):
+        for part in np.flatnonzero(np.abs(known - point).max(1) < SAME_STEPPED)[:1]:
+            recipes[row] = {**study.candidates[part].settings, **region.context}
+    new = (Candidate(settings, Status.PENDING, batch=batch) for settings in recipes)
     return replace(study, candidates=(*study.candidates, *new))
 
 

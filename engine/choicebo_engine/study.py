@@ -23,6 +23,8 @@ from choicebo_engine.space import Formula, Settings, Space, SpaceError
 MAX_INITIAL_CANDIDATES = 20
 # An earlier study gives the broad shape, so one comparison's worth of parts is enough.
 HEAD_START_CANDIDATES = 3
+# Below this many answers and marks, it is too early to say.
+FEW_ANSWERS = 12
 # The nine-point hedonic scale of sensory science.
 DEFAULT_SCALE = (1.0, 9.0)
 
@@ -190,6 +192,10 @@ class Study:
         comparable = len(scored) > len({judge for judge, _ in scored})
         return bool(self.training_choices()) or comparable or self.has_verdicts()
 
+    def is_too_early(self) -> bool:
+        """Whether the prior still has more say in a conclusion than the judges have."""
+        return len(self.training_choices()) + len(self.training_marks()) < FEW_ANSWERS
+
     def has_verdicts(self) -> bool:
         return any(mark.acceptable is not None for mark in self.training_marks())
 
@@ -200,13 +206,8 @@ class Study:
         return {**self.candidates[self.reference].settings, **context}
 
     def last_run(self) -> Candidate | None:
-        """Where a move starts: the newest part that is not abandoned, even one still to be made.
-
-        While the user has added every part, their order says nothing, and it is the reference.
-        """
+        """Where a move starts: the newest part that is not abandoned, even one still to be made."""
         runs = [part for part in self.candidates if part.status is not Status.ABANDONED]
-        if self.reference is not None and all(part.added for part in runs):
-            return self.candidates[self.reference]
         return runs[-1] if runs else None
 
     def unshown(self) -> list[int]:

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from choicebo_engine.comparisons.linking import available_parts, barred_sets
-from choicebo_engine.inference.paths import in_a_row
+from choicebo_engine.goals.baseline import prune
+from choicebo_engine.goals.goal import Goal
 from choicebo_engine.likelihood.judge import answers, perceived, rankings
-from choicebo_engine.proposals.baseline import prune
-from choicebo_engine.proposals.samples import JointSamples
 from choicebo_engine.study import Status, Study
 
 # Sets that are scored for each new part, and among old parts. More find better ones, slowly.
@@ -46,7 +45,7 @@ _PARTNER_FLOOR = 0.02
 
 
 def informative_sets(
-    study: Study, joint: JointSamples, new: int, *, limit: int, seed: int
+    study: Study, goal: Goal, new: int, *, limit: int, seed: int
 ) -> list[tuple[int, ...]]:
     """Up to `limit` sets, with at least one for each of the study's last `new` candidates.
 
@@ -62,7 +61,7 @@ def informative_sets(
     size = min(study.options.set_size, len(parts))
     if size < 2:
         return []
-    values, threshold, relevance = _part_samples(study, joint, parts, generator)
+    values, threshold, relevance = _part_samples(study, goal, parts, generator)
     fresh, meetings = range(len(parts) - new, len(parts)), _meetings(study, parts, relevance)
     newcomers = [tuple(fresh[k::limit][:size]) for k in range(min(new, limit))]
     missed = [row for row, part in enumerate(parts) if part in unshown and part < first_new]
@@ -130,27 +129,15 @@ def _agreement(
 
 
 def _part_samples(
-    study: Study, joint: JointSamples, parts: list[int], generator: torch.Generator
+    study: Study, goal: Goal, parts: list[int], generator: torch.Generator
 ) -> tuple[Tensor, Tensor, NDArray[np.float64]]:
     """Samples of these very parts' utilities and of τ, and each one's chance to be unbeaten."""
-    model = joint.surrogates.judge
-    assert model is not None
-    posterior = model.restarts
-    row_of = {part: row for row, part in enumerate(posterior.edges.parts.tolist())}
-    points = torch.from_numpy(study.space.encode([study.candidates[i].settings for i in parts]))
-    judged = torch.tensor([part in row_of for part in parts])
-    joint = joint.including(points[~judged][-_JOINT_NEWCOMERS:], generator)
-    front = joint.front(points, parts)
-    assert joint.utilities is not None
-    weights = joint.utilities.weights[:, :, : posterior.features.shape[-1]]
-
-    noise = torch.randn(*weights.shape[:2], len(parts), weights.shape[-1], generator=generator)
-    values = joint.utilities(points) + in_a_row(
-        noise * posterior.part_variance.sqrt()[..., None, None]
-    )
-    rows = torch.tensor([row_of[part] for part in parts if part in row_of], dtype=torch.long)
-    values[:, judged] = in_a_row(posterior.values(weights, rows))
-    threshold = joint.by_sample(model.habits.threshold)
+    model = goal.belief.judge
+    points = goal.belief.surrogates.encode(*(study.candidates[i].settings for i in parts))
+    judged = torch.isin(torch.tensor(parts), model.restarts.edges.parts)
+    goal = goal.including(points[~judged][-_JOINT_NEWCOMERS:], generator)
+    front, values = goal.front(points), goal.belief.of_parts(study, parts, generator)
+    threshold = goal.belief.by_sample(model.habits.threshold)
 
     relevance = np.full(len(parts), _LEAST_RELEVANCE)
     leading = prune(front, generator)

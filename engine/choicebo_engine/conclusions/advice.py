@@ -1,6 +1,5 @@
 """Whether to go on, to confirm or to stop."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +7,16 @@ import torch
 from torch import Tensor
 
 from choicebo_engine.conclusions.confirmation import HYPOTHESES, kind_of_test
+from choicebo_engine.conclusions.figures import beats_reference
 from choicebo_engine.conclusions.flags import all_outside, broken_limits
-from choicebo_engine.conclusions.recipe import Concluded
-from choicebo_engine.conclusions.share import beats_reference
+from choicebo_engine.conclusions.tested import Concluded
+from choicebo_engine.goals.aims import goal_of
+from choicebo_engine.goals.baseline import baseline, prune
+from choicebo_engine.goals.goal import Goal
+from choicebo_engine.goals.hypervolume import Front, Hypervolume
 from choicebo_engine.learning.surrogates import Surrogates
-from choicebo_engine.proposals.baseline import baseline, prune
 from choicebo_engine.proposals.batch import PROPOSAL_SAMPLES, propose
-from choicebo_engine.proposals.hypervolume import Front, Hypervolume
 from choicebo_engine.proposals.maximiser import NEARBY_WIDTH, scatter
-from choicebo_engine.proposals.samples import WANTED_SUCCESS, JointSamples
 from choicebo_engine.results import Advice
 from choicebo_engine.space import EmptySpaceError, Region
 from choicebo_engine.study import Role, Status, Study
@@ -52,13 +52,13 @@ def advise_without_evidence(study: Study, *, seed: int) -> Advice:
 def advise(surrogates: Surrogates, *, seed: int) -> Advice:
     study = _without_pending(surrogates.study)
     generator, region = torch.Generator().manual_seed(seed), _latest_region(study)
-    joint = JointSamples.draw(surrogates, region.context, PROPOSAL_SAMPLES, generator)
-    best, _ = propose(study, joint, region, 1, acquisition="ehvi", seed=seed)
+    goal = goal_of(surrogates, region.context, PROPOSAL_SAMPLES, generator)
+    best = propose(study, goal, region, 1, acquisition="ehvi", seed=seed)
     if not len(best):
         return _ALL_TRIED
-    front = joint.front(baseline(study, region.context)[1])
+    front = goal.front(baseline(study, region.context)[1])
     front = front.rows(prune(front, generator))
-    gain = expected_gain(joint, front, region, torch.from_numpy(best), seed=seed)
+    gain = expected_gain(goal, front, region, torch.from_numpy(best), seed=seed)
     if any(broken_limits(study, study.made())):
         return Advice(True, "Go on, or change the limits: no part has kept them so far.", gain)
     if any(all_outside(study, region.context)):
@@ -98,7 +98,7 @@ def advise_on(end: Concluded) -> Advice:
     else:
         why = f"little is left to find, since {standing}"
 
-    share = beats_reference(end.joint, end.point)
+    [share] = beats_reference(end.values, end.goal.today)
     if share is None:
         return Advice(False, f"Stop: {why}. To confirm the recipe, set a reference.", gain)
     if end.trial:
@@ -109,9 +109,7 @@ def advise_on(end: Concluded) -> Advice:
     return Advice(False, f"Confirm now: {why}.", gain, confirm=True)
 
 
-def expected_gain(
-    joint: JointSamples, front: Front, region: Region, point: Tensor, *, seed: int
-) -> float:
+def expected_gain(goal: Goal, front: Front, region: Region, point: Tensor, *, seed: int) -> float:
     """What a part adds to the front, as a share of the way from a typical recipe to the front.
 
     That is the mean over the directions of a trade-off. The samples that picked the point flatter
@@ -119,10 +117,10 @@ def expected_gain(
     """
     volume = Hypervolume.of(front, torch.Generator().manual_seed(seed))
     spread = torch.from_numpy(region.sample(_RIVALS, np.random.default_rng(seed)))
-    typical = volume.reach(joint(spread)[0]).median(0).values
+    typical = volume.reach(goal.merit(goal.belief.at(spread))).median(0).values
     held, reached = (
         volume.reach(each.values).where(each.within[..., None], typical).amax(0).maximum(typical)
-        for each in (front, front.plus(joint.front(point)))
+        for each in (front, front.plus(goal.front(point)))
     )
     return float(((reached - held) / (reached - typical).clamp(min=1e-9)).mean())
 
@@ -131,15 +129,16 @@ def expected_regret(end: Concluded) -> float:
     """How far the recipe falls short of the best, as a share of the best's lead on the median."""
     rng, generator = np.random.default_rng(end.seed), torch.Generator().manual_seed(end.seed)
     spread = end.region.sample(_RIVALS, rng)
-    nearby = end.region.snap(scatter(end.point.numpy(), _RIVALS, NEARBY_WIDTH, rng))
-    rivals = torch.from_numpy(
-        end.region.untaken(np.concatenate([spread, nearby]), end.point.numpy())
-    )
-    joint = end.joint.including(rivals, generator)
-    (own,), (values,), within = joint(end.point)[0], *joint(rivals)
-    runs = joint.log_failure_penalty(rivals) >= math.log(WANTED_SUCCESS)
-    best = torch.cat([own, values.masked_fill((within < 0.5) | ~runs[:, None], -torch.inf)]).amax(0)
-    lead = best - joint(torch.from_numpy(spread))[0][0].median(0).values
+    point = end.values.points.numpy()
+    nearby = end.region.snap(scatter(point, _RIVALS, NEARBY_WIDTH, rng))
+    points = torch.from_numpy(end.region.untaken(np.concatenate([spread, nearby]), point))
+    goal = end.goal.including(points, generator)
+    rivals, [own] = goal.belief.at(points), goal.merit(end.values)
+    allowed = goal.within(rivals) > 0.5
+    if goal.runs:
+        allowed &= goal.runs.slack(rivals)[:, None] >= 0
+    best = torch.cat([own, goal.merit(rivals)[0].masked_fill(~allowed, -torch.inf)]).amax(0)
+    lead = best - goal.merit(goal.belief.at(torch.from_numpy(spread)))[0].median(0).values
     return float(((best - own).mean() / lead.mean().clamp(min=1e-9)).clamp(0, 1))
 
 

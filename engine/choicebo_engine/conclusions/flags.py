@@ -22,7 +22,7 @@ def of_standings(study: Study, context: Settings) -> tuple[str, ...]:
     if not study.made():
         failed = study.having(Status.FAILED)
         return ("Every run so far has failed." if failed else "No part has been made yet.",)
-    from choicebo_engine.proposals.baseline import baseline  # it imports torch
+    from choicebo_engine.goals.baseline import baseline  # it imports torch
 
     parts, _ = baseline(study, context)
     warnings = [*broken_limits(study, parts), *_unjudged(study), *all_outside(study, context)]

@@ -1,32 +1,27 @@
 """The window: a box around the recipe in which parts are still good, with all settings drifting.
 
 The box grows from the recipe, a slab on each face at a time. A slab is kept only if its points
-meet the claims often enough, so the whole box does too. Each face's step is in proportion to how
+meet each claim often enough, so the whole box does too. Each face's step is in proportion to how
 far it could go alone, so that the faces share the room. No face goes past the parts made.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.stats import qmc
-from torch import Tensor
 
-from choicebo_engine.conclusions.recipe import Concluded
+from choicebo_engine.goals.aims import alike, liking_claims
+from choicebo_engine.goals.baseline import explored
+from choicebo_engine.goals.goal import Constraint, Goal
 from choicebo_engine.results import Claim
 from choicebo_engine.space import Linear, Settings
 from choicebo_engine.space.axes import Array, Axes
 from choicebo_engine.space.parameters import Numeric
 
-# The least chance that the recipe, or a random point of a slab, meets the claims. The inside of the
-# box does better than its last slabs.
-LEAST_CHANCE = 0.85
-# A slab also keeps this share of the recipe's own chance. Higher makes the window surer, and
-# narrower.
-SLAB_LEVEL = 0.95
 # At this chance, and free to pass the parts made, the box is as wide as the model thinks the true
 # window is. A range that would grow by this factor is short of data.
 _LIKELY_LEVEL = 0.5
@@ -39,7 +34,6 @@ _ROUNDS = 12
 _PROJECTIONS = 30
 
 Mask = NDArray[np.bool_]
-Meets = Callable[[Tensor], Tensor]  # from points to whether each does: (points, samples)
 
 
 @dataclass(frozen=True)
@@ -49,69 +43,75 @@ class Window:
     short_of_data: tuple[str, ...]
 
     @classmethod
-    def around(cls, end: Concluded) -> "Window":
-        claims, on_quality = _claims(end)
-        numbers = [
-            p for p in end.study.space.parameters if isinstance(p, Numeric) and not p.context
-        ]
+    def around(cls, goal: Goal, recipe: Settings, context: Settings, *, seed: int) -> "Window":
+        """It has no ranges and no claims where the data cannot support a window."""
+        study, claims = goal.belief.study, _claims(goal, recipe)
+        numbers = [p for p in study.space.parameters if isinstance(p, Numeric) and not p.context]
+        values = goal.belief.of_recipes(recipe)
+        if study.is_too_early() or any(claim.slack(values) < 0 for claim in claims.values()):
+            return cls({}, (), ())
         if not numbers:
-            return cls({}, claims, ())
-        box = _Box(end, numbers, on_quality)
-        level = max(LEAST_CHANCE, SLAB_LEVEL * box.own_chance)
-        sure = box.grown(np.stack([box.centre, box.centre]), level, box.explored())
-        likely = box.grown(sure, _LIKELY_LEVEL, np.array([0.0, 1.0]))
+            return cls({}, tuple(claims), ())
+        box = _Box(goal, recipe, context, numbers, list(claims.values()), seed)
+        levels = np.array([claim.level for claim in claims.values()])
+        sure = box.grown(np.stack([box.centre, box.centre]), levels, box.explored())
+        likely = box.grown(sure, np.full(len(claims), _LIKELY_LEVEL), np.array([0.0, 1.0]))
         short = np.ptp(likely, axis=0) > _SHORT_OF_DATA * np.ptp(sure, axis=0)
         names = [parameter.name for parameter in numbers]
         ranges = dict(zip(names, box.ranges(sure), strict=True))
-        return cls(ranges, claims, tuple(np.array(names, object)[short]))
+        if not np.ptp(sure, axis=0).any():
+            return cls({}, (), ())
+        return cls(ranges, tuple(claims), tuple(np.array(names, object)[short]))
 
 
-def _claims(end: Concluded) -> tuple[tuple[Claim, ...], list[Meets]]:
-    """What the window promises, and the tests of those promises that are about liking."""
-    joint, own = end.joint, end.joint.liking(end.point)[0]
-    tests: dict[Claim, Meets] = {}
-    if end.study.has_verdicts():
-        tests["acceptable"] = lambda points: joint.panel_liking(points) >= 0
-    if (reference := joint.reference) is not None and not end.is_reference:
-        tests["no_worse"] = lambda points: joint.liking(points) >= reference
-    # A claim that the recipe itself is unlikely to meet would be false even of a single point.
-    tests = {c: met for c, met in tests.items() if met(end.point).float().mean() >= LEAST_CHANCE}
-    tests = tests or {"alike": lambda points: joint.liking(points) >= own - joint.noticeable()}
-    claims = list(tests)
-    if any(gauge.objective.has_limits for gauge in joint.surrogates.gauges):
-        claims.append("within_limits")
-    if joint.surrogates.runs:
-        claims.append("runs")
-    return tuple(claims), list(tests.values())
+def _claims(goal: Goal, recipe: Settings) -> dict[Claim, Constraint]:
+    """What the window promises. A claim that the recipe itself may miss is not made."""
+    values, claims = goal.belief.of_recipes(recipe), liking_claims(goal)
+    if goal.today and goal.today.points.equal(values.points):
+        del claims["no_worse"]
+    claims = {name: claim for name, claim in claims.items() if claim.slack(values) >= 0}
+    claims = claims or {"alike": alike(goal, values)}
+    if "within_limits" in goal.constraints:
+        claims["within_limits"] = goal.constraints["within_limits"]
+    return claims | ({"runs": goal.runs} if goal.runs else {})
 
 
 class _Box:
     """A box is its low and its high corner, (2, axes), in the units of `Axes`."""
 
-    def __init__(self, end: Concluded, numbers: Sequence[Numeric], tests: list[Meets]) -> None:
-        space = end.study.space
-        self._end, self._tests, self._axes = end, tests, Axes(numbers)
+    def __init__(
+        self,
+        goal: Goal,
+        recipe: Settings,
+        context: Settings,
+        numbers: Sequence[Numeric],
+        claims: list[Constraint],
+        seed: int,
+    ) -> None:
+        space = goal.belief.study.space
+        self._belief, self._recipe, self._context = goal.belief, recipe, context
+        self._claims, self._axes = claims, Axes(numbers)
+        self._point = goal.belief.surrogates.encode(recipe)
         self._columns = [space.columns.index(space.parameters.index(p)) for p in numbers]
-        self.centre: Array = end.point[0, self._columns].numpy()
+        self.centre: Array = self._point[0, self._columns].numpy()
         self._movable = self._axes.high > self._axes.low
-        self._uniform = qmc.Sobol(len(numbers), rng=end.seed).random(_SLAB_POINTS)
+        self._uniform = qmc.Sobol(len(numbers), rng=seed).random(_SLAB_POINTS)
         self._weights = np.array(
             [[c.coefficients.get(p.name, 0) for p in numbers] for c in space.linear], float
         ).reshape(-1, len(numbers))
-        rest = np.array([_total_of(c, end.context) for c in space.linear])
+        rest = np.array([_total_of(c, context) for c in space.linear])
         self._limits = np.array([[c.lower, c.upper] for c in space.linear]).reshape(-1, 2).T - rest
         self._equal: Mask = self._limits[0] == self._limits[1]
-        self.own_chance = float(self._chance_at(self.centre[None])[0])
 
     def explored(self) -> Array:
         """The box that holds the recipe and the parts made, as far as the bounds allow."""
-        made = self._end.joint.surrogates.points[self._end.study.made()][:, self._columns]
+        made = explored(self._belief.study, self._context)[:, self._columns]
         units = np.vstack([made.numpy(), self.centre]).clip(0, 1)
         return np.stack([units.min(0), units.max(0)])
 
-    def grown(self, box: Array, level: float, room: Array) -> Array:
+    def grown(self, box: Array, levels: Array, room: Array) -> Array:
         signs, box = np.array([[-1.0], [1.0]]), box.copy()
-        steps = self._reach(level) / _STEPS * self._movable
+        steps = self._reach(levels) / _STEPS * self._movable
         for _ in range(_ROUNDS):
             wanted = np.clip(box + signs * steps, room[0], room[1])
             if (wanted == box).all():
@@ -123,7 +123,7 @@ class _Box:
             slabs = np.repeat(trial[None], len(faces), 0)
             for slab, (side, axis) in zip(slabs, faces, strict=True):
                 slab[1 - side, axis] = box[side, axis]
-            kept = self._chance(slabs) >= level
+            kept = (self._chances(slabs) >= levels).all(1)
             box[*faces[kept].T] = trial[*faces[kept].T]
             steps[*faces[~kept].T] /= 2
         return box
@@ -140,24 +140,24 @@ class _Box:
             ends = np.sort((total - rest)[:, used] / weights[used], axis=0)
             low[used], high[used] = np.maximum(low[used], ends[0]), np.minimum(high[used], ends[1])
         return [
-            parameter.inner_range(a, float(self._end.settings[parameter.name]), b)
+            parameter.inner_range(a, float(self._recipe[parameter.name]), b)
             for parameter, a, b in zip(
                 self._axes.parameters, low.tolist(), high.tolist(), strict=True
             )
         ]
 
-    def _reach(self, level: float) -> Array:
+    def _reach(self, levels: Array) -> Array:
         """How far each face could go alone, (2, axes). Twice the range if nothing stops it.
 
-        The level is a share of the recipe's own chance. A recipe on the edge of one claim would
-        otherwise have no reach even along the settings that do not bear on that claim.
+        The recipe's own risk is allowed on top. One on the edge of a claim would otherwise have no
+        reach even along the settings that do not bear on that claim.
         """
-        level *= self.own_chance
+        levels = levels * self._chances_at(self.centre[None])[0]
         distances, axes = np.geomspace(0.004, 1, 24), len(self.centre)
         moves = np.array([-1, 1])[:, None, None, None] * np.eye(axes)[:, None] * distances[:, None]
         units = np.clip(self.centre + moves, 0, 1).reshape(-1, axes)
         units = self._on_equalities(units, np.array([[0.0], [1.0]]) * np.ones(axes))[0]
-        fails = self._chance_at(units).reshape(2, axes, -1) < level
+        fails = (self._chances_at(units) < levels).any(1).reshape(2, axes, -1)
         return np.where(fails.any(-1), distances[fails.argmax(-1)], 2.0)
 
     def _within_inequalities(self, box: Array, trial: Array) -> Array:
@@ -171,13 +171,15 @@ class _Box:
 
     def _within_formulas(self, box: Array, trial: Array) -> Array:
         """`trial`, less the moves of faces that might let any point of it break a formula."""
-        end, names = self._end, [parameter.name for parameter in self._axes.parameters]
-        fixed = {n: (float(x), float(x)) for n, x in end.context.items() if not isinstance(x, str)}
+        context, names = self._context, [parameter.name for parameter in self._axes.parameters]
+        fixed = {n: (float(x), float(x)) for n, x in context.items() if not isinstance(x, str)}
 
         def holds(corners: Array) -> bool:
             low, high = self._axes.unclipped(corners).tolist()
             ranges = fixed | dict(zip(names, zip(low, high, strict=True), strict=True))
-            return all(formula.holds_throughout(ranges) for formula in end.study.space.formulas)
+            return all(
+                formula.holds_throughout(ranges) for formula in self._belief.study.space.formulas
+            )
 
         if holds(trial):
             return trial
@@ -187,12 +189,13 @@ class _Box:
             box = wider if holds(wider) else box
         return box
 
-    def _chance(self, slabs: Array) -> Array:
-        """That a random point of each slab meets the claims. Zero if the equalities leave none."""
+    def _chances(self, slabs: Array) -> Array:
+        """That a random point of each slab meets each claim. Zero if the equalities leave none."""
         corners = np.repeat(slabs, _SLAB_POINTS, 0).swapaxes(0, 1)
         units = corners[0] + np.tile(self._uniform, (len(slabs), 1)) * (corners[1] - corners[0])
         units, feasible = self._on_equalities(units, corners)
-        chances, counts = (x.reshape(len(slabs), -1) for x in (self._chance_at(units), feasible))
+        chances = self._chances_at(units).reshape(len(slabs), _SLAB_POINTS, -1)
+        counts = feasible.reshape(len(slabs), _SLAB_POINTS, 1)
         return np.asarray((chances * counts).sum(1) / counts.sum(1).clip(1))
 
     def _on_equalities(self, units: Array, corners: Array) -> tuple[Array, Mask]:
@@ -209,14 +212,11 @@ class _Box:
         reached = np.abs(totals - values @ weights.T) <= 0.01 * np.abs(normals).sum(-1)
         return self._axes.encode(values), np.asarray(reached.all(1))
 
-    def _chance_at(self, units: Array) -> Array:
-        joint, points = self._end.joint, self._end.point.repeat(len(units), 1)
+    def _chances_at(self, units: Array) -> Array:
+        points = self._point.repeat(len(units), 1)
         points[:, self._columns] = torch.from_numpy(units)
-        met = joint.within_limits(points, joint.measured(points))
-        for test in self._tests:
-            met = met * test(points)
-        runs = joint.surrogates.success(points) if joint.surrogates.runs else 1
-        return np.asarray((met.mean(1) * runs).numpy(), float)
+        values = self._belief.at(points)
+        return torch.stack([claim.chance(values) for claim in self._claims], 1).numpy()
 
 
 def _total_of(constraint: Linear, settings: Settings) -> float:

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from choicebo_engine.conclusions import flags, suspects
 from choicebo_engine.conclusions.advice import advise, advise_on, advise_without_evidence
-from choicebo_engine.conclusions.recipe import Concluded
 from choicebo_engine.conclusions.recommendation import Standings
+from choicebo_engine.conclusions.tested import Concluded
 from choicebo_engine.diagnostics.effects import effects
 from choicebo_engine.diagnostics.evidence import HIGH_PARETO_K, WEIGHED_ANSWERS, weigh
 from choicebo_engine.diagnostics.judges import judges
@@ -80,6 +80,7 @@ def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) 
             log_score=float(left_out.probabilities.log().mean()),
         )
     panel, said = judges(study, model, seed=seed), sum(roster.said)
+    variances = model.restarts.variances
     diagnosis = replace(
         diagnosis,
         utilities=model.num_outputs,
@@ -88,7 +89,9 @@ def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) 
         judges=panel,
         slip_rate=sum((1 - judge.reliability) * judge.choices for judge in panel) / said,
         noticeable_difference=float(Habits.of(restart.state.nuisance).threshold),
-        part_noise=float(restart.part_variance.mean().sqrt()),
+        part_noise=float(variances.luck.mean().sqrt()),
+        batch_noise=float(variances.batch.mean().sqrt()),
+        drift=float(variances.drift.mean().sqrt()),
     )
     warnings = _warnings(diagnosis, len(answers), said)
     return replace(diagnosis, warnings=(*diagnosis.warnings, *warnings))

@@ -15,6 +15,7 @@ from choicebo_engine.inference.basis import INDUCING_POINTS, Basis
 from choicebo_engine.inference.posterior import State
 from choicebo_engine.inference.variational import Problem, fit, log_probabilities
 from choicebo_engine.learning.checkpoint import WarmStart
+from choicebo_engine.learning.priors import runs_of
 from choicebo_engine.learning.restarts import NEIGHBOUR_STEPS, RankedFits
 from choicebo_engine.learning.selection import neighbour
 from choicebo_engine.learning.utilities import comparable, learn
@@ -66,7 +67,8 @@ def _subsampled(study: Study, model: ChoiceGP) -> tuple[Problem, State]:
         kept, study.training_marks(), span=high - low, judges=model.roster
     )
     parts = torch.from_numpy(study.points())[likelihood.edges.parts]
-    basis = Basis.over(model.problem.basis.kernel, parts, sparse=len(parts) > INDUCING_POINTS)
+    runs = runs_of(study, likelihood.edges.parts.tolist())
+    basis = Basis.over(model.problem.basis.kernel, parts, runs, sparse=len(parts) > INDUCING_POINTS)
     if basis.inducing is not None:
         rows = torch.linspace(0, len(basis.inducing) - 1, _INDUCING_POINTS).long().unique()
         basis = replace(basis, inducing=basis.inducing[rows])

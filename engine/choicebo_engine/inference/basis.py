@@ -1,7 +1,7 @@
 """The whitened basis of a fit: the parts' values are u = m + F z, with z standard normal a priori.
 
 With few parts the basis is the parts themselves, F is the Cholesky factor of their covariance, and
-nothing is approximated. With many it is a fixed number of inducing points, so that time and memory
+nothing is approximated. With many it is a fixed number of inducing values, so that time and memory
 grow linearly. Nothing else in the fit knows which.
 """
 
@@ -11,13 +11,31 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from choicebo_engine.inference.kernel import JITTER, Kernel
 
 # Past this many parts the basis is inducing points. A dense step costs the cube of the parts.
 DENSE_PARTS = 300
-# More follow a rough utility better, and cost their square.
+# More follow a rough utility better, and cost their square. Half as many batches join them.
 INDUCING_POINTS = 128
+
+
+class Runs(NamedTuple):
+    """When parts were made: (parts,) each."""
+
+    batches: Tensor  # equal for parts that were made together
+    ages: Tensor  # the share of the study's runs that came after each one's batch
+
+    def covariance(self, other: "Runs", parameters: Tensor) -> Tensor:
+        """Drift is a random walk back from the newest batch, so recipes are valued as of now."""
+        amplitudes = Kernel.amplitudes(parameters)
+        together = self.batches[:, None] == other.batches
+        shared = torch.minimum(self.ages[:, None], other.ages)
+        return amplitudes.batch.square() * together + amplitudes.drift.square() * shared
+
+    def at(self, rows: Tensor) -> "Runs":
+        return Runs(self.batches[rows], self.ages[rows])
 
 
 class Prior(NamedTuple):
@@ -29,15 +47,23 @@ class Prior(NamedTuple):
 
 @dataclass(frozen=True)
 class Basis:
+    """Inducing values are the shifts of the largest batches, and then the values of some recipes.
+
+    They leave each part's luck to the noise of its observations.
+    """
+
     kernel: Kernel
     parts: Tensor  # (parts, columns)
+    runs: Runs
     inducing: Tensor | None
 
     @classmethod
-    def over(cls, kernel: Kernel, parts: Tensor, *, sparse: bool | None = None) -> "Basis":
+    def over(
+        cls, kernel: Kernel, parts: Tensor, runs: Runs, *, sparse: bool | None = None
+    ) -> "Basis":
         if sparse is None:
             sparse = len(parts) > DENSE_PARTS
-        return cls(kernel, parts, _inducing_points(parts) if sparse else None)
+        return cls(kernel, parts, runs, _inducing_points(parts) if sparse else None)
 
     @property
     def points(self) -> Tensor:
@@ -47,20 +73,44 @@ class Basis:
     def trends(self) -> Tensor:
         return self.kernel.trends(self.parts)
 
-    def prior(self, parameters: Tensor) -> "Prior":
+    def prior(self, parameters: Tensor, tails: Tensor) -> "Prior":
         """If `parameters` require a gradient, the result's covariances and mean carry it."""
         covariance = self.kernel.covariance(parameters, self.points, self.points)
         extra = JITTER * covariance.diagonal(dim1=-2, dim2=-1).detach()
-        if self.inducing is None:
-            extra = extra + self.kernel.part_noise(parameters)[..., None].square()
-        covariance = covariance + extra.diag_embed()
-        root = torch.linalg.cholesky(covariance.detach())
         mean = self.kernel.mean(parameters, self.parts)[..., None]
         if self.inducing is None:
+            extra = extra + self.kernel.amplitudes(parameters).luck[..., 0].square() * tails
+            covariance = covariance + self.runs.covariance(self.runs, parameters)
+            covariance = covariance + extra.diag_embed()
+            root = torch.linalg.cholesky(covariance.detach())
             return Prior((covariance,), root, root, mean)
-        cross = self.kernel.covariance(parameters, self.inducing, self.parts)
+        batches, recipes = self._largest_batches, len(self.inducing)
+        covariance = torch.cat(
+            [
+                pad(batches.covariance(batches, parameters), (0, recipes)),
+                pad(covariance + extra.diag_embed(), (len(batches.ages), 0)),
+            ],
+            -2,
+        )
+        of_recipes = self.kernel.covariance(parameters, self.inducing, self.parts)
+        cross = torch.cat([batches.covariance(self.runs, parameters), of_recipes], -2)
+        root = torch.linalg.cholesky(covariance.detach())
         features = torch.linalg.solve_triangular(root, cross.detach(), upper=False).mT
         return Prior((covariance, cross), root, features, mean)
+
+    @cached_property
+    def _largest_batches(self) -> Runs:
+        _, rows, sizes = self.runs.batches.unique(return_inverse=True, return_counts=True)
+        members = torch.zeros_like(sizes).scatter_reduce(0, rows, torch.arange(len(rows)), "amax")
+        largest = sizes.argsort(stable=True)[-len(self.points) // 2 :]
+        return self.runs.at(members[largest[sizes[largest] > 1]])
+
+
+def whiten(kernel: Kernel, parameters: Tensor, basis: Tensor, root: Tensor, at: Tensor) -> Tensor:
+    """The features of recipes, (..., basis, len(at)). No batch bears on a recipe's value."""
+    cross = pad(kernel.covariance(parameters, basis, at), (0, 0, root.shape[-1] - len(basis), 0))
+    features: Tensor = torch.linalg.solve_triangular(root, cross, upper=False)
+    return features
 
 
 def _inducing_points(parts: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from choicebo_engine.inference.basis import whiten
 from choicebo_engine.inference.kernel import JITTER, Kernel
 from choicebo_engine.inference.posterior import Posterior
 
@@ -77,9 +78,7 @@ class Paths:
         )
 
     def _whiten(self, points: Tensor) -> Tensor:
-        cross = self.kernel.covariance(self.parameters, self.basis, points)
-        features: Tensor = torch.linalg.solve_triangular(self.root, cross, upper=False)
-        return features
+        return whiten(self.kernel, self.parameters, self.basis, self.root, points)
 
 
 def in_a_row(values: Tensor) -> Tensor:

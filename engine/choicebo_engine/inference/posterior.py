@@ -10,10 +10,10 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from choicebo_engine.inference.basis import Basis, Prior
+from choicebo_engine.inference.basis import Basis, Prior, Runs, whiten
 from choicebo_engine.inference.departures import Audience, Departures
 from choicebo_engine.inference.edges import Edges
-from choicebo_engine.inference.kernel import AMPLITUDES, Kernel
+from choicebo_engine.inference.kernel import AMPLITUDES, Kernel, Terms
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class State:
     shift: Tensor
     nuisance: Tensor  # the likelihood's: (restarts, any)
     departures: Tensor  # their log scales: (restarts, outputs, trends), or none with one group
+    tails: Tensor  # by how much each part's luck has a greater variance: (restarts, outputs, parts)
 
     @property
     def restarts(self) -> int:
@@ -38,20 +39,20 @@ class State:
         return State(*(getattr(self, field.name)[restarts] for field in fields(self)))
 
     def with_outputs(self, outputs: list[int]) -> "State":
-        by_output = (self.parameters, self.precision, self.shift, self.departures)
-        parameters, precision, shift, departures = (tensor[:, outputs] for tensor in by_output)
-        return State(parameters, precision, shift, self.nuisance, departures)
+        names = (field.name for field in fields(self) if field.name != "nuisance")
+        return replace(self, **{name: getattr(self, name)[:, outputs] for name in names})
 
     def scaled(self, log_factor: Tensor) -> "State":
         """The same posterior and prior, with each output multiplied by a factor."""
         log_factor = log_factor[..., None]
-        lengthscales, amplitudes = self.parameters.tensor_split([-AMPLITUDES], -1)
+        geometry, amplitudes = self.parameters.tensor_split([-AMPLITUDES], -1)
         return State(
-            torch.cat([lengthscales, amplitudes + log_factor], -1),
+            torch.cat([geometry, amplitudes + log_factor], -1),
             self.precision * (-2 * log_factor).exp(),
             self.shift * (-log_factor).exp(),
             self.nuisance,
             self.departures + log_factor,
+            self.tails,
         )
 
     @classmethod
@@ -84,7 +85,7 @@ class Posterior:
     def of(
         cls, basis: Basis, edges: Edges, state: State, prior: Prior | None = None
     ) -> "Posterior":
-        _, root, features, offset = prior or basis.prior(state.parameters)
+        _, root, features, offset = prior or basis.prior(state.parameters, state.tails)
         offset = offset.detach()
         expected = edges.differences(offset[..., 0].movedim(-1, 0)).movedim(0, -1)
         weighted = edges.laplacian_times(state.precision, features)
@@ -108,8 +109,10 @@ class Posterior:
     def of_nothing(cls, kernel: Kernel, outputs: int, nuisance: Tensor) -> "Posterior":
         """The prior."""
         nothing, sites = torch.zeros(0, dtype=torch.long), torch.zeros(1, outputs, 0).double()
-        state = State(kernel.prior.mean.expand(1, outputs, -1), sites, sites, nuisance, sites)
-        basis = Basis.over(kernel, (kernel.low + kernel.span / 2)[None])
+        parameters, tails = kernel.prior.mean.expand(1, outputs, -1), sites.new_ones(1, outputs, 1)
+        state = State(parameters, sites, sites, nuisance, sites, tails)
+        runs = Runs(torch.zeros(1), torch.zeros(1).double())
+        basis = Basis.over(kernel, (kernel.low + kernel.span / 2)[None], runs)
         return cls.of(basis, Edges(torch.tensor([0]), nothing, nothing), state)
 
     def select(self, restarts: Tensor | slice) -> "Posterior":
@@ -195,26 +198,28 @@ class Posterior:
 
     def whiten(self, points: Tensor) -> Tensor:
         """The features of any recipes: (..., basis, points)."""
-        cross = self.basis.kernel.covariance(self.state.parameters, self.basis.points, points)
-        features: Tensor = torch.linalg.solve_triangular(self.root, cross, upper=False)
-        return features
+        basis = self.basis
+        return whiten(basis.kernel, self.state.parameters, basis.points, self.root, points)
 
     def at(self, sets: Tensor, *, as_parts: bool = False) -> tuple[Tensor, Tensor]:
         """The joint mean and covariance within each of (sets, members, columns).
 
         Their shapes are (..., sets, members) and (..., sets, members, members). They are of
         recipes or, `as_parts`, of single parts: the very part if a recipe was made just once, since
-        nothing then tells its own noise from a roughness of the utility, and otherwise a fresh one.
+        that is the one that a judge would be shown, and otherwise a fresh one.
         """
         features = self.whiten(sets.flatten(0, 1))
+        prior = self.basis.kernel.covariance(self.state.parameters[:, :, None], sets, sets)
         if as_parts and self.basis.inducing is None:
             same = torch.cdist(sets.flatten(0, 1), self.basis.parts, p=torch.inf) == 0
             once = (same.sum(1) == 1).view(sets.shape[:2])
             once &= (torch.cdist(sets, sets, p=torch.inf) == 0).sum(-1) == 1
             rows = same[once.flatten()].int().argmax(1)
             features[..., once.flatten()] = self.features[..., rows, :].mT
+            made = features.mT.unflatten(-2, sets.shape[:2])
+            fresh = prior + self.variances.luck[..., None, None, None] * torch.eye(sets.shape[1])
+            prior = torch.where(once[..., None] | once[:, None], made @ made.mT, fresh)
         known = features.mT.unflatten(-2, sets.shape[:2])
-        prior = self.basis.kernel.covariance(self.state.parameters[:, :, None], sets, sets)
         mean = self.basis.kernel.mean(self.state.parameters, sets.flatten(0, 1))
         if (audience := self._audience) is not None:
             trends = self.basis.kernel.trends(sets)
@@ -222,8 +227,6 @@ class Posterior:
             mean = mean + (trends.flatten(0, 1) @ audience.mean)[..., 0]
             prior = prior + trends @ audience.covariance[:, :, None] @ trends.mT
         unknown = (features.mT @ self.spread).unflatten(-2, sets.shape[:2])
-        if as_parts:
-            prior = prior + self.part_variance[..., None, None, None] * torch.eye(sets.shape[1])
         mean = (mean + (self.mean.mT @ features)[..., 0, :]).unflatten(-1, sets.shape[:2])
         return mean, prior - known @ known.mT + unknown @ unknown.mT
 
@@ -256,14 +259,15 @@ class Posterior:
     @cached_property
     def _coefficients(self) -> Tensor:
         solved: Tensor = torch.linalg.solve_triangular(self.root.mT, self.mean, upper=True)
-        return solved
+        return solved[..., -len(self.basis.points) :, :]
 
     @cached_property
     def _audience(self) -> Audience | None:
         return self.departures.averaged(self.shares) if self.departures else None
 
     @property
-    def part_variance(self) -> Tensor:
-        """Among parts from one recipe. On inducing points it is left to the judge's noise."""
-        variance = self.basis.kernel.part_noise(self.state.parameters).square()
-        return variance if self.basis.inducing is None else torch.zeros_like(variance)
+    def variances(self) -> Terms[Tensor]:
+        """Of each term, (restarts, outputs). On inducing points, luck is left to the noise."""
+        terms = Terms(*(a[..., 0, 0].square() for a in Kernel.amplitudes(self.state.parameters)))
+        tails = self.state.tails.mean(-1) * (self.basis.inducing is None)
+        return terms._replace(luck=terms.luck * tails)

@@ -1,7 +1,11 @@
 """Variational inference by natural-gradient steps on per-edge sites (Khan and Lin, AISTATS 2017).
 
-Each step moves the sites towards what samples from the posterior say, and every few steps Adam
-moves the kernel up the ELBO. All restarts and outputs move at once.
+Each step moves the sites towards what samples from the posterior say, and every few steps the
+kernel moves up the ELBO. All restarts and outputs move at once.
+
+Few parts leave the kernel far from certain, and figures from its best value alone are too sure. So
+a fit that `samples` adds the noise of Langevin's dynamics (Li and others, AAAI 2016) to those moves,
+which makes each restart a draw from the kernel's posterior.
 """
 
 from collections.abc import Iterator
@@ -40,6 +44,9 @@ SCALE_STEP = 0.15
 COLD_SHORTENING = 0.8
 # Departures start at this log scale. From a small one, a judge who differs would seem to slip.
 COLD_DEPARTURE = 0.5
+# A part's luck has Student's distribution with this many degrees of freedom. Fewer set an odd part
+# aside sooner, and oftener take a narrow peak for one.
+LUCK_FREEDOM = 4.0
 # Log parameters stay within this many prior standard deviations, so that Cholesky never fails.
 _PRIOR_REACH = 4.5
 # Samples are taken in batches whose differences hold at most this many numbers, or else in pairs.
@@ -59,14 +66,20 @@ class Problem:
     def cold_state(self, restarts: int, outputs: int, generator: torch.Generator) -> State:
         """Shifts are random, because equal starts would keep all utilities equal."""
         shape = (restarts, outputs, len(self.likelihood.edges))
-        parameters = self.basis.kernel.prior.mean.repeat(restarts, outputs, 1)
-        parameters[..., :-AMPLITUDES] -= COLD_SHORTENING
+        kernel = self.basis.kernel
+        parameters = kernel.prior.mean.repeat(restarts, outputs, 1)
+        parameters[..., : len(kernel.low)] -= COLD_SHORTENING * (not kernel.hill)
+        rest = slice(len(kernel.low), -AMPLITUDES)
+        parameters[..., rest] += kernel.prior.stddev[rest] * _noise(
+            parameters[..., rest], generator
+        )
         return State(
             parameters,
             torch.full(shape, 0.1, dtype=torch.float64),
             torch.randn(shape, generator=generator).double(),
             self.likelihood.initial_nuisance().expand(restarts, -1),
             self.cold_departures(restarts, outputs),
+            torch.ones(restarts, outputs, len(self.basis.parts), dtype=torch.float64),
         )
 
     def cold_departures(self, restarts: int, outputs: int) -> Tensor:
@@ -75,17 +88,27 @@ class Problem:
 
 
 def fit(
-    problem: Problem, state: State, *, steps: int, generator: torch.Generator, cold: bool = False
+    problem: Problem,
+    state: State,
+    *,
+    steps: int,
+    generator: torch.Generator,
+    cold: bool = False,
+    samples: bool = False,
 ) -> Posterior:
     """The posterior after `steps` steps from `state`."""
-    basis, edges, adam = problem.basis, problem.likelihood.edges, _Adam()
+    basis, edges, adam = (
+        problem.basis,
+        problem.likelihood.edges,
+        _Adam(generator if samples else None),
+    )
     stride = 1 if basis.inducing is None else SPARSE_KERNEL_STRIDE
     prior = None
     for step in range(1, steps + 1):
         if prior is None:
             with torch.enable_grad():
                 parameters = state.parameters.detach().requires_grad_()
-                prior = basis.prior(parameters)
+                prior = basis.prior(parameters, state.tails)
         posterior = Posterior.of(basis, edges, state, prior)
         early = step <= (1 - LATE_SHARE) * steps
         moments = _moments(problem, posterior, generator, without_slips=cold and early)
@@ -93,7 +116,9 @@ def fit(
         if step % (KERNEL_EVERY * stride) == 0 and step < steps:
             by_prior = (*posterior.gradient_by_covariances(), posterior.gradient_by_offset())
             [gradient] = torch.autograd.grad((*prior.covariances, prior.mean), parameters, by_prior)
-            rate = KERNEL_RATE * max(stride, 2 if cold and early else 1)
+            rate = KERNEL_RATE * max(stride, 2 if cold and early else 1) * (2 if samples else 1)
+            if basis.inducing is None:
+                state = replace(state, tails=_tails(posterior, by_prior[0]))
             if posterior.departures is not None:
                 change = posterior.departures.scale_step(posterior.mean, posterior.spread)
                 state = replace(state, departures=state.departures + change)
@@ -171,6 +196,17 @@ def _move_sites(state: State, moments: _Moments, damping: float) -> State:
     return replace(state, precision=kept + gained, shift=shift, nuisance=moments.nuisance)
 
 
+def _tails(posterior: Posterior, by_covariance: Tensor) -> Tensor:
+    """An EM step for Student's distribution, as a Gaussian with a variance for each part."""
+    tails, luck = posterior.state.tails, Kernel.amplitudes(posterior.state.parameters).luck[..., 0]
+    squares = tails + 2 * (tails * luck).square() * by_covariance.diagonal(dim1=-2, dim2=-1)
+    return (LUCK_FREEDOM + squares.clamp(min=0)) / (LUCK_FREEDOM + 1)
+
+
+def _noise(like: Tensor, generator: torch.Generator) -> Tensor:
+    return torch.randn(like.shape, generator=generator, dtype=like.dtype)
+
+
 def _move_kernel(
     kernel: Kernel, state: State, moments: _Moments, gradient: Tensor, adam: "_Adam", rate: float
 ) -> State:
@@ -181,7 +217,7 @@ def _move_kernel(
     """
     centre, deviation = kernel.prior.mean, kernel.prior.stddev
     by_prior = (centre - state.parameters) / deviation**2
-    moved = state.parameters + rate * adam.direction(gradient + by_prior)
+    moved = state.parameters + deviation * adam.step(deviation * (gradient + by_prior), rate)
     reach = _PRIOR_REACH * deviation
     state = replace(state, parameters=moved.clamp(centre - reach, centre + reach))
     by_edge = moments.slope * moments.mean - moments.curvature * moments.variance
@@ -189,21 +225,25 @@ def _move_kernel(
     by_scale += departures.prior_slope(state.departures).sum(-1)
     # The scores' spread vanishes where precise readings are fitted, but their curvature does not.
     curvature = (state.precision * (moments.mean.square() + moments.variance)).sum(-1)
-    step = by_scale / (curvature.maximum(2 * by_edge.square().sum(-1)) + 2 * AMPLITUDES)
+    information = curvature.maximum(2 * by_edge.square().sum(-1)) + 2 * AMPLITUDES
+    step = by_scale / information
     return state.scaled(step.clamp(-SCALE_STEP, SCALE_STEP))
 
 
 class _Adam:
     """Ascent. torch.optim's own takes a second to import and mutates its parameters."""
 
-    def __init__(self) -> None:
-        self._steps = 0
+    def __init__(self, generator: torch.Generator | None) -> None:
+        self._steps, self._generator = 0, generator
         self._mean = self._square = torch.zeros((), dtype=torch.float64)
 
-    def direction(self, gradient: Tensor) -> Tensor:
+    def step(self, gradient: Tensor, rate: float) -> Tensor:
         first, second = KERNEL_BETAS
         self._steps += 1
+        if self._generator is not None:
+            time = rate / (1 + gradient.square().mean(0)).sqrt()
+            return time * gradient + (2 * 1.0 * time).sqrt() * _noise(gradient, self._generator)
         self._mean = first * self._mean + (1 - first) * gradient
         self._square = second * self._square + (1 - second) * gradient.square()
         scale = (self._square / (1 - second**self._steps)).sqrt() + 1e-8
-        return self._mean / (1 - first**self._steps) / scale
+        return rate * self._mean / (1 - first**self._steps) / scale

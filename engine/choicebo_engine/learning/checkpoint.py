@@ -17,8 +17,8 @@ from choicebo_engine.options import MODEL_OPTIONS
 from choicebo_engine.study import Study
 
 # Raise it when a stored number changes its meaning. Older checkpoints are then ignored.
-VERSION = 3
-_ARRAYS = 1 + len(fields(State))  # of each fit
+VERSION = 4
+_ARRAYS = 2 + len(fields(State))  # of each fit
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class WarmStart:
 
     state: State
     edge_keys: Tensor
+    parts: Tensor
     nuisance_names: tuple[str, ...]
     reviewed: int
     evidence: str
@@ -37,17 +38,15 @@ class WarmStart:
     def of(
         cls, state: State, likelihood: Likelihood, reviewed: int = 0, evidence: str = ""
     ) -> "WarmStart":
-        return cls(state, likelihood.edges.keys, likelihood.nuisance_names, reviewed, evidence)
+        edges = likelihood.edges
+        return cls(state, edges.keys, edges.parts, likelihood.nuisance_names, reviewed, evidence)
 
     def resume(self, problem: Problem) -> State:
         """New edges start with empty sites, and new judges at the prior."""
-        state, keys = self.state, problem.likelihood.edges.keys
-        known, order = self.edge_keys.sort()
-        at = torch.searchsorted(known, keys).clamp(max=len(known) - 1)
-        precision, shift = (
-            sites[..., order[at]].double() * (known[at] == keys)
-            for sites in (state.precision, state.shift)
-        )
+        state, edges = self.state, problem.likelihood.edges
+        precision = _carried(state.precision, self.edge_keys, edges.keys, 0)
+        shift = _carried(state.shift, self.edge_keys, edges.keys, 0)
+        tails = _carried(state.tails, self.parts, edges.parts, 1)
         nuisance = problem.likelihood.initial_nuisance().repeat(state.restarts, 1)
         learnt = dict(zip(self.nuisance_names, state.nuisance.T, strict=True))
         for column, name in enumerate(problem.likelihood.nuisance_names):
@@ -56,14 +55,23 @@ class WarmStart:
         departures = problem.cold_departures(state.restarts, state.outputs)
         if departures.shape == state.departures.shape:
             departures = state.departures
-        return State(state.parameters, precision, shift, nuisance, departures)
+        return State(state.parameters, precision, shift, nuisance, departures, tails)
+
+
+def _carried(values: Tensor, old: Tensor, new: Tensor, otherwise: float) -> Tensor:
+    """From one value for each of the `old` keys, along the last axis, to one for each `new` key."""
+    known, order = old.sort()
+    at = torch.searchsorted(known, new).clamp(max=len(known) - 1)
+    return values[..., order[at]].double().where(known[at] == new, otherwise)
 
 
 def digest(problem: Problem, *observed: object) -> str:
-    """Of the settings that a fit involves, and of whatever else tells its observations apart."""
-    return hashlib.sha256(
-        problem.basis.parts.numpy().tobytes() + repr(observed).encode()
-    ).hexdigest()
+    """Of the parts that a fit involves, and of whatever else tells its observations apart."""
+    basis = problem.basis
+    inputs = (
+        tensor.numpy().tobytes() for tensor in (basis.parts, *basis.runs, basis.kernel.prior.mean)
+    )
+    return hashlib.sha256(b"".join(inputs) + repr(observed).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -81,8 +89,8 @@ class Checkpoint:
                 fits = {}
                 for i, (name, names, *progress) in enumerate(header["fits"]):
                     stored = (arrays[f"arr_{_ARRAYS * i + j}"] for j in range(_ARRAYS))
-                    keys, *state = map(torch.from_numpy, stored)
-                    fits[name] = WarmStart(State(*state), keys, tuple(names), *progress)
+                    keys, parts, *state = map(torch.from_numpy, stored)
+                    fits[name] = WarmStart(State(*state), keys, parts, tuple(names), *progress)
                 return cls(fits)
         except (EOFError, KeyError, OSError, RuntimeError, ValueError, zipfile.BadZipFile):
             return cls()
@@ -110,11 +118,13 @@ class Checkpoint:
             for saved in self.fits.values()
             for tensor in (
                 saved.edge_keys,
+                saved.parts,
                 saved.state.parameters,
                 saved.state.precision.float(),
                 saved.state.shift.float(),
                 saved.state.nuisance,
                 saved.state.departures,
+                saved.state.tails,
             )
         ]
         file = io.BytesIO()

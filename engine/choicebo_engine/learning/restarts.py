@@ -45,7 +45,7 @@ class RankedFits:
 
 
 def cold_fit(
-    problem: Problem, restarts: int, outputs: int, generator: torch.Generator
+    problem: Problem, restarts: int, outputs: int, generator: torch.Generator, samples: bool = False
 ) -> Posterior:
     state = problem.cold_state(restarts, outputs, generator)
-    return fit(problem, state, steps=COLD_STEPS, generator=generator, cold=True)
+    return fit(problem, state, steps=COLD_STEPS, generator=generator, cold=True, samples=samples)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,8 +14,9 @@ from choicebo_engine.inference.posterior import Posterior
 from choicebo_engine.inference.variational import Problem, elbo, fit
 from choicebo_engine.learning.checkpoint import Checkpoint, WarmStart, digest
 from choicebo_engine.learning.earlier import Trends, translated
+from choicebo_engine.learning.priors import problem_for
 from choicebo_engine.learning.restarts import COLD_STEPS
-from choicebo_engine.learning.utilities import fit_utilities, problem_for
+from choicebo_engine.learning.utilities import fit_utilities, restarts_kept
 from choicebo_engine.likelihood.failure import FailureLikelihood
 from choicebo_engine.likelihood.gauge import GaugeLikelihood
 from choicebo_engine.model import ChoiceGP
@@ -27,6 +29,8 @@ WARM_READING_STEPS = 6
 # Such a fit starts cold again once this share of its observations is new. The first few readings
 # often lead to a kernel that later ones cannot pull out of its mode.
 _FEW = 0.3
+# The model's chance of failure counts as much as this many runs of the recipe itself.
+PRIOR_RUNS = 10
 # A formula's scale is taken from its values at this many settings.
 _FORMULA_POINTS = 64
 
@@ -38,6 +42,19 @@ class Gauge:
     objective: Objective
     likelihood: GaugeLikelihood
     posterior: Posterior | None
+
+    def on_scale(self, reading: float) -> float:
+        """As its likelihood has it, within what single precision holds."""
+        scaled = self.likelihood.scaled(torch.tensor(reading, dtype=torch.float64))
+        return float(scaled.clamp(-1e9, 1e9))
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """On that scale. One that is missing lies far away."""
+        low, high = self.objective.at_least, self.objective.at_most
+        return -1e9 if low is None else self.on_scale(low), 1e9 if high is None else self.on_scale(
+            high
+        )
 
 
 @dataclass(frozen=True)
@@ -72,12 +89,13 @@ class Surrogates:
         ) -> Posterior:
             problem = problem_for(study, points, likelihood, earlier=trends)
             count, evidence = len(likelihood.edges), digest(problem, observed)
+            draws = restarts_kept(problem, 1)
             if (saved := before.fits.get(name)) and abs(count - saved.reviewed) <= _FEW * count:
-                state, count = saved.resume(problem), saved.reviewed
+                state, count = saved.resume(problem).select(slice(draws)), saved.reviewed
                 steps = 0 if saved.evidence == evidence else WARM_READING_STEPS
             else:
-                state, steps = problem.cold_state(1, 1, generator), COLD_STEPS
-            posterior = fit(problem, state, steps=steps, generator=generator)
+                state, steps = problem.cold_state(draws, 1, generator), COLD_STEPS
+            posterior = fit(problem, state, steps=steps, generator=generator, samples=True)
             fits[name] = WarmStart.of(posterior.state, likelihood, count, evidence)
             return posterior
 
@@ -100,6 +118,9 @@ class Surrogates:
             likelihood = FailureLikelihood.of(dict(sorted(outcomes.items())))
             runs = fitted("runs", likelihood, outcomes, known)
             by_settings = elbo(Problem(likelihood, runs.basis), runs, generator.manual_seed(0))
+            by_settings = (
+                by_settings - runs.basis.kernel.log_prior(runs.state.parameters)[:, 0]
+            ).mean()
             if failed and by_settings < likelihood.log_evidence_of_constant_rate():
                 runs = None
         checkpoint = Checkpoint(fits).with_earlier([each.checkpoint for each in earlier])
@@ -113,14 +134,24 @@ class Surrogates:
         return torch.from_numpy(self.study.space.encode(recipes))
 
     def success(self, points: Tensor) -> Tensor:
-        """The chance that a run gives a part."""
+        """The chance that a run gives a part: the model's, updated by that very recipe's runs."""
+        made, failed = self._outcomes
         if self.runs is None:
             # One rate for all settings, under Jeffreys' prior.
-            made, failed = len(self.study.made()), len(self.study.having(Status.FAILED))
-            return torch.full((len(points),), (made + 0.5) / (made + failed + 1))
-        mean, variance = self.runs.at(points[:, None])
-        chance: Tensor = torch.special.ndtr(mean.flatten() / (1 + variance.flatten()).sqrt())
-        return chance.float()
+            chance = torch.full((len(points),), (len(made) + 0.5) / (len(made) + len(failed) + 1))
+        else:
+            (mean, variance), own = self.runs.at(points[:, None]), self.runs.variances
+            variance = variance.flatten(1) + own.luck + own.batch
+            chance = torch.special.ndtr(mean.flatten(1) / (1 + variance).sqrt()).mean(0)
+        good, bad = (
+            (torch.cdist(points.detach(), runs, p=torch.inf) == 0).sum(1) for runs in (made, failed)
+        )
+        updated: Tensor = (PRIOR_RUNS * chance + good) / (PRIOR_RUNS + good + bad)
+        return updated.float()
+
+    @cached_property
+    def _outcomes(self) -> tuple[Tensor, Tensor]:
+        return self.points[self.study.made()], self.points[self.study.having(Status.FAILED)]
 
 
 def likings_in(earlier: Sequence[Surrogates]) -> Trends | None:

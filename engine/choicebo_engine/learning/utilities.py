@@ -5,6 +5,7 @@ share there is a review, which compares that fit with cold restarts and, if the 
 is learnt, with fits of one more and one fewer. The ELBO decides.
 """
 
+import math
 import random
 from dataclasses import replace
 from functools import partial
@@ -12,12 +13,12 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from choicebo_engine.inference.basis import INDUCING_POINTS, Basis
-from choicebo_engine.inference.interface import Likelihood
-from choicebo_engine.inference.kernel import Kernel, Trend
+from choicebo_engine.inference.basis import INDUCING_POINTS
+from choicebo_engine.inference.kernel import Trend
 from choicebo_engine.inference.variational import Problem, fit
 from choicebo_engine.learning.care import with_random_judges
 from choicebo_engine.learning.checkpoint import Checkpoint, WarmStart, digest
+from choicebo_engine.learning.priors import liking_kernel, problem_for
 from choicebo_engine.learning.restarts import (
     COLD_RESTARTS,
     REVIEW_RESTARTS,
@@ -48,11 +49,8 @@ STEPS_AFTER_SUBSAMPLE = 24
 # Past this many parts only the best restart is kept. More parts leave fewer modes, and make each
 # restart dearer.
 MANY_PARTS = 1000
-# For one recipe, the prior expects a hill in the middle of the ranges, since most settings do harm
-# at both ends. Steeper wastes fewer parts in corners, and is slower to find a best recipe that lies
-# in one. The hill carries the broad shape, which leaves a shorter lengthscale to the rest.
-HILL = 0.75
-LENGTHSCALE_ON_A_HILL = 0.25
+# One value's kernel is drawn this many times. More give steadier figures, and cost in proportion.
+KERNEL_DRAWS = 8
 # For one recipe, choices of several parts are taken for mere ties up to this share of the answers.
 ODD_TIES = 0.1
 # The tastes of all judges hold at most about this many numbers for each utility and restart.
@@ -65,7 +63,7 @@ def learn(
     """The model of this study's judges alone. `sparse` overrides the engine's choice of basis."""
     points = torch.from_numpy(study.points())
     if not study.is_judged():
-        kernel = _kernel(study, points[:0])
+        kernel = liking_kernel(study, points[:0])
         return ChoiceGP.prior(study.space, kernel, fixed_utilities(study) or INITIAL_UTILITIES)
     return fit_utilities(study, points, Checkpoint.read(checkpoint, study), seed, sparse=sparse)[0]
 
@@ -90,8 +88,11 @@ def fit_utilities(
         return ChoiceGP(study.space, problem, problem.posterior(saved.resume(problem))), {
             name: saved
         }
-    steps, restarts = WARM_STEPS[study.options.aim], _restarts_kept(problem, cold=saved is None)
-    if saved is None or said >= _review_growth(saved) * saved.reviewed:
+    steps, restarts = (
+        WARM_STEPS[study.options.aim],
+        restarts_kept(problem, stated, cold=saved is None),
+    )
+    if saved is None or said >= _review_growth(saved, stated) * saved.reviewed:
         trial, coarse = problem, len(problem.basis.parts) > INDUCING_POINTS
         if coarse or len(answers) > REVIEWED_CHOICES:
             trial, steps = problem_of(_subsample(answers), sparse=coarse), STEPS_AFTER_SUBSAMPLE
@@ -106,7 +107,7 @@ def fit_utilities(
         )
         saved = WarmStart.of(best.survivors(restarts), trial.likelihood, said)
     state = saved.resume(problem).select(slice(restarts))
-    posterior = fit(problem, state, steps=steps, generator=generator)
+    posterior = fit(problem, state, steps=steps, generator=generator, samples=stated == 1)
     posterior = with_random_judges(problem, posterior, generator)
     saved = WarmStart.of(posterior.state, problem.likelihood, saved.reviewed, evidence)
     return ChoiceGP(study.space, problem, posterior, reviewed=saved.reviewed), {name: saved}
@@ -127,24 +128,6 @@ def fixed_utilities(study: Study) -> int | None:
     return study.options.utilities or (1 if study.is_judged() and not choices else None)
 
 
-def problem_for(
-    study: Study,
-    points: Tensor,
-    likelihood: Likelihood,
-    *,
-    sparse: bool | None = None,
-    earlier: Trend | None = None,
-) -> Problem:
-    """`points` are the encoded settings of all the study's candidates."""
-    parts = points[likelihood.edges.parts]
-    kernel = replace(_kernel(study, parts), earlier=earlier)
-    if study.seeks_one and isinstance(likelihood, PanelLikelihood):
-        parameters = (study.space.parameters[position] for position in study.space.columns)
-        tuned = torch.tensor([p.ordered and not p.context for p in parameters])
-        kernel = replace(kernel, hill=HILL * tuned, lengthscale=LENGTHSCALE_ON_A_HILL)
-    return Problem(likelihood, Basis.over(kernel, parts, sparse=sparse))
-
-
 def _panel_problem(
     study: Study,
     points: Tensor,
@@ -158,7 +141,7 @@ def _panel_problem(
     tastes = _TASTE_NUMBERS // (trends * max(trends, len(points)))
     judges = Roster.of(study.training_choices(), marks, tastes=tastes)
     likelihood = PanelLikelihood.of(answers, marks, span=high - low, judges=judges)
-    return problem_for(study, points, likelihood, sparse=sparse, earlier=earlier)
+    return problem_for(study, points, likelihood, judged=True, sparse=sparse, earlier=earlier)
 
 
 def comparable(problem: Problem) -> Problem:
@@ -167,8 +150,10 @@ def comparable(problem: Problem) -> Problem:
     return replace(problem, likelihood=problem.likelihood.comparable())
 
 
-def _review_growth(saved: WarmStart) -> float:
+def _review_growth(saved: WarmStart, stated: int | None) -> float:
     slip_rates = Habits.of(saved.state.nuisance).slip_rates
+    if slip_rates.shape[1] == stated == 1:
+        return math.inf  # one judge with one utility leaves no other mode to find
     if slip_rates.shape[1] > 1 and slip_rates.max() > SUSPICIOUS_SLIPS:
         return DISSENT_REVIEW_GROWTH
     return REVIEW_GROWTH
@@ -181,13 +166,15 @@ def _review(
     steps: int,
     generator: torch.Generator,
 ) -> RankedFits:
+    samples = stated == 1
     if saved is None:
         restarts = COLD_RESTARTS if len(problem.basis.parts) <= MANY_PARTS else REVIEW_RESTARTS
-        fits = [cold_fit(problem, restarts, stated or INITIAL_UTILITIES, generator)]
+        restarts = max(restarts, restarts_kept(problem, stated, cold=True))
+        fits = [cold_fit(problem, restarts, stated or INITIAL_UTILITIES, generator, samples)]
     else:
         fits = [
-            fit(problem, saved.resume(problem), steps=steps, generator=generator),
-            cold_fit(problem, REVIEW_RESTARTS, saved.state.outputs, generator),
+            fit(problem, saved.resume(problem), steps=steps, generator=generator, samples=samples),
+            cold_fit(problem, REVIEW_RESTARTS, saved.state.outputs, generator, samples),
         ]
     best = RankedFits.among(problem, fits, generator)
     if not stated:
@@ -200,12 +187,10 @@ def _subsample(answers: tuple[Answer, ...]) -> tuple[Answer, ...]:
     return tuple(answers[k] for k in sorted(kept))
 
 
-def _restarts_kept(problem: Problem, *, cold: bool) -> int:
+def restarts_kept(problem: Problem, outputs: int | None, *, cold: bool = False) -> int:
     parts = len(problem.basis.parts)
+    if outputs == 1 and parts <= INDUCING_POINTS:
+        return KERNEL_DRAWS
     if cold and parts <= INDUCING_POINTS:
         return COLD_RESTARTS
     return REVIEW_RESTARTS if parts <= MANY_PARTS else 1
-
-
-def _kernel(study: Study, points: Tensor) -> Kernel:
-    return Kernel.around(points, family=study.options.kernel, inputs=len(study.space.parameters))

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from choicebo_engine.inference.basis import DENSE_PARTS
 from choicebo_engine.inference.edges import Edges
 from choicebo_engine.inference.interface import Evaluation
 from choicebo_engine.outliers.readings import Expected
 
 # Readings are scaled to this standard deviation, so that the utilities' priors suit them too.
 READING_SPREAD = 10.0
-# A gauge's noise on that scale: where it starts, and the least that it is believed to be.
-_INITIAL_NOISE = 1.0
+# The least that a gauge's noise is believed to be, on that scale.
 _LEAST_NOISE = 0.1
 # A wild reading counts as this many standard deviations from what the others expect. More draws the
 # search sooner to an extreme that is true, and further after one that is not.
@@ -23,9 +23,11 @@ WILD_PULL = 2.0
 
 @dataclass(frozen=True)
 class GaugeLikelihood:
-    """Readings with Gaussian noise, whose variance is the one nuisance parameter, and heavy tails.
+    """Readings with Gaussian noise, whose variance is the one nuisance parameter.
 
-    A reading in the tail is winsorised before the scale is taken, so its influence is bounded.
+    A part is read once, so its gauge's noise cannot be told from its luck, and is left to that
+    while the fit has such a term. A mistyped reading is winsorised before the scale is taken, since
+    no tail of luck is long enough for a slip of a thousandfold.
     """
 
     edges: Edges
@@ -60,7 +62,7 @@ class GaugeLikelihood:
         return self.centre + self.unit * values
 
     def initial_nuisance(self) -> Tensor:
-        return torch.tensor([_INITIAL_NOISE**2])
+        return torch.tensor([1.0 if self._is_noisy else _LEAST_NOISE**2])
 
     def log_prior(self, nuisance: Tensor) -> Tensor:
         return nuisance.new_zeros(len(nuisance))
@@ -70,4 +72,10 @@ class GaugeLikelihood:
         squared = error[:, 0].square()
         log_probability = -0.5 * (squared / nuisance + (2 * math.pi * nuisance).log())
         variance = squared.mean((0, 2)).clamp(min=_LEAST_NOISE**2)
-        return Evaluation(log_probability, error / nuisance, variance[:, None])
+        return Evaluation(
+            log_probability, error / nuisance, variance[:, None] if self._is_noisy else nuisance
+        )
+
+    @property
+    def _is_noisy(self) -> bool:
+        return len(self.edges) > DENSE_PARTS

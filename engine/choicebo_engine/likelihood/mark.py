@@ -2,16 +2,16 @@
 
 Liking has no zero of its own, so zero is defined as the border of what is acceptable.
 
-A score is a judge's own slope times the liking, plus a level that drifts, plus noise. The level
-cancels in the difference of two scores that one judge gave close together in time, so only those
-differences are modelled. Each score is paired with the few before it, which makes the errors an
-intrinsic Gaussian Markov random field (Rue and Held, 2005).
+A score is a judge's own slope times the liking, plus their own level, plus noise. The level cancels
+in the difference of two of their scores, so only those differences are modelled. A few shuffled
+rings of pairs stand for all pairs, whatever the order in which the scores came.
 """
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 
 import torch
 from torch import Tensor
@@ -24,9 +24,8 @@ from choicebo_engine.observations import Mark
 
 # A verdict rests on a remembered standard, so it is this many times as noisy as a comparison.
 VERDICT_NOISE = 2.0
-# Each score is paired with this many before it. More average the level better, and follow its drift
-# more slowly.
-NEIGHBOURS = 6
+# Each score is paired with its neighbours in this many rings. More are nearer to all pairs.
+RINGS = 3
 # The scale's length in units of liking for a slope of one: about four amplitudes of the prior.
 SCALE_LENGTH = 20.0
 # Where a judge's slope and noise variance start, and how many scores that start is worth.
@@ -69,25 +68,25 @@ class ScoreTerms:
     edges: Tensor
     judges: Tensor
     steps: Tensor  # the head's score less the tail's
-    weights: Tensor  # those of one score's pairs sum to one
+    weights: Tensor  # a judge's sum to one less than their number of scores
 
     @classmethod
     def of(
         cls, marks: Sequence[Mark], index: EdgeIndex, judges: Mapping[str, int], span: float
     ) -> "ScoreTerms":
         """`span` is the length of the study's scale."""
-        recent = defaultdict[str, deque[tuple[int, float]]](lambda: deque(maxlen=NEIGHBOURS))
-        rows, steps, weights = [], [], []
+        scores = defaultdict[str, list[tuple[int, float]]](list)
         for mark in marks:
-            if mark.score is None:
-                continue
-            part, score = mark.candidate, mark.score * SCALE_LENGTH / span
-            others = [(other, value) for other, value in recent[mark.judge] if other != part]
-            for other, value in others:
-                rows.append((index.between(part, other, mark.judge), judges[mark.judge]))
-                steps.append(score - value if part < other else value - score)
-                weights.append(1 / len(others))
-            recent[mark.judge].append((part, score))
+            if mark.score is not None:
+                scores[mark.judge].append((mark.candidate, mark.score * SCALE_LENGTH / span))
+        rows, steps, weights = [], [], []
+        for judge, given in scores.items():
+            pairs = [pair for ring in range(RINGS) for pair in _ring(given, ring)]
+            for (head, first), (tail, second) in map(sorted, pairs):
+                if head != tail:
+                    rows.append((index.between(head, tail, judge), judges[judge]))
+                    steps.append(first - second)
+                    weights.append((len(given) - 1) / len(pairs))
         return cls(
             *columns(rows, 2), *(torch.tensor(x).float().view(-1, 1, 1) for x in (steps, weights))
         )
@@ -114,3 +113,9 @@ class ScoreTerms:
             by_utilities(by_liking, self.edges, differences),
             torch.stack([slopes.clamp(min=0), variances], -1),
         )
+
+
+def _ring(scores: list[tuple[int, float]], ring: int) -> Iterable[Sequence[tuple[int, float]]]:
+    """Neighbours in an order that later scores leave as it is, so that a fit can be carried on."""
+    order = sorted(range(len(scores)), key=lambda k: blake2b(b"%d %d" % (ring, k)).digest())
+    return ((scores[order[k - 1]], scores[order[k]]) for k in range(len(order)))

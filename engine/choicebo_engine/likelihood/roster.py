@@ -27,6 +27,7 @@ class Roster:
     said: tuple[int, ...]  # each one's answers and marks
     strict: frozenset[str]  # those who never tie parts, so that a choice is just their favourite
     tastes: int
+    scorers: frozenset[str] = frozenset()  # those who score parts, and never compare them
 
     @classmethod
     def of(
@@ -40,7 +41,8 @@ class Roster:
         # While nobody ties, one judge's habit speaks for the others'.
         strict = (j for j in said if (placed[j] if tying else placed.total()) >= STRICT_AFTER)
         tastes = max(1, min(tastes, MAX_TASTES, len(said)))
-        return cls(tuple(said), tuple(said.values()), frozenset(strict) - tying, tastes)
+        scorers = frozenset(m.judge for m in marks if m.score is not None) - set(placed)
+        return cls(tuple(said), tuple(said.values()), frozenset(strict) - tying, tastes, scorers)
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -9,12 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from choicebo_engine.goals.aims import goal_of
+from choicebo_engine.goals.baseline import baseline, pending_recipes, prune
+from choicebo_engine.goals.goal import PENALTY, Goal
 from choicebo_engine.proposals import acquisitions
-from choicebo_engine.proposals.baseline import baseline, pending_recipes, prune
 from choicebo_engine.proposals.failures import Failures
-from choicebo_engine.proposals.maximiser import maximise
+from choicebo_engine.proposals.maximiser import RESOLUTION, maximise
 from choicebo_engine.proposals.moves import Walk
-from choicebo_engine.proposals.samples import JointSamples, log_shortfall
+from choicebo_engine.proposals.repeats import REPEAT_SAMPLES, Repeats
 from choicebo_engine.space import Region
 from choicebo_engine.space.axes import Array
 from choicebo_engine.study import Study
@@ -31,45 +33,52 @@ _ROUNDS = 2
 
 def propose(
     study: Study,
-    joint: JointSamples,
+    goal: Goal,
     region: Region,
     count: int,
     *,
     acquisition: str,
     seed: int,
     walk: Walk | None = None,
-) -> tuple[Array, list[float]]:
-    """Up to `count` encoded points with the log score that each has if its run gives a part.
+    batch: str = "",
+) -> Array:
+    """Up to `count` encoded points. Fewer means that the region ran out.
 
-    Fewer means that the region ran out. Largest moves hold only along a given `walk`.
+    Only along a given `walk` do largest moves hold, and may recipes be made again.
     """
     generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
     taken, pending = study.tried(), pending_recipes(study, region.context)[-_PENDING:]
-    _, recipes = baseline(study, region.context)
+    _, made = baseline(study, region.context)
 
-    joint = joint.including(pending, generator)
+    goal = goal.including(pending, generator)
     # The front is the model's. Against a noisy reading, a repeat of that part would seem a gain.
-    front = joint.front(torch.cat([recipes, pending]))
+    front = goal.front(torch.cat([made, pending]))
     leading = prune(front, generator)
-    front, recipes = front.rows(leading), torch.cat([recipes, pending])[leading]
+    front, recipes = front.rows(leading), torch.cat([made, pending])[leading]
     chance = front.members().double().mean(1).numpy() + 1e-3
     promising = recipes.numpy()[rng.choice(len(chance), 64, p=chance / chance.sum())]
+    repeats = None
+    if walk and study.seeks_one and goal.belief.utilities and len(made):
+        surer = goal_of(goal.belief.surrogates, region.context, REPEAT_SAMPLES, generator)
+        repeats = Repeats.of(surer, made[leading[leading < len(made)]], study, batch, generator)
 
-    failures, proposed, scores = Failures.of(study), taken[:0], []
+    failures, proposed = Failures.of(study), taken[:0]
     while len(proposed) < count:
         gain = acquisitions.build(acquisition, front, generator)
-        search = _Search(gain, joint, failures, promising, taken, rng)
+        search = _Search(gain, goal, failures, promising, recipes, taken, rng)
         best = search.along(walk) if walk and walk.here else search.within(region)
         if not len(best):
             break
+        if repeats and walk and walk.retreat is None:
+            best = repeats.most_teaching(best, walk.reach, generator)
         proposed, taken = np.concatenate([proposed, best]), np.concatenate([taken, best])
-        point = torch.from_numpy(best)
-        scores.append(float(gain(*joint(point))))
         if len(proposed) < count:
-            joint = joint.including(point, generator)
-            front = front.plus(joint.front(point))
+            point = torch.from_numpy(best)
+            goal, recipes = goal.including(point, generator), torch.cat([recipes, point])
+            front = front.plus(goal.front(point))
             walk = walk and walk.to(region.decode(best)[0])
-    return proposed, scores
+            repeats = repeats and repeats.beside(point, generator)
+    return proposed
 
 
 @dataclass(frozen=True)
@@ -77,9 +86,10 @@ class _Search:
     """For one point. Each method gives it as (1, columns), or no row if there is none."""
 
     gain: acquisitions.Score
-    joint: JointSamples
+    goal: Goal
     failures: Failures
     promising: Array
+    rivals: Tensor
     taken: Array
     rng: np.random.Generator
 
@@ -121,8 +131,15 @@ class _Search:
         return self._score(points) - _DETOUR_COST * detour
 
     def _score(self, points: Tensor) -> Tensor:
-        return self.gain(*self.joint(points)) + self._safety(points)
+        """A recipe that a plant could not tell from another is no new one."""
+        values = self.goal.belief.at(points)
+        twins = (torch.cdist(points.detach(), self.rivals, p=torch.inf) < RESOLUTION).any(1)
+        gain = self.gain(self.goal.merit(values), self.goal.within(values))
+        return gain + self._safety(points) - PENALTY * twins
 
     def _safety(self, points: Tensor) -> Tensor:
         clearance = torch.from_numpy(self.failures.clearance(points.detach().numpy()))
-        return self.joint.log_failure_penalty(points) + log_shortfall(clearance, 1)
+        return (
+            self.goal.safety(self.goal.belief.at(points))
+            + 5 * PENALTY * clearance.clamp(min=1e-30).log()
+        )

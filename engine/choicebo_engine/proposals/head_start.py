@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from choicebo_engine.belief.belief import Belief
+from choicebo_engine.goals.aims import RUNS
+from choicebo_engine.goals.goal import PENALTY
 from choicebo_engine.learning.earlier import Trends
 from choicebo_engine.learning.surrogates import Surrogates, likings_in
-from choicebo_engine.proposals.samples import WANTED_SUCCESS, log_shortfall
 from choicebo_engine.space.axes import Array
 
 
@@ -31,10 +33,10 @@ class HeadStart:
         merit = self.likings(at)[:, 0] if self.likings else torch.zeros(len(at))
         for each in self.earlier:
             if each.runs is not None:
-                merit = merit + log_shortfall(each.success(at), WANTED_SUCCESS)
+                merit = merit + RUNS.penalty(Belief(each, None, (), 1).at(at))
             for gauge in each.gauges:
                 if gauge.posterior is not None and gauge.objective.has_limits:
-                    readings = gauge.likelihood.unscaled(gauge.posterior.expected(at)).flatten()
+                    readings = gauge.likelihood.unscaled(gauge.posterior.expected(at).mean((0, 1)))
                     kept = torch.tensor([gauge.objective.allows(r) for r in readings.tolist()])
-                    merit = merit + log_shortfall(kept.double(), 1)
+                    merit = merit - PENALTY * ~kept
         return np.asarray(merit.numpy())

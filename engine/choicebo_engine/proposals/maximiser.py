@@ -9,6 +9,8 @@ from torch import Tensor
 
 from choicebo_engine.space import Region
 
+# Settings that differ by less than this share of their ranges are one recipe to a plant.
+RESOLUTION = 0.005
 # The first pool: points spread over the region, and points scattered around the front.
 SPREAD_POINTS = 64
 NEARBY_POINTS = 128

@@ -10,8 +10,8 @@ from choicebo_engine.inference import variational as fitting
 from choicebo_engine.inference.edges import Edges
 from choicebo_engine.inference.paths import Paths, in_a_row
 from choicebo_engine.inference.posterior import Posterior
+from choicebo_engine.learning.priors import problem_for
 from choicebo_engine.learning.restarts import cold_fit
-from choicebo_engine.learning.utilities import problem_for
 from choicebo_engine.likelihood.panel import PanelLikelihood
 from tests.support.studies import random_study, two_hills
 

@@ -8,7 +8,7 @@ import choicebo_engine as engine
 from choicebo_engine import Candidate, Choice, Options, Ranking, Study
 from choicebo_engine.inference.paths import Paths
 from choicebo_engine.learning import learn
-from choicebo_engine.learning.utilities import problem_for
+from choicebo_engine.learning.priors import problem_for
 from choicebo_engine.likelihood.panel import PanelLikelihood
 from tests.support.studies import box
 

@@ -4,7 +4,7 @@ import torch
 
 import choicebo_engine as engine
 from choicebo_engine import Options, Study
-from choicebo_engine.proposals.hypervolume import Front, Hypervolume
+from choicebo_engine.goals.hypervolume import Front, Hypervolume
 from tests.support.studies import box, run, two_hills
 
 

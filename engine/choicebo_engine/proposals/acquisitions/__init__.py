@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from torch import Generator, Tensor
 
-from choicebo_engine.proposals.hypervolume import Front
+from choicebo_engine.goals.hypervolume import Front
 
 Score: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 

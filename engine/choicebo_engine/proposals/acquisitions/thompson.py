@@ -2,8 +2,8 @@
 
 import torch
 
+from choicebo_engine.goals.hypervolume import Front, Hypervolume
 from choicebo_engine.proposals.acquisitions import Score
-from choicebo_engine.proposals.hypervolume import Front, Hypervolume
 
 
 def build(front: Front, generator: torch.Generator) -> Score:

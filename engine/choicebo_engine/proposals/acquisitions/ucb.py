@@ -7,8 +7,8 @@ shown with the whole present front.
 import torch
 from torch import Tensor
 
+from choicebo_engine.goals.hypervolume import Front
 from choicebo_engine.proposals.acquisitions import Score
-from choicebo_engine.proposals.hypervolume import Front
 
 # Higher explores more.
 QUANTILE = 0.95

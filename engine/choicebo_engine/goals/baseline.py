@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from choicebo_engine.proposals.hypervolume import Front
+from choicebo_engine.goals.hypervolume import Front
 from choicebo_engine.space import Settings
-from choicebo_engine.study import Role, Status, Study
+from choicebo_engine.study import Status, Study
 
 # Pruning keeps this many parts. More make the front surer, and cost in proportion.
 MAX_BASELINE = 192
@@ -30,6 +30,12 @@ def baseline(study: Study, context: Settings) -> tuple[list[int], Tensor]:
     allows = study.space.without_catalogue.allows
     recipes = {i: recipe for i, recipe in recipes.items() if allows(recipe)} or recipes
     return list(recipes), torch.from_numpy(study.space.encode(list(recipes.values())))
+
+
+def explored(study: Study, context: Settings) -> Tensor:
+    """The low and the high corner of the box that holds every recipe made, as run in `context`."""
+    points = study.space.encode(list(_recipes(study, study.made(), context).values()))
+    return torch.stack(torch.from_numpy(points).clamp(0, 1).aminmax(dim=0))
 
 
 def pending_recipes(study: Study, context: Settings) -> Tensor:
@@ -59,12 +65,11 @@ def prune(front: Front, generator: torch.Generator) -> Tensor:
 
 
 def _without_repeats(study: Study, parts: list[int]) -> list[int]:
-    """Less the parts of a confirmation whose recipe an earlier part stands for."""
+    """Less the parts whose recipe an earlier part stands for."""
     first: dict[frozenset[object], int] = {}
     for i in parts:
         first.setdefault(frozenset(study.candidates[i].settings.items()), i)
-    originals = set(first.values())
-    return [i for i in parts if i in originals or study.candidates[i].role is Role.SEARCH]
+    return list(first.values())
 
 
 def _alike(study: Study, parts: list[int], context: Settings) -> list[int]:

@@ -1,0 +1,1 @@
+"""What a study is after: a merit to raise, under chance constraints."""

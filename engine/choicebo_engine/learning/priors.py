@@ -1,0 +1,80 @@
+"""What is believed of a study's values before any part is made."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from choicebo_engine.inference.basis import Basis, Runs
+from choicebo_engine.inference.interface import Likelihood
+from choicebo_engine.inference.kernel import Hill, Kernel, Shape, Terms, Trend
+from choicebo_engine.inference.variational import Problem
+from choicebo_engine.study import Study
+
+# A criterion of a front, a gauge, or the margin by which runs fail. Its best often lies at an edge.
+PLAIN = Shape(
+    Terms(hill=1, linear=4.5, quadratic=4.5, rough=4.5, batch=0.3, drift=0.3, luck=0.3),
+    lengthscale=0.5,
+)
+# Overall liking, when one recipe is sought. Most settings do harm at both ends, and a fault often
+# depends on a ratio of settings, so it is a hill with ridges.
+LIKING = Shape(
+    Terms(hill=4, linear=1, quadratic=1, rough=2, batch=0.7, drift=0.5, luck=0.5),
+    lengthscale=0.25,
+    ridges=2,
+)
+# People have tuned today's recipe, so the summit is expected near it, within this share of each
+# range. Less wastes fewer parts on a recipe that is good already, and leaves a poor one more slowly.
+SUMMIT_DOUBT = 0.2
+
+
+def liking_kernel(study: Study, points: Tensor) -> Kernel:
+    """Without a reference, the summit is expected in the middle of the ranges."""
+    if not study.seeks_one:
+        return plain_kernel(study, points)
+    parameters = (study.space.parameters[position] for position in study.space.columns)
+    sloped = torch.tensor([p.ordered and not p.context for p in parameters])
+    summit = torch.full(sloped.shape, 0.5, dtype=torch.float64)
+    if study.reference is not None:
+        today = torch.from_numpy(study.space.encode([study.candidates[study.reference].settings]))
+        summit = summit.lerp(today[0].clamp(0, 1), 1.0)
+    return replace(
+        plain_kernel(study, points), shape=LIKING, hill=Hill(summit, SUMMIT_DOUBT, sloped)
+    )
+
+
+def plain_kernel(study: Study, points: Tensor) -> Kernel:
+    inputs = len(study.space.parameters)
+    return Kernel.around(points, PLAIN, family=study.options.kernel, inputs=inputs)
+
+
+def problem_for(
+    study: Study,
+    points: Tensor,
+    likelihood: Likelihood,
+    *,
+    judged: bool = False,
+    sparse: bool | None = None,
+    earlier: Trend | None = None,
+) -> Problem:
+    """`points` are the encoded settings of all the study's candidates."""
+    parts = likelihood.edges.parts
+    kernel = (liking_kernel if judged else plain_kernel)(study, points[parts])
+    runs = runs_of(study, parts.tolist())
+    basis = Basis.over(replace(kernel, earlier=earlier), points[parts], runs, sparse=sparse)
+    return Problem(likelihood, basis)
+
+
+def runs_of(study: Study, parts: list[int]) -> Runs:
+    """Batches are in the order of their first parts. A part of no known batch is one by itself.
+
+    Only parts with a batch pass the time, since the order of the others may be that of a sheet's
+    rows. Only `parts` do, so that one which has yet to be observed changes no fit.
+    """
+    firsts: dict[str | int, int] = {}
+    names = [study.candidates[part].batch for part in parts]
+    batches = np.array([firsts.setdefault(n or i, i) for n, i in zip(names, parts, strict=True)])
+    dated = np.sort(batches[[bool(name) for name in names]])
+    ages = 1 - np.searchsorted(dated, batches, side="right") / len(dated) if len(dated) else 0.0
+    return Runs(torch.from_numpy(batches), torch.from_numpy(ages + np.zeros(len(parts))))
