@@ -1,4 +1,4 @@
-"""Joint samples of every value of a part: at recipes, of parts that were made, and of fresh ones."""
+"""Joint samples of every value of a part: of recipes, of parts made, and of fresh parts."""
 
 import math
 from dataclasses import dataclass, replace
@@ -69,7 +69,7 @@ class Belief:
         return self.at(self.surrogates.encode(*recipes))
 
     def of_parts(self, study: Study, parts: list[int], generator: torch.Generator) -> Tensor:
-        """The utilities of these very parts, some of which `study` may have gained since the fit."""
+        """The utilities of these very parts, which `study` may have gained since the fit."""
         assert self.utilities is not None
         posterior, recipes = self.judge.restarts, [study.candidates[i].settings for i in parts]
         rows = {part: row for row, part in enumerate(posterior.edges.parts.tolist())}

@@ -76,7 +76,7 @@ def _against_today(
 
 def _liking_against(rivals: Values) -> Callable[[Values], Sequence[Interval | None]]:
     """For one taste in one sample, the share won against the rivals is a smooth curve in a recipe's
-    own liking. It is tabulated once, so that a recipe costs a look-up and not a pair for each rival.
+    own liking. It is tabulated once, so that a recipe costs one look-up for all its rivals.
     """
     belief = rivals.belief
     if belief.utilities is None or not len(rivals.points):

@@ -40,7 +40,7 @@ class Constraint:
         return logsigmoid(odds).logsumexp(-1) - logsigmoid(-odds).logsumexp(-1) - self._logit
 
     def degree(self, values: Values) -> Tensor:
-        """Whether each sample meets it: a smooth step, whose long tail leads a search towards it."""
+        """Whether each sample meets it: a smooth step, whose long tail leads a search to it."""
         margin = self.log_odds(values) - self._logit
         tail = 1e-4 / (1 + margin.clamp(max=0).square())
         return torch.maximum(torch.sigmoid(margin / _SOFTNESS), tail)
@@ -92,7 +92,7 @@ class Goal:
         return self.merit(values)[0].mean(1) + self.safety(values) + penalties
 
     def front(self, points: Tensor, parts: list[int] | None = None) -> Front:
-        """At recipes. One that is exactly its part's in `parts` is judged by that part's readings."""
+        """At recipes. One that is exactly its part's in `parts` goes by that part's readings."""
         values, surrogates = self.belief.at(points), self.belief.surrogates
         own = {r: p for r, p in enumerate(parts or ()) if points[r].equal(surrogates.points[p])}
         broken = torch.zeros(len(points), 1, dtype=torch.bool)

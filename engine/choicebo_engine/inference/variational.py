@@ -4,8 +4,8 @@ Each step moves the sites towards what samples from the posterior say, and every
 kernel moves up the ELBO. All restarts and outputs move at once.
 
 Few parts leave the kernel far from certain, and figures from its best value alone are too sure. So
-a fit that `samples` adds the noise of Langevin's dynamics (Li and others, AAAI 2016) to those moves,
-which makes each restart a draw from the kernel's posterior.
+a fit that `samples` adds the noise of Langevin's dynamics (Li and others, AAAI 2016) to those
+moves, which makes each restart a draw from the kernel's posterior.
 """
 
 from collections.abc import Iterator

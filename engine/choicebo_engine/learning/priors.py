@@ -25,7 +25,7 @@ LIKING = Shape(
     ridges=2,
 )
 # People have tuned today's recipe, so the summit is expected near it, within this share of each
-# range. Less wastes fewer parts on a recipe that is good already, and leaves a poor one more slowly.
+# range. Less wastes fewer parts on a good recipe, and leaves a poor one more slowly.
 SUMMIT_DOUBT = 0.2
 
 

@@ -46,7 +46,7 @@ class Repeats:
         return replace(self, goal=goal, mates=torch.cat([self.mates, points])[-_BATCH_MATES:])
 
     def most_teaching(self, new: Array, region: Region, generator: torch.Generator) -> Array:
-        """`new`, or the leader's recipe or the reference's if the region allows it: (1, columns)."""
+        """`new`, or the leader's or the reference's recipe if the region has it: (1, columns)."""
         known = [self.made[self.goal.score(self.made).argmax(0, keepdim=True)]]
         known += [self.goal.today.points] if self.goal.today else []
         snapped = (region.snap(point.numpy()) for point in known)
