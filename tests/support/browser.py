@@ -103,6 +103,11 @@ class Bench:
         self.tap(*positions)
         self.button("Confirm").click()
 
+    def photograph(self, position, upload):
+        with self.page.expect_file_chooser() as chooser:
+            self.on_card(position, "Add a photo").click()
+        chooser.value.set_files(upload)
+
     def give_name(self, name):
         self.page.get_by_label("Judge", exact=True).fill(name)
         self.page.keyboard.press("Enter")

@@ -8,6 +8,7 @@ from choicebo.v1.study_pb2 import Objective, Parameter
 from choicebo_server.formats import wording
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.columns import CANDIDATE_WORDS
+from choicebo_server.log.state import UNNAMED_BATCH
 
 
 def setting(candidate: Candidate, parameter: Parameter) -> str:
@@ -18,6 +19,11 @@ def setting(candidate: Candidate, parameter: Parameter) -> str:
 def reading(candidate: Candidate, objective: Objective) -> str:
     value = wording.reading(objective, candidate)
     return _with_unit(value, objective.unit) if value else "–"
+
+
+def batch(candidate: Candidate) -> str:
+    """Empty unless somebody has named it."""
+    return "" if UNNAMED_BATCH.fullmatch(candidate.batch) else candidate.batch
 
 
 def _with_unit(value: str, unit: str) -> str:
@@ -44,6 +50,7 @@ _templates.filters.update(
     kind=kind_of,
     setting=setting,
     reading=reading,
+    batch=batch,
     percent=percent,
     when=when,
     status=CANDIDATE_WORDS.get,

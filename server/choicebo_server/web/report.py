@@ -2,10 +2,7 @@
 
 import base64
 import hashlib
-import io
 from functools import cache
-
-from PIL import Image, ImageOps
 
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.service_pb2 import GetPhotoRequest, GetStudyRequest
@@ -14,6 +11,7 @@ from choicebo_server.web.assets import PLOTLY, STATIC
 from choicebo_server.web.dashboard.printing import now
 from choicebo_server.web.dashboard.views import Views
 from choicebo_server.web.rendering import render
+from choicebo_server.web.thumbnails import thumbnail
 
 # Larger photos show finer flaws, and make the file harder to send.
 PHOTO_PIXELS = 640
@@ -31,7 +29,8 @@ def render_report(call: Call, study: str) -> str:
     @cache
     def embedded(candidate_id: str, pixels: int) -> str:
         reply = call("GetPhoto", GetPhotoRequest(study=study, candidate_id=candidate_id))
-        return _data_address(reply.image, pixels)
+        small = base64.b64encode(thumbnail(reply.image, pixels)).decode()
+        return small and f"data:image/webp;base64,{small}"
 
     def photo(part: Candidate, *, small: bool = False) -> str:
         if not small:
@@ -52,24 +51,3 @@ def render_report(call: Call, study: str) -> str:
         scripts=scripts,
         hashes=[base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts],
     )
-
-
-def _data_address(photo: bytes, pixels: int) -> str:
-    """Empty for a picture whose data are damaged, which the checks of an upload can miss."""
-    try:
-        with Image.open(io.BytesIO(photo)) as opened:
-            opened.draft(None, (pixels, pixels))
-            image = _eight_bits(ImageOps.exif_transpose(opened))
-    except OSError:
-        return ""
-    image.thumbnail((pixels, pixels))
-    small = io.BytesIO()
-    image.save(small, "WEBP")
-    return "data:image/webp;base64," + base64.b64encode(small.getvalue()).decode()
-
-
-def _eight_bits(image: Image.Image) -> Image.Image:
-    """Pillow clips 16-bit grey at 255, where a browser scales it."""
-    if image.mode.startswith("I"):
-        image = image.convert("I").point(lambda grey: grey / 257)
-    return image.convert("RGBA")

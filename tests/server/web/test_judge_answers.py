@@ -23,9 +23,9 @@ SAYINGS = {
     "a favourite": ([1, "Confirm"], "2", [[1]], None),
     "two level at the top": ([2, (0, "Level"), "Confirm"], "3 = 1", [[0, 2], [1]], None),
     "two level below": ([0, "The rest are level", "Confirm"], "1 l", [[0], [1, 2]], None),
-    "all level": (["All are level", "Confirm"], "l", [[0, 1, 2]], None),
+    "all level": (["I cannot tell them apart", "Confirm"], "l", [[0, 1, 2]], None),
     "one will not do": ([2, (0, "Will not do"), "Confirm"], "3 x 1", [[2], [1]], [0, 1, 1]),
-    "none will do": (["None will do", "Confirm"], "n", [], [0, 0, 0]),
+    "none will do": (["None will do", "Confirm"], "n", [[0, 1, 2]], [0, 0, 0]),
     "all will do": ([0, "All will do", "Confirm"], "1 a", [[0]], [1, 1, 1]),
 }
 

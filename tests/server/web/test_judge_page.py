@@ -185,7 +185,7 @@ def test_the_keyboard_alone_will_do_and_a_screen_reader_is_told(bench, study):
     expect(group.get_by_role("checkbox")).to_have_count(3)
 
     bench.settle()
-    for key in ("Tab", "Tab", "Tab", "s", "2", "Enter", "1", "2", "3", "2", "Enter"):
+    for key in ("Tab", "s", "2", "Enter", "1", "2", "3", "2", "Enter"):
         keys.press(key)
     expect(spoken).to_contain_text(f"Saved. Compare Part {', Part '.join(second.labels)}.")
     [choice] = study.choices()
@@ -222,9 +222,7 @@ def test_everything_is_large_enough_for_a_glove(visit, client, name, set_size, s
 
 def test_a_large_photo_is_shrunk_and_turned_upright(bench, study):
     def upload(name, content):
-        with bench.page.expect_file_chooser() as chooser:
-            bench.page.get_by_role("button", name="Add a photo").first.click()
-        chooser.value.set_files({"name": name, "mimeType": "image/jpeg", "buffer": content})
+        bench.photograph(0, {"name": name, "mimeType": "image/jpeg", "buffer": content})
 
     upload("notes.jpg", b"not a picture")
     expect(bench.notice).to_contain_text("“notes.jpg” is not a picture")
@@ -243,10 +241,8 @@ def test_a_large_photo_is_shrunk_and_turned_upright(bench, study):
 def test_a_photo_outlasts_an_outage_and_a_closed_tab(bench, study):
     context, address = bench.page.context, bench.page.url
     bench.page.route("**/AttachPhoto", lambda route: route.abort())
-    with bench.page.expect_file_chooser() as chooser:
-        bench.on_card(0, "Add a photo").click()
     picture = draw(Flaws(0, 0, 0, 0, 0), seed=0)
-    chooser.value.set_files({"name": "1.jpg", "mimeType": "image/jpeg", "buffer": picture})
+    bench.photograph(0, {"name": "1.jpg", "mimeType": "image/jpeg", "buffer": picture})
     expect(bench.notice).to_contain_text("Your photo is kept")
     with bench.page.expect_response("**/queue?*"):
         pass

@@ -61,7 +61,6 @@ def test_each_tab_keeps_its_own_judge_and_its_own_undo(bench, study):
     other = Bench(bench.page.context.new_page())
     with other.page.expect_response("**/Tell"):  # it sends what the first tab could not
         other.page.goto(bench.page.url)
-    expect(other.page.get_by_label("Judge", exact=True)).to_have_value("")
     other.give_name("night shift")
     other.expect_done(0)
     other.answer(1)

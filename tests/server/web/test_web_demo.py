@@ -10,9 +10,10 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from choicebo_server.demo.drawn_parts import TODAY, Flaws, draw, flaws_of
-from choicebo_server.demo.web import create_study
+from choicebo_server.demo.web import Controller, create_study
 from tests.support.browser import Bench
 from tests.support.covers import VISIBLE, flaws, judge_covers
+from tests.support.dashboard import ranked_study
 from tests.support.server import CHOICEBO, PATIENCE
 
 FLAWLESS = Flaws(0, 0, 0, 0, 0)
@@ -44,6 +45,20 @@ def test_forty_answers_of_a_simulated_judge_confirm_a_flawless_cover(client, nam
 
 
 @pytest.mark.browser
+def test_the_judge_is_told_when_the_work_is_done(visit, client, name):
+    study = ranked_study(client, name)
+    while waiting := study.ask(confirm=True).comparisons:
+        for pair in waiting:
+            parts = study.candidates(ids=pair.candidate_ids)
+            study.tell(pair, ranked=sorted(parts, key=lambda part: part.role != "challenger"))
+    assert Controller(study).step()
+    page = visit(f"/studies/{name}/judge")
+    expect(page.get_by_role("heading")).to_have_accessible_name("The work is done")
+    page.get_by_role("link", name="See the verdict").click()
+    expect(page.locator("#verdict .confirmed")).to_be_visible()
+
+
+@pytest.mark.browser
 def test_the_demo_keeps_comparisons_coming_and_leaves_no_files(visit, tmp_path):
     command = [CHOICEBO, "demo", "--web"]
     variables = os.environ | {"TMPDIR": str(tmp_path)}
@@ -58,7 +73,7 @@ def test_the_demo_keeps_comparisons_coming_and_leaves_no_files(visit, tmp_path):
                 expect(bench.page.locator(".card img:visible")).to_have_count(bench.cards.count())
                 bench.answer(0)
                 bench.expect_done(done + 1)
-            bench.page.get_by_role("link", name="covers").click()
+            bench.page.goto(link.removesuffix("/judge"))
             expect(bench.page.locator("#verdict img").first).to_be_visible()
             demo.terminate()  # not SIGINT, which a run in the background ignores
             assert demo.wait(PATIENCE) == 0

@@ -7,11 +7,11 @@ from functools import cached_property
 from choicebo import Error
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, Mark
-from choicebo.v1.insight_pb2 import Conclusion, Diagnosis
+from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, Choice, Mark
+from choicebo.v1.insight_pb2 import Conclusion, Diagnosis, Doubt
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.errors import Reason, Refusal
-from choicebo_server.transports.paging import Call, all_candidates, all_marks
+from choicebo_server.transports.paging import Call, all_candidates, all_choices, all_marks
 from choicebo_server.web.dashboard.viewpoint import Viewpoint
 
 
@@ -41,6 +41,22 @@ class Findings:
     def parts(self) -> dict[str, Candidate]:
         """Read it after the diagnosis, so that every part which that names is there."""
         return {each.id: each for each in all_candidates(self.call, self.study.name)}
+
+    @cached_property
+    def choices(self) -> dict[str, Choice]:
+        """Those that count."""
+        listed = all_choices(self.call, self.study.name, status=CHOICE_STATUS_ACTIVE)
+        return {each.id: each for each in listed}
+
+    @cached_property
+    def doubts(self) -> list[tuple[Doubt, Choice]]:
+        """None is of a blind pair: a test that drops the pairs which surprise it proves nothing."""
+        return [
+            (doubt, choice)
+            for doubt in self.diagnosis.doubts
+            if (choice := self.choices.get(doubt.choice_id))
+            and not all(self.parts[each].role for each in choice.shown_ids)
+        ]
 
     @cached_property
     def best(self) -> api.RecommendResponse:

@@ -3,11 +3,14 @@
 What the dashboard writes, it posts to the JSON route like any other caller.
 """
 
+import hashlib
+import threading
 from collections.abc import Callable, Mapping
 
+from cachetools import LRUCache, cached
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from choicebo.v1.candidate_pb2 import Candidate
+from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
 from choicebo.v1.service_pb2 import GetStudyRequest
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.transports.http.guard import PLOTTING_POLICY
@@ -16,6 +19,10 @@ from choicebo_server.web.dashboard import downloads, printing
 from choicebo_server.web.dashboard.viewpoint import Viewpoint
 from choicebo_server.web.dashboard.views import Views
 from choicebo_server.web.visit import Page, Visit
+
+# Memory for rendered views. More keeps more studies' dashboards ready.
+RENDERED_BYTES = 16 * 2**20
+ENTRY_BYTES = 500
 
 Query = Mapping[str, str]
 
@@ -38,14 +45,16 @@ def verdict_page(visit: Visit) -> Response:
 
 def run_sheet(visit: Visit) -> Response:
     views = _views(visit)
-    batches = printing.batches(visit.call, visit.name)
+    pending = all_candidates(visit.call, visit.name, status=CANDIDATE_STATUS_PENDING)
     wanted = visit.request.query_params.get("batch")
+    parts = [part for part in pending if wanted in (None, part.batch)]
     return visit.page(
         "dashboard/print/run_sheet.html",
         study=views.study,
-        batches=batches,
+        batches=printing.batches(pending),
         wanted=wanted,
-        parts=[part for key, batch in batches.items() if wanted in (None, key) for part in batch],
+        parts=parts,
+        pairs=printing.blind_pairs(visit.call, visit.name, parts),
         address=printing.judge_address(visit),
         now=printing.now(),
     )
@@ -73,7 +82,13 @@ def _part_dialog(views: Views, query: Query) -> str:
     if not found:
         raise Refusal(Reason.CANDIDATE_NOT_FOUND, "the study has no such part")
     [part] = found
-    return views.render("dialogs/part", part=part, marks=views.found.marks[part.id])
+    return views.render(
+        "dialogs/part",
+        part=part,
+        marks=views.found.marks[part.id],
+        settled=part.role
+        and any(part.id in each.shown_ids for each in views.found.choices.values()),
+    )
 
 
 def _recipe_dialog(views: Views, query: Query) -> str:
@@ -81,7 +96,23 @@ def _recipe_dialog(views: Views, query: Query) -> str:
 
 
 def _fragment(render: Callable[[Views, Query], str]) -> Page:
-    return lambda visit: HTMLResponse(render(_views(visit), visit.request.query_params))
+    """A study's revision and the caller's role settle all of a view, so it is rendered once."""
+
+    def page(visit: Visit) -> Response:
+        views, url = _views(visit), visit.request.url
+        key = (views.revision, visit.caller.role, url.path, url.query)
+        return HTMLResponse(_rendered(key, lambda: render(views, visit.request.query_params)))
+
+    return page
+
+
+@cached(
+    LRUCache(RENDERED_BYTES, getsizeof=lambda html: len(html) + ENTRY_BYTES),
+    key=lambda key, render: hashlib.sha256(repr(key).encode()).digest(),
+    lock=threading.Lock(),
+)
+def _rendered(key: object, render: Callable[[], str]) -> bytes:
+    return render().encode()
 
 
 def _views(visit: Visit, *, live: bool = True) -> Views:
@@ -115,7 +146,9 @@ FRAGMENTS: dict[str, Callable[[Views, Query], str]] = {
     "views/panel": lambda views, query: views.panel(),
     "views/map": lambda views, query: views.map(query.get("across", ""), query.get("up", "")),
     "views/learnt": lambda views, query: views.learnt(),
-    "dialogs/ask": lambda views, query: views.render("dialogs/ask", confirm="confirm" in query),
+    "dialogs/ask": lambda views, query: views.render(
+        "dialogs/ask", confirm="confirm" in query, extend="extend" in query
+    ),
     "dialogs/part": _part_dialog,
     "dialogs/recipe": _recipe_dialog,
     "dialogs/delete": lambda views, query: views.render("dialogs/delete"),

@@ -1,6 +1,7 @@
 """What goes to the bench on paper: the batches to make, and the judge's address as a QR code."""
 
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -8,9 +9,10 @@ import segno
 from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup
 
-from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
+from choicebo.v1.candidate_pb2 import Candidate
+from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, Comparison
 from choicebo_server.transports.http.guard import LOOPBACK_HOSTS
-from choicebo_server.transports.paging import Call, all_candidates
+from choicebo_server.transports.paging import Call, all_comparisons
 from choicebo_server.web.visit import Visit
 
 
@@ -35,11 +37,18 @@ def judge_address(visit: Visit) -> Address:
     return Address(f"{scheme}://{url.netloc}/studies/{visit.name}/judge")
 
 
-def batches(call: Call, study: str) -> dict[str, list[Candidate]]:
-    """The parts still to make, as they were asked for together, by the label of the first."""
-    pending = all_candidates(call, study, status=CANDIDATE_STATUS_PENDING)
-    asked = [list(parts) for _, parts in groupby(pending, lambda part: part.create_time)]
-    return {parts[0].label: parts for parts in asked}
+def batches(parts: Sequence[Candidate]) -> dict[str, list[Candidate]]:
+    found = defaultdict(list)
+    for part in parts:
+        found[part.batch].append(part)
+    return dict(found)
+
+
+def blind_pairs(call: Call, study: str, parts: Sequence[Candidate]) -> list[Comparison]:
+    """The open comparisons among those of `parts` that belong to a blind test."""
+    blind = {part.id for part in parts if part.role}
+    waiting = all_comparisons(call, study, status=COMPARISON_STATUS_OPEN) if blind else []
+    return [each for each in waiting if not blind.isdisjoint(each.candidate_ids)]
 
 
 def now() -> Timestamp:

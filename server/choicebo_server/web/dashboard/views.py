@@ -11,11 +11,15 @@ from markupsafe import Markup
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN
-from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_CONFIRMED, Conclusion
+from choicebo.v1.insight_pb2 import (
+    CONCLUSION_STATUS_CONFIRMED,
+    CONCLUSION_STATUS_UNPROVEN,
+    Conclusion,
+)
 from choicebo.v1.study_pb2 import Parameter, Study
 from choicebo_server.formats import verdict, wording
 from choicebo_server.formats.parameters import kind_of
-from choicebo_server.transports.paging import Call, all_candidates, all_choices, whole_catalogue
+from choicebo_server.transports.paging import Call, all_candidates, whole_catalogue
 from choicebo_server.web.dashboard import window
 from choicebo_server.web.dashboard.findings import Findings
 from choicebo_server.web.dashboard.plane import Plane
@@ -93,7 +97,7 @@ class Views:
         if isinstance(end, str):
             return self.render("views/no_verdict", reason=end, step=self._step(None))
         parts = {"This recipe": end.candidate, "Today’s": end.reference}
-        if end.candidate.id == end.reference.id:
+        if end.is_reference or end.candidate.id == end.reference.id:
             del parts["This recipe"]
         view = self.viewpoint
         words = verdict.verdict(self.study, end, judge=view.judge, least_pleased=view.least_pleased)
@@ -128,9 +132,9 @@ class Views:
             return Markup()
         if not any(each.differs_on for each in judges) and not verdict.dissenters(end):
             return Markup()
-        ends = [
-            self.found.conclude(self.viewpoint.whose(least_pleased=each)) for each in (False, True)
-        ]
+        # The recipe for the least pleased is a search of its own, so a page waits to be asked.
+        wanted = (False, True) if self.may is None or self.viewpoint.least_pleased else (False,)
+        ends = [self.found.conclude(self.viewpoint.whose(least_pleased=each)) for each in wanted]
         if any(isinstance(each, str) for each in ends):
             return Markup()
         return self.render("views/panel", judges=judges, ends=ends, verdict=verdict)
@@ -154,13 +158,13 @@ class Views:
 
     def learnt(self) -> Markup:
         diagnosis = self.found.diagnosis
-        choices = all_choices(self.call, self.study.name) if diagnosis.doubts else []
         return self.render(
             "views/learnt",
             diagnosis=diagnosis,
             candidates=self.found.parts,
-            choices={choice.id: choice for choice in choices},
-            doubts=diagnosis.doubts[:DOUBTS_SHOWN],
+            doubts=self.found.doubts[:DOUBTS_SHOWN],
+            doubts_in_all=len(self.found.doubts),
+            spreads=model.spreads(diagnosis),
             progress=model.progress(diagnosis, self.found.parts),
             front=front(self.study, diagnosis, self.found.parts),
             effects=model.effects(self.study, diagnosis),
@@ -193,6 +197,9 @@ class Views:
             step, waiting = "ask", self.study.counts.open_comparisons
         elif conclusion.advice.confirm:
             step, waiting = "confirm", conclusion.confirmation.waiting
+        elif conclusion.status == CONCLUSION_STATUS_UNPROVEN:
+            step = "extend" if conclusion.HasField("confirmation") else "search"
+            waiting = conclusion.confirmation.waiting
         else:
             return None if self.study.reference_id else "reference"
         return "judge" if waiting else "resume" if self.study.paused else step

@@ -2,6 +2,9 @@
 
 from starlette.responses import JSONResponse, Response
 
+from choicebo.v1.service_pb2 import GetStudyRequest
+from choicebo_server.web.dashboard.findings import Findings
+from choicebo_server.web.dashboard.viewpoint import Viewpoint
 from choicebo_server.web.judge.aliases import part_in
 from choicebo_server.web.judge.queue import Tab, outline, queue
 from choicebo_server.web.visit import Visit
@@ -22,7 +25,19 @@ def judge_queue(visit: Visit) -> Response:
         from_the_back="from_the_back" in query,
         labels="labels" in query,
     )
-    return JSONResponse(queue(visit.call, visit.study(), tab))
+    reply = visit.call("GetStudy", GetStudyRequest(study=visit.name))
+    return JSONResponse(queue(visit.call, reply.study, tab) | {"revision": reply.revision})
+
+
+def judge_ending(visit: Visit) -> Response:
+    """Whether the advice is to stop, with no judge's work left. A judge's token is not told."""
+    study = visit.study()
+    if study.counts.open_comparisons or not visit.caller.may("Conclude"):
+        return JSONResponse({"done": False})
+    end = Findings(visit.call, study, Viewpoint()).conclusion
+    return JSONResponse(
+        {"done": not (isinstance(end, str) or end.advice.go_on or end.advice.confirm)}
+    )
 
 
 def judge_photo(visit: Visit) -> Response:
@@ -33,5 +48,6 @@ def judge_photo(visit: Visit) -> Response:
 PAGES = {
     "/studies/{study}/judge": judge,
     "/studies/{study}/judge/queue": judge_queue,
+    "/studies/{study}/judge/ending": judge_ending,
     "/studies/{study}/judge/photos/{candidate}": judge_photo,
 }

@@ -34,6 +34,7 @@ def outline(study: Study) -> Json:
         "needs_name": study.options.judges_per_comparison > 1,
         "note": study.note,
         "scale": scale if study.HasField("scale") else None,
+        "revision": "",
         "shown": None,
         "next": None,
     }
@@ -48,14 +49,24 @@ def queue(call: Call, study: Study, tab: Tab) -> Json:
         parts = _parts(call, study, [part_in(alias) for alias in tab.shown])
         if any(part.status not in SHOWABLE for part in parts):
             state = "withdrawn"
+        elif any(each.id == key for each in waiting):
+            state = "open"
         else:
-            state = "open" if any(each.id == key for each in waiting) else "answered"
+            state = "yours" if _has_responded(call, study, key, tab.judge) else "answered"
         reply["shown"] = _cards(study, key, parts, tab) | {"state": state}
     elif waiting:
         first = _first(call, study, waiting, tab)
         cards = _cards(study, first.id, _parts(call, study, first.candidate_ids), tab)
         reply["next"] = cards | {"id": first.id, "rank": first.question == QUESTION_RANK}
     return reply
+
+
+def _has_responded(call: Call, study: Study, comparison_id: str, judge: str) -> bool:
+    """An answer without a name may be anybody's."""
+    if not judge:
+        return False
+    others = all_comparisons(call, study.name, for_judge=judge)
+    return all(each.id != comparison_id for each in others)
 
 
 def _first(call: Call, study: Study, waiting: list[Comparison], tab: Tab) -> Comparison:
@@ -85,6 +96,7 @@ def _cards(study: Study, comparison_id: str, parts: list[Candidate], tab: Tab) -
     """Where photos stand for the parts, a label could only give the reference away.
 
     That holds for every study, because a judge's token is not told whether there is a reference.
+    A part without a photo has only its label to be known by.
     """
     ready = [part for part in parts if _ready(part)]
     by_photo = bool(ready) and all(part.photo_id for part in ready)
@@ -95,7 +107,7 @@ def _cards(study: Study, comparison_id: str, parts: list[Candidate], tab: Tab) -
         photo = f"/studies/{study.name}/judge/photos/{alias}?v={version}"
         return {
             "alias": alias,
-            "label": None if by_photo and not tab.labels else part.label,
+            "label": None if by_photo and part.photo_id and not tab.labels else part.label,
             "photo": photo if part.photo_id else None,
         }
 

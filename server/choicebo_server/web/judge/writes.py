@@ -24,15 +24,17 @@ WORDS = {
 
 
 def tell(call: Call, request: api.TellRequest) -> dict[str, object]:
-    if len(request.choices) != 1 or request.reports:
+    """One answer with its marks, or the undoing of one."""
+    if len(request.choices) > 1 or request.reports or request.HasField("reference_id"):
         raise Refusal(Reason.INVALID_FIELD, "must hold one answer, and no reports", "choices")
-    [choice] = request.choices
-    for aliases in (choice.chosen_ids, *(tier.ids for tier in choice.ranked)):
-        aliases[:] = [part_in(alias) for alias in aliases]
+    for choice in request.choices:
+        for aliases in (choice.chosen_ids, *(tier.ids for tier in choice.ranked)):
+            aliases[:] = [part_in(alias) for alias in aliases]
     for mark in request.marks:
         mark.candidate_id = part_in(mark.candidate_id)
     reply = call("Tell", request)
-    return {"choice": reply.choices[0].id, "marks": [mark.id for mark in reply.marks]}
+    choice_id = reply.choices[0].id if reply.choices else ""
+    return {"choice": choice_id, "marks": [mark.id for mark in reply.marks]}
 
 
 def attach_photo(call: Call, request: api.AttachPhotoRequest) -> None:
@@ -40,38 +42,28 @@ def attach_photo(call: Call, request: api.AttachPhotoRequest) -> None:
     call("AttachPhoto", request)
 
 
-def retract_choice(call: Call, request: api.RetractChoiceRequest) -> None:
-    call("RetractChoice", request)
-
-
-def retract_mark(call: Call, request: api.RetractMarkRequest) -> None:
-    call("RetractMark", request)
-
-
 WRITES: dict[str, Callable[[Call, Any], dict[str, object] | None]] = {
     "Tell": tell,
     "AttachPhoto": attach_photo,
-    "RetractChoice": retract_choice,
-    "RetractMark": retract_mark,
 }
 
 
 def write_routes(gateway: Gateway, lanes: Lanes) -> list[Route]:
-    def route(method: str) -> Route:
-        def write(request: Request, body: bytes) -> Response:
-            message: Any = json_codec.decode(body, METHODS[method][0])
-            message.study = request.path_params["study"]
-            return JSONResponse(WRITES[method](calls_of(request, gateway), message) or {})
+    def write(request: Request, method: str, body: bytes) -> Response:
+        message: Any = json_codec.decode(body, METHODS[method][0])
+        message.study = request.path_params["study"]
+        return JSONResponse(WRITES[method](calls_of(request, gateway), message) or {})
 
-        async def handle(request: Request) -> Response:
-            try:
-                identify(request, gateway, method)  # first, so that no unauthorised body is read
-                body = await read_body(request, MAX_BODY_BYTES)
-                return await lanes.run(method, lambda: write(request, body))
-            except Refusal as refusal:
-                words = WORDS.get(refusal.reason)
-                return error_response(Refusal(refusal.reason, words) if words else refusal)
+    async def handle(request: Request) -> Response:
+        method = request.path_params["method"]
+        try:
+            if method not in WRITES:  # a page takes a bare 404 for an outage, and tries for ever
+                raise Refusal(Reason.NOT_ALLOWED, "the judge's page has no such call; reload it")
+            identify(request, gateway, method)  # first, so that no unauthorised body is read
+            body = await read_body(request, MAX_BODY_BYTES)
+            return await lanes.run(method, lambda: write(request, method, body))
+        except Refusal as refusal:
+            words = WORDS.get(refusal.reason)
+            return error_response(Refusal(refusal.reason, words) if words else refusal)
 
-        return Route(f"/studies/{{study}}/judge/{method}", handle, methods=["POST"])
-
-    return [route(method) for method in WRITES]
+    return [Route("/studies/{study}/judge/{method}", handle, methods=["POST"])]

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import choicebo
-from tests.support.browser import axe_violations
-from tests.support.dashboard import PHOTO, UPLOAD
+from tests.support.browser import axe_violations, sign_in
+from tests.support.dashboard import PHOTO, UPLOAD, Dashboard
 
 pytestmark = pytest.mark.browser
 
@@ -186,6 +186,70 @@ def test_a_recipe_is_added_as_todays_and_another_part_takes_its_place(dashboard,
     board.dialog.get_by_label("Failed").check()
     board.save()
     assert not study.info().reference_id
+
+
+def test_a_refused_dialog_stores_none_of_its_changes(dashboard, study):
+    first = study.candidates()[0]
+    study.mark(first, acceptable=True)
+    before = study.candidates(), study.marks(), study.info()
+    board = dashboard()
+    board.report(1, "Marks", note="burnt", batch="monday")
+    board.dialog.get_by_label("Retract").check()
+    board.dialog.get_by_label("Failed").check()
+    board.dialog.get_by_label("today’s recipe").check()
+    board.dialog.get_by_label("Photo").set_input_files(UPLOAD)
+    board.click("Save")
+    expect(board.dialog.locator(".mistake")).to_be_visible()
+    assert (study.candidates(), study.marks(), study.info()) == before
+
+
+def test_todays_recipe_stays_if_the_rest_of_its_report_is_refused(dashboard, study):
+    study.update(reference=study.candidates()[0])
+    board = dashboard()
+    board.report(1, "Marks", score=12)
+    board.dialog.get_by_label("today’s recipe").uncheck()
+    board.click("Save")
+    expect(board.dialog.locator(".mistake")).to_be_visible()
+    assert study.info().reference_id
+
+
+def test_the_way_to_sign_in_again_lies_in_front_of_a_dialog(visit, guarded, name):
+    with choicebo.connect(guarded.address, token=guarded.tokens["admin"]) as client:
+        study = client.create_study(name, [choicebo.Float("x", 0, 1)])
+        study.ask()
+        board = Dashboard(visit(f"{guarded.http_url}/studies/{name}", "phone"))
+        sign_in(board.page, guarded.tokens["admin"])
+        board.report(1, note="kept")
+        board.page.context.clear_cookies()
+        with board.page.context.expect_page() as opened:
+            board.click("Sign in", board.notice)
+        sign_in(opened.value, guarded.tokens["admin"])
+        expect(opened.value.get_by_role("button", name="Sign out")).to_be_visible()
+        board.save()
+        expect(board.notice).to_contain_text("Part 1 is saved")
+        assert study.candidates()[0].note == "kept"
+
+
+def test_a_batch_is_named_when_asking_adding_or_reporting(dashboard, study):
+    board = dashboard()
+    expect(board.row(1)).not_to_contain_text("ask:")
+    board.click("Ask for parts")
+    board.fill(batch="tuesday early")
+    board.save("Ask")
+    board.report(1, batch="monday")
+    board.save()
+    board.click("Add a recipe")
+    board.fill(heat=210, batch="<b>old</b>")
+    board.dialog.get_by_label("resin").select_option("abs")
+    board.save("Add")
+    named = {1: "monday", 4: "tuesday early", 5: "<b>old</b>"}
+    for label, batch in named.items():
+        assert study.candidates()[label - 1].batch == batch
+        expect(board.row(label).locator("[data-name=Batch]")).to_have_text(batch)
+    board.page.get_by_role("link", name="Run sheet and labels").click()
+    board.page.get_by_role("link", name="tuesday early").click()
+    expect(board.page.locator(".runs li")).to_have_count(1)
+    expect(board.page.locator(".runs li")).to_contain_text("tuesday early")
 
 
 def test_a_study_is_paused_resumed_and_deleted(dashboard, client, study):

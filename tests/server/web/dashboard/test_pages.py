@@ -1,7 +1,17 @@
+import re
+
+import httpx
 import pytest
 
 import choicebo
+from choicebo.v1 import service_pb2 as api
+from choicebo.v1.insight_pb2 import Diagnosis
+from choicebo_server.access.roles import Role
+from choicebo_server.access.tokens import issue
 from choicebo_server.web.dashboard.pages import FRAGMENTS
+from choicebo_server.web.dashboard.views import Views
+from tests.support.dashboard import ranked_study
+from tests.support.server import PATIENCE, start_server
 
 
 @pytest.fixture
@@ -52,3 +62,63 @@ def test_every_view_and_file_takes_every_kind_of_setting_and_limit(http, study):
         400,
         400,
     ]
+
+
+def test_a_view_is_worked_out_once_for_each_revision_and_role(tmp_path, name):
+    tokens = {role: issue(tmp_path / "tokens", role, role) for role in (Role.ADMIN, Role.VIEWER)}
+    arguments = ("--http", "127.0.0.1:0", "--tokens", tmp_path / "tokens", "--log-level", "debug")
+    with (
+        start_server(*arguments) as server,
+        choicebo.connect(server.address, token=tokens[Role.ADMIN]) as client,
+        httpx.Client(base_url=server.http_url, timeout=PATIENCE, trust_env=False) as http,
+    ):
+        study = ranked_study(client, name)
+
+        def view(path, role=Role.ADMIN):
+            headers = {"Authorization": f"Bearer {tokens[role]}"}
+            return http.get(f"/studies/{name}/views/{path}", headers=headers).text
+
+        def maps_drawn():
+            return sum(call["method"] == "Predict" for call in server.records("call"))
+
+        assert view("map") == view("map")
+        assert maps_drawn() == 1
+        study.add([{"x": 0.3, "y": 0.9}])
+        assert "Part 7" in view("map")
+        assert ["<button" in view("work", role) for role in tokens] == [True, False]
+
+
+def views_of(client, name, diagnosis):
+    """As the study is, but for its diagnosis."""
+
+    def call(method, request):
+        if method == "Diagnose":
+            return api.DiagnoseResponse(diagnosis=diagnosis)
+        return client.call(method, request)
+
+    study = call("GetStudy", api.GetStudyRequest(study=name)).study
+    return Views(call, study, lambda part, small=False: "", may=lambda method: True)
+
+
+def test_nothing_invites_dropping_a_blind_pair_that_was_judged(http, client, name):
+    study = ranked_study(client, name)
+    judged, waiting = study.ask(confirm=True, count=2).comparisons
+    study.tell(judged, ranked=judged.candidate_ids)
+    *ordinary, _ = answers = [choice.id for choice in study.choices()]
+    doubted = Diagnosis(doubts=[{"choice_id": each, "probability": 0.9} for each in answers])
+    learnt = views_of(client, name, doubted).learnt()
+    assert re.findall(r'data-retract="(\w+)"', learnt) == ordinary
+
+    def offers(pair):
+        dialog = http.get(f"/studies/{name}/dialogs/part?id={pair.candidate_ids[0]}").text
+        return [each in dialog for each in ("_FAILED", "_ABANDONED", 'name="settings.')]
+
+    assert (offers(judged), offers(waiting)) == ([False] * 3, [True] * 3)
+
+
+def test_noise_is_given_beside_the_spread_of_the_parts(client, name):
+    parts = ranked_study(client, name).candidates()
+    standings = [{"candidate_id": parts[at].id, "utilities": [4 * at]} for at in (0, 1)]
+    found = Diagnosis(standings=standings, part_noise=0.2, batch_noise=1, drift=0.5)
+    panel = views_of(client, name, found).learnt().partition('id="spreads"')[2]
+    assert re.findall(r"</progress> (\d+)%", panel) == ["10", "50", "25"]

@@ -12,12 +12,13 @@ from tests.support.dashboard import PHOTO, Dashboard, ranked_study
 
 
 def pages_of(page):
-    return len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))
+    """On A4 or on Letter, whichever takes more."""
+    return max(len(re.findall(rb"/Type /Page\b", page.pdf(format=f))) for f in ("A4", "Letter"))
 
 
 def test_a_run_sheet_holds_one_batch_or_all_that_wait(http, client, name):
     study = client.create_study(name, [choicebo.Int("x", 100, 999)], initial_candidates=9)
-    first, second = study.ask(count=3).candidates, study.ask(count=2).candidates
+    first, second = study.ask(count=3).candidates, study.ask(count=2, batch="A&B").candidates
     study.report(first[1], "made")
 
     def runs(query=""):
@@ -26,7 +27,7 @@ def test_a_run_sheet_holds_one_batch_or_all_that_wait(http, client, name):
 
     waiting = [(part.label, str(part.settings["x"])) for part in (*first[::2], *second)]
     assert runs() == waiting
-    assert runs("?batch=4") == waiting[2:]
+    assert runs("?batch=A%26B") == waiting[2:]
     assert runs("?batch=9") == []
 
 
@@ -36,6 +37,14 @@ def test_the_labels_of_blind_pairs_differ_only_in_their_numbers(http, client, na
     labels = re.findall(r"<li>.*?</li>", sheet.partition('class="labels"')[2])
     assert labels == [f"<li><b>{part.label}</b><small>{name}</small></li>" for part in parts]
     assert not re.search("today|control|challenger|reference", sheet, re.I)
+
+
+def test_the_run_sheet_serves_each_part_of_a_blind_pair_first_to_half_the_judges(
+    http, client, name
+):
+    pairs = ranked_study(client, name).ask(confirm=True, count=3).comparisons
+    orders = re.findall(r"<td>(\d+), then (\d+)</td>", http.get(f"/studies/{name}/run-sheet").text)
+    assert orders == [pair.labels[::way] for pair in pairs for way in (1, -1)]
 
 
 @pytest.mark.parametrize(
@@ -104,8 +113,10 @@ def test_what_is_folded_on_the_screen_is_open_on_paper(dashboard, client, name):
     folded = page.locator("#best details .recipe").first
     expect(folded).to_be_attached()
     expect(folded).to_be_hidden()
-    page.emulate_media(media="print")
-    assert folded.evaluate("card => card.checkVisibility()")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(folded).to_be_visible()
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(folded).to_be_hidden()
 
 
 @pytest.mark.browser

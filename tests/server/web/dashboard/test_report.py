@@ -1,6 +1,8 @@
 import base64
 import io
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from PIL import Image
 
 import choicebo
 from choicebo_server.web import report
+from choicebo_server.web.thumbnails import thumbnail
 from tests.support.dashboard import PHOTO, ranked_study
 
 
@@ -28,6 +31,31 @@ def test_a_16_bit_grey_photo_keeps_its_shades(client, name, size):
     for photo in photos:
         shades = np.asarray(photo.convert("L"))[0]
         assert shades == pytest.approx(np.linspace(0, 255, len(shades)), abs=6)
+
+
+@pytest.mark.parametrize("size", [(4000, 3000), (80, 60)])
+def test_a_photo_is_turned_upright(size):
+    on_its_side = Image.Exif()
+    on_its_side[274] = 6
+    Image.new("RGB", size).save(photo := io.BytesIO(), "JPEG", exif=on_its_side)
+    assert Image.open(io.BytesIO(thumbnail(photo.getvalue(), 40))).size == (30, 40)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak of memory from /proc")
+def test_a_photo_of_49_megapixels_takes_no_memory_from_the_serving_process():
+    program = """if True:
+        import pathlib, re, sys
+        from choicebo_server.web.thumbnails import thumbnail
+        sys.stdout.buffer.write(thumbnail(sys.stdin.buffer.read(), 640))
+        status = pathlib.Path("/proc/self/status").read_text()
+        print(re.search(r"VmHWM:\\D*(\\d+)", status)[1], file=sys.stderr)
+    """
+    Image.new("RGB", (7000, 7000), "teal").save(photo := io.BytesIO(), "PNG", compress_level=1)
+    done = subprocess.run(
+        [sys.executable, "-c", program], input=photo.getvalue(), capture_output=True, check=True
+    )
+    assert Image.open(io.BytesIO(done.stdout)).size == (640, 640)
+    assert int(done.stderr) < 100_000  # kilobytes, where the pixels alone take 196,000
 
 
 def test_a_long_list_gets_only_so_many_photos(client, name, monkeypatch):

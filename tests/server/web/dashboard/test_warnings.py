@@ -104,7 +104,7 @@ def test_a_panel_that_disagrees_is_shown_so_with_each_judges_verdict(dashboard, 
     def sugar():
         return float(board.verdict.locator("tbody td").first.inner_text())
 
-    panel.get_by_role("link", name="Show its verdict").click()
+    panel.get_by_role("link", name="Find that recipe").click()
     expect(board.verdict).to_contain_text("for the judge whom it pleases least")
     assert sugar() == pytest.approx(study.conclude(least_pleased=True).settings["sugar"], abs=0.01)
     panel.get_by_role("link", name="Cy").click()

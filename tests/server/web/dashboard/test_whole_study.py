@@ -64,7 +64,7 @@ class Plant:
             self.bench.answer(*sorted(range(len(faults)), key=faults.__getitem__)[:-1])
             self.done += 1
             self.bench.expect_done(self.done)
-        self.page.get_by_role("link", name="See the verdict").click()
+        self.page.goto(self.page.url.removesuffix("/judge"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """What a diagnosis says of the model: its progress, its effects and its evidence."""
 
+import math
+import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -68,6 +70,18 @@ def evidence(diagnosis: Diagnosis) -> Figure | None:
         "yaxis": {"title": {"text": "Evidence"}},
     }
     return {"data": [dots], "layout": layout}
+
+
+def spreads(diagnosis: Diagnosis) -> dict[str, float]:
+    """Each source of variation, as a share of the spread in liking among the parts made."""
+    by_part = [part.utilities for part in diagnosis.standings]
+    variances = [statistics.pvariance(values) for values in zip(*by_part, strict=True)]
+    if not any(variances):
+        return {}
+    whole = math.sqrt(statistics.fmean(variances))
+    return {
+        name: getattr(diagnosis, name) / whole for name in ("part_noise", "batch_noise", "drift")
+    }
 
 
 def _effect(parameter: Parameter, effects: Sequence[Effect], reach: float) -> Figure:

@@ -1,7 +1,7 @@
 // Asks for parts, or for blind pairs.
 
 import { study, write } from "../shared/calls.js";
-import { named, numberIn } from "../shared/fields.js";
+import { named, numberIn, textIn } from "../shared/fields.js";
 import { counted } from "../shared/numbers.js";
 import { fieldsOf, valuesIn } from "./dialogs.js";
 
@@ -11,6 +11,7 @@ export async function ask(form, { query, stamp }) {
   const request = {
     study,
     count: numberIn(named(form, "count")),
+    batch: textIn(form, "batch"),
     context: valuesIn(fieldsOf(form, "context")),
     ...(query.has("confirm") && { confirm: true, ...whose }),
   };

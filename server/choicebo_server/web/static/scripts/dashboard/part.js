@@ -1,58 +1,51 @@
 // Says what became of a part. It sends only what was changed.
 
-import { pathOf, study } from "../shared/calls.js";
+import { pathOf } from "../shared/calls.js";
 import { element, one } from "../shared/dom.js";
 import { fieldsIn, isChanged, Mistake, named, numberIn, textIn } from "../shared/fields.js";
 import { deliver, newWrite } from "../shared/outbox.js";
 import { shrink } from "../shared/photos.js";
 import { fieldsOf, keyOf, valuesIn } from "./dialogs.js";
 
-/** @type {import("./dialogs.js").Save} */
+/**
+ * One Tell holds all but the photo, so that it is stored whole or not at all. The photo follows it,
+ * and has by then been made into one that the server takes.
+ * @type {import("./dialogs.js").Save}
+ */
 export async function savePart(form, { query }) {
   const candidateId = query.get("id") ?? "";
-  const news = { reports: reportIn(form, candidateId), marks: markIn(form, candidateId) };
-  const photo = await photoIn(form);
   const [reference] = fieldsIn(form, "[name=reference_id]").filter(isChanged);
-  const becomes = reference?.matches(":checked");
+  const news = {
+    retractedIds: fieldsIn(form, "[name=retract]:checked").map(({ value }) => value),
+    reports: reportIn(form, candidateId),
+    marks: markIn(form, candidateId),
+  };
+  const referenceId = reference && (reference.matches(":checked") ? candidateId : "");
+  const photo = await photoIn(form);
 
-  /** @type {[string, object | false | undefined][]} */
-  const calls = [
-    // What would make the report be refused goes before it, and what it could spoil after it.
-    ["UpdateStudy", reference && !becomes && referenceRequest("")],
-    ...fieldsIn(form, "[name=retract]:checked").map(
-      ({ value }) => /** @type {[string, object]} */ (["RetractMark", { markId: value }]),
-    ),
-    ["Tell", news.reports.length + news.marks.length > 0 && news],
-    ["UpdateStudy", becomes && referenceRequest(candidateId)],
-    ["AttachPhoto", photo && { candidateId, ...photo }],
-  ];
-  const writes = calls.flatMap(([method, request]) =>
-    request
-      ? [newWrite(method === "AttachPhoto" ? "photo" : "report", pathOf(method), request)]
-      : [],
-  );
+  const writes = [];
+  if (reference || Object.values(news).some((list) => list.length)) {
+    writes.push(newWrite("report", pathOf("Tell"), { ...news, referenceId }));
+  }
+  if (photo) writes.push(newWrite("photo", pathOf("AttachPhoto"), { candidateId, ...photo }));
   await deliver(...writes);
   const part = `Part ${element("[data-label]", form).dataset.label}`;
   return writes.length ? `${part} is saved.` : `${part} is unchanged.`;
 }
 
-/** @param {string} referenceId Empty for none. */
-export const referenceRequest = (referenceId) => ({
-  study: { name: study, referenceId },
-  updateMask: "referenceId",
-});
-
 /** @type {(form: HTMLElement, candidateId: string) => object[]} */
 function reportIn(form, candidateId) {
   const [status] = fieldsIn(form, "[name=status]:checked").filter(isChanged);
   const [note] = fieldsIn(form, "[name=note]").filter(isChanged);
+  const [batch] = fieldsIn(form, "[name=batch]").filter(isChanged);
   const readings = fieldsOf(form, "measurements").filter(isChanged);
   const settings = fieldsOf(form, "settings").filter(isChanged);
-  if (!(status || note || readings.length || settings.length)) return [];
+  if (!(status || note || batch || readings.length || settings.length)) return [];
   const report = {
     candidateId,
     status: status?.value,
     note: note?.value,
+    batch: batch?.value.trim(),
     measurements: valuesIn(readings),
     removedMeasurements: readings.filter((field) => !field.value.trim()).map(keyOf),
     settings: settings.length ? valuesIn(settings) : undefined,

@@ -70,6 +70,15 @@ function unscale() {
   for (const svg of document.querySelectorAll(".plot .main-svg")) svg.removeAttribute("viewBox");
 }
 
+// Paper cannot be unfolded, and no style opens a <details> in Safari before 18.4.
+function unfold() {
+  for (const details of document.querySelectorAll("#best details:not([open])")) {
+    details.toggleAttribute("open");
+    window.addEventListener("afterprint", () => details.removeAttribute("open"), { once: true });
+  }
+}
+
+window.addEventListener("beforeprint", unfold);
 window.addEventListener("beforeprint", makeScalable);
 window.addEventListener("afterprint", unscale);
 document.addEventListener("viewshown", drawAll);

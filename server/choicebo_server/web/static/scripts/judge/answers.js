@@ -5,7 +5,7 @@ import { deliver, newWrite } from "../shared/outbox.js";
 import { asRefusal } from "../shared/refusals.js";
 import { EMPTY } from "./draft.js";
 import { judgePath } from "./queue.js";
-import { ownAnswers, remember, tab } from "./tab.js";
+import { ownAnswers, remember, show, tab } from "./tab.js";
 
 /**
  * @param {object} choice The fields of a NewChoice.
@@ -14,42 +14,42 @@ import { ownAnswers, remember, tab } from "./tab.js";
 export function prepareAnswer(choice, marks) {
   const { judge, shown, draft } = tab;
   if (!shown) return;
-  const tell = newWrite("answer", judgePath("Tell"), {
+  const write = newWrite("answer", judgePath("Tell"), {
     choices: [{ comparisonId: shown.id, judge, ...choice }],
     marks: marks.map((mark) => ({ judge, ...mark })),
   });
-  remember({ sending: { writes: [tell], answer: { judge, shown, draft } } });
+  remember({ sending: { write, answer: { judge, shown, draft } } });
 }
 
 export function prepareUndo() {
   const last = ownAnswers().at(-1);
   if (!last) return;
-  const writes = [
-    ...last.marks.map((markId) => newWrite("undo", judgePath("RetractMark"), { markId })),
-    newWrite("undo", judgePath("RetractChoice"), { choiceId: last.choice }),
-  ];
-  remember({ sending: { writes, answer: last, undoes: last.choice } });
+  const write = newWrite("undo", judgePath("Tell"), { retractedIds: [last.choice, ...last.marks] });
+  remember({ sending: { write, answer: last, undoes: last.choice } });
 }
 
 /** Sends what was prepared, and returns a word on how it went. */
 export async function send() {
   if (!tab.sending) return "";
-  const { writes, answer, undoes } = tab.sending;
+  const { write, answer, undoes } = tab.sending;
   withdraw("refused");
   try {
-    const [reply] = await deliver(...writes);
+    const [reply] = await deliver(write);
     const given = tab.given.filter(({ choice }) => choice !== (undoes ?? reply.choice));
-    if (undoes) remember({ sending: null, given, shown: answer.shown, draft: answer.draft });
-    else
-      remember({
-        sending: null,
-        given: [...given, { ...answer, ...reply }],
-        shown: null,
-        draft: EMPTY,
-      });
-    return undoes ? "Undone." : "Saved.";
+    if (undoes) {
+      show(answer.shown, answer.draft);
+      remember({ sending: null, given });
+      return "Undone.";
+    }
+    const done = [...given, { ...answer, ...reply }];
+    remember({ sending: null, given: done, shown: null, draft: EMPTY });
+    return "Saved.";
   } catch (error) {
-    complain("refused", `${undoes ? "Not undone" : "Not saved"}. ${asRefusal(error).message}`);
+    const { reason, message } = asRefusal(error);
+    // The queue tells of the answer that came first, and of what the judge can do.
+    if (reason !== "ALREADY_ANSWERED") {
+      complain("refused", `${undoes ? "Not undone" : "Not saved"}. ${message}`);
+    }
     remember({ sending: null });
     return "";
   }

@@ -7,8 +7,6 @@ import { scoreField } from "./scores.js";
 /** @import { Draft } from "./draft.js" */
 /** @import { Comparison, Part, Scale } from "./queue.js" */
 
-// A second tap this soon after the first is a bounce of the finger, not a change of mind.
-export const BOUNCE_MS = 400;
 const PLACES = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th", "9th", "10th"];
 
 export const cards = element("#cards");
@@ -54,13 +52,6 @@ function newCard({ alias }, position, draft, scale) {
   element("kbd", card).textContent = key;
   element("input", card).ariaKeyShortcuts = key;
   if (scale) element(".camera", card).before(scoreField(scale, draft.scores[alias]));
-
-  let tapped = -Infinity;
-  element(".face", card).addEventListener("click", (event) => {
-    if (event.target instanceof HTMLInputElement) return;
-    if (event.timeStamp - tapped < BOUNCE_MS) event.preventDefault();
-    tapped = event.timeStamp;
-  });
   return card;
 }
 
@@ -69,8 +60,7 @@ function showPart(card, part, position) {
   const name = nameOf(part, position);
   card.ariaLabel = name;
   setText(element(".name", card), name);
-  setText(element(".bare", card), part.photo ? "" : (part.label ?? "No photo yet"));
-  element(".bare", card).classList.toggle("waiting", !part.label);
+  setText(element(".bare", card), part.photo ? "" : (part.label ?? ""));
   const image = one("img", HTMLImageElement, card);
   const failed = image.complete && !image.naturalWidth;
   if (part.photo && (failed || image.getAttribute("src") !== part.photo)) image.src = part.photo;

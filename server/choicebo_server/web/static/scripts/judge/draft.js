@@ -62,18 +62,19 @@ export function rejectJust(draft, parts) {
  */
 export function impliedTiers(draft, parts, rank) {
   const rest = nextInLine(draft, parts);
-  return rest.length === 1 && (rank || !draft.tiers.length) ? [...draft.tiers, rest] : draft.tiers;
+  return rank && draft.tiers.length && rest.length === 1 ? [...draft.tiers, rest] : draft.tiers;
 }
 
 /**
- * The fields of a NewChoice, or nothing while the draft is no answer yet. Where no part will do and
- * none is placed, the marks say it all, and the comparison is skipped.
+ * The fields of a NewChoice, or nothing while the draft is no answer yet. Where no part is placed,
+ * a mark for every part is the answer.
  * @type {(draft: Draft, parts: string[], rank: boolean) => object | undefined}
  */
 export function choiceOf(draft, parts, rank) {
   const tiers = impliedTiers(draft, parts, rank);
-  if (!tiers.length) return draft.rejected?.length === parts.length ? { skip: true } : undefined;
-  return rank ? { ranked: tiers.map((ids) => ({ ids })) } : { chosenIds: tiers[0] };
+  if (tiers.length)
+    return rank ? { ranked: tiers.map((ids) => ({ ids })) } : { chosenIds: tiers[0] };
+  return marksOf(draft, parts).length === parts.length ? { byMarks: true } : undefined;
 }
 
 /** @type {(draft: Draft, parts: string[]) => object[]} */

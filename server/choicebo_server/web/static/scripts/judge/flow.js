@@ -4,23 +4,24 @@
 import { inTouch, sleep } from "../shared/calls.js";
 import { notify, withdraw } from "../shared/notices.js";
 import { send } from "./answers.js";
-import { BOUNCE_MS } from "./cards.js";
-import { EMPTY } from "./draft.js";
-import { readQueue } from "./queue.js";
+import { BOUNCE_MS } from "./bounce.js";
+import { isDone } from "./ending.js";
+import { outline, readQueue } from "./queue.js";
 import { draw, speak } from "./screen.js";
-import { remember, tab } from "./tab.js";
+import { remember, show, tab } from "./tab.js";
 
 const OVERTAKEN = {
-  answered: "This one has been answered elsewhere. Your answer would still count.",
+  answered: "This one has been answered elsewhere. Under your own name, yours counts too.",
+  yours: "You have already dealt with this one elsewhere, and that stands.",
   withdrawn: "One of these parts was withdrawn.",
 };
 
 /** @type {import("./queue.js").Queue} */
-let queue = JSON.parse(document.body.querySelector("main")?.dataset.queue ?? "");
+let queue = outline;
 let reads = 0;
 let locks = 0;
 
-export const redraw = () => draw(queue, locks > 0);
+export const redraw = () => draw(queue, locks > 0, isDone(queue, redraw));
 
 // Without a name, the server could not tell this answer from another judge's.
 export const lacksName = () =>
@@ -39,7 +40,7 @@ export const sendAndGoOn = () => change(send);
 
 export function moveOn() {
   return change(async () => {
-    remember({ shown: null, draft: EMPTY });
+    show(null);
     return "";
   });
 }
@@ -81,7 +82,7 @@ function take(fresh) {
     if (state === "open") withdraw("overtaken");
     else notify("overtaken", OVERTAKEN[state], { label: "Next", run: moveOn });
   } else if (fresh.next && !lacksName()) {
-    remember({ shown: fresh.next, draft: EMPTY });
+    show(fresh.next);
     speak("");
     settle();
   }

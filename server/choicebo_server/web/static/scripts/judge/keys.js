@@ -33,7 +33,7 @@ document.addEventListener("keydown", (event) => {
   } else {
     const buttons = all("button[aria-keyshortcuts]", HTMLElement);
     const button = buttons.find((each) => each.ariaKeyShortcuts?.toLowerCase() === key);
-    if (button?.checkVisibility()) {
+    if (button && !button.closest("[hidden]")) {
       event.preventDefault();
       button.click();
     }

@@ -14,7 +14,7 @@ import { lacksName, moveOn, redraw, refresh, sendAndGoOn } from "./flow.js";
 import "./keys.js";
 import { scoreIn } from "./scores.js";
 import { aliases } from "./screen.js";
-import { remember, tab } from "./tab.js";
+import { isOwn, remember, rename, tab } from "./tab.js";
 
 // A shorter interval shows new work sooner, but costs the server more calls.
 const POLL_MS = 1500;
@@ -23,34 +23,45 @@ const MOST_PUT_OFF = 50;
 
 const name = one("#judge", HTMLInputElement);
 
+/** @param {EventTarget | null} target */
+const isScore = (target) => target instanceof Element && target.matches("[name=score]");
+
 /** @param {import("./draft.js").Draft} draft */
 function edit(draft) {
   if (cards.ariaDisabled !== "true") remember({ draft });
   redraw();
 }
 
-/** Takes the scores into the draft. False if one of them is not on the scale. */
+/** Takes the scores into the draft, and returns a mistake for each that is not on the scale. */
 function readScores() {
-  try {
-    const scores = fieldsIn(cards, "[name=score]").map((each) => [aliasAt(each), scoreIn(each)]);
-    edit({ ...tab.draft, scores: Object.fromEntries(scores) });
-    return true;
-  } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
-    error.show();
-    return false;
-  }
+  /** @type {Mistake[]} */
+  const mistakes = [];
+  const scores = fieldsIn(cards, "[name=score]").flatMap((field) => {
+    try {
+      return [[aliasAt(field), scoreIn(field)]];
+    } catch (error) {
+      if (!(error instanceof Mistake)) throw error;
+      mistakes.push(error);
+      return [];
+    }
+  });
+  edit({ ...tab.draft, scores: Object.fromEntries(scores) });
+  return mistakes;
 }
 
-/** @param {object | undefined} choice */
-function answer(choice) {
-  if (!choice || !readScores()) return;
+// A tap on a button leaves the focus where it was in Safari, so the field may not have reported.
+const readName = () => rename(name.value.trim());
+
+/** @type {(choice: object | undefined, marks: object[]) => void} */
+function answer(choice, marks) {
+  if (!choice) return;
+  readName();
   if (lacksName()) {
     notify("name", "Type your name first, so that each judge’s answer counts once.");
     name.focus();
     return;
   }
-  prepareAnswer(choice, drafts.marksOf(tab.draft, aliases()));
+  prepareAnswer(choice, marks);
   sendAndGoOn();
 }
 
@@ -60,12 +71,16 @@ onClick(".reject", (button) => edit(drafts.toggleRejected(tab.draft, aliasAt(but
 onClick("#level", () => edit(drafts.levelTheRest(tab.draft, aliases())));
 onClick("#none", () => edit(drafts.rejectJust(tab.draft, aliases())));
 onClick("#all", () => edit(drafts.rejectJust(tab.draft, [])));
-cards.addEventListener("change", ({ target }) => {
-  if (target instanceof Element && target.matches("[name=score]")) readScores();
-});
+cards.addEventListener("input", ({ target }) => isScore(target) && readScores());
+cards.addEventListener("change", ({ target }) => isScore(target) && readScores()[0]?.show());
 
-onClick("#confirm", () => answer(drafts.choiceOf(tab.draft, aliases(), Boolean(tab.shown?.rank))));
-onClick("#skip", () => answer({ skip: true }));
+onClick("#confirm", () => {
+  const [mistake] = readScores();
+  if (mistake) return mistake.show();
+  const { draft, shown } = tab;
+  answer(drafts.choiceOf(draft, aliases(), Boolean(shown?.rank)), drafts.marksOf(draft, aliases()));
+});
+onClick("#skip", () => answer({ skip: true }, []));
 onClick("#undo", () => {
   prepareUndo();
   sendAndGoOn();
@@ -90,14 +105,17 @@ element("#labels").addEventListener("change", () => {
 });
 name.value = tab.judge;
 name.addEventListener("change", () => {
-  remember({ judge: name.value.trim() });
+  const takesOver = tab.judge && !isOwn(name.value.trim()) && drafts.isEmpty(tab.draft);
+  readName();
   withdraw("name");
-  refresh();
+  // Each judge has a queue and a serving order of their own.
+  if (takesOver) moveOn();
+  else refresh();
 });
 
-deliverLeftovers(tab.sending?.writes);
 if (tab.sending) await sendAndGoOn();
 else if (drafts.isEmpty(tab.draft)) remember({ shown: null });
+deliverLeftovers();
 for (; ; await sleep(POLL_MS)) {
   if (!document.hidden) await refresh();
 }

@@ -1,6 +1,7 @@
 // Asks the server what this tab's judge is to see. The replies are blind: see judge/queue.py.
 
 import { fetchJson, study } from "../shared/calls.js";
+import { element } from "../shared/dom.js";
 
 /**
  * @typedef {{alias: string, label: string | null, photo: string | null}} Part
@@ -10,12 +11,16 @@ import { fetchJson, study } from "../shared/calls.js";
  * @typedef {object} Queue
  * @property {number} left
  * @property {boolean} paused
+ * @property {string} revision
  * @property {boolean} needs_name
  * @property {string} note
  * @property {Scale | null} scale
  * @property {Comparison | null} next Only if none is shown.
- * @property {Cards & {state: "open" | "answered" | "withdrawn"} | null} shown
+ * @property {Cards & {state: "open" | "answered" | "yours" | "withdrawn"} | null} shown
  */
+
+/** @type {Queue} What the page came with. */
+export const outline = JSON.parse(element("main").dataset.queue ?? "");
 
 /** @param {string} name */
 export const judgePath = (name) => `/studies/${study}/judge/${name}`;

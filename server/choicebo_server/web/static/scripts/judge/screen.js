@@ -1,5 +1,6 @@
 // Draws the whole page from the tab's state and the server's last word.
 
+import { study } from "../shared/calls.js";
 import { all, element, one, setText } from "../shared/dom.js";
 import { cards, nameOf, showCards } from "./cards.js";
 import { choiceOf, unplaced } from "./draft.js";
@@ -12,23 +13,31 @@ export const aliases = () => tab.shown?.parts.map(({ alias }) => alias) ?? [];
 /**
  * @param {Queue} queue
  * @param {boolean} locked Whether taps are ignored for now.
+ * @param {boolean} done Whether the study has ended.
  */
-export function draw(queue, locked) {
+export function draw(queue, locked, done) {
   const { shown, draft } = tab;
   const parts = aliases();
-  const frozen = locked || !shown || queue.shown?.state === "withdrawn";
+  const closed = ["withdrawn", "yours"].includes(queue.shown?.state ?? "");
+  const frozen = locked || !shown || closed;
   showCards(shown, draft, queue.scale);
   cards.ariaDisabled = String(frozen);
-  cards.classList.toggle("faded", Boolean(tab.sending) || queue.shown?.state === "withdrawn");
+  cards.classList.toggle("faded", Boolean(tab.sending) || closed);
 
-  const waiting = queue.needs_name && !tab.judge ? "name" : queue.paused ? "paused" : "idle";
+  const resting = done ? "done" : queue.paused ? "paused" : "idle";
+  const waiting = queue.needs_name && !tab.judge && !done ? "name" : resting;
   const state = shown ? (shown.rank ? "rank" : "choose") : waiting;
   for (const each of all("[data-when]", HTMLElement)) {
     each.hidden = !each.dataset.when?.split(" ").includes(state);
   }
   setText(element("#note"), queue.note);
   setText(element("#left"), `${queue.left} left · ${ownAnswers().length} done`);
-  setText(element("#level span"), draft.tiers.length ? "The rest are level" : "All are level");
+  const level =
+    draft.tiers.length && shown?.rank ? "The rest are level" : "I cannot tell them apart";
+  setText(element("#level span"), level);
+  // Until then, the dashboard's pages would show the settings of parts that are still to be judged.
+  if (done) one("#verdict", HTMLAnchorElement).href = `/studies/${study}`;
+  else element("#verdict").removeAttribute("href");
   element("#none").ariaPressed = String(draft.rejected?.length === parts.length);
   element("#all").ariaPressed = String(draft.rejected?.length === 0);
   element("#unmade").hidden = !shown || shown.ready;
@@ -43,7 +52,7 @@ export function draw(queue, locked) {
     later: !frozen,
     none: !frozen,
     all: !frozen,
-    level: !frozen && unplaced(draft, parts).length > 1,
+    level: !frozen && unplaced(draft, parts).length > 1 && (shown?.rank || !draft.tiers.length),
     enlarge: shown?.parts.some(({ photo }) => photo),
     undo: !locked && ownAnswers().length,
   };

@@ -13,6 +13,8 @@ const OVERDUE_MS = 3000;
 const RETRY_MS = 1000;
 
 export const study = document.body.dataset.study ?? "";
+/** The name of the token that is signed in, if the server has tokens. */
+export const user = document.body.dataset.user ?? "";
 
 /** @type {(ms: number) => Promise<void>} */
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -30,16 +32,23 @@ export const pathOf = (method) => `/choicebo.v1.ChoiceService/${method}`;
  */
 export async function fetchText(path, { body, timeout = timeoutOf(path), signal } = {}) {
   let response, text;
+  // Safari lacks AbortSignal.timeout before 16, and AbortSignal.any before 17.4.
+  const fetching = new AbortController();
+  const abort = () => fetching.abort();
+  const timer = setTimeout(abort, timeout);
+  signal?.addEventListener("abort", abort);
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
       headers: { "Content-Type": "application/json", Accept: "application/json, */*" },
       body: JSON.stringify(body),
-      signal: AbortSignal.any([AbortSignal.timeout(timeout), ...(signal ? [signal] : [])]),
+      signal: fetching.signal,
     });
     text = await response.text();
   } catch {
     throw new Refusal({ reason: "NO_CONNECTION" });
+  } finally {
+    clearTimeout(timer);
   }
   if (response.ok) {
     withdraw("sign-in");

@@ -3,7 +3,7 @@
 import { newRequestId } from "./calls.js";
 import { copyOf, element } from "./dom.js";
 import { clearMistakes, Mistake, requireValid } from "./fields.js";
-import { complain } from "./notices.js";
+import { bringNoticesToFront, complain } from "./notices.js";
 import { asRefusal, Refusal } from "./refusals.js";
 
 /** @import { Field } from "./fields.js" */
@@ -90,8 +90,12 @@ export function leave(form, address) {
 export function openDialog(template) {
   const dialog = /** @type {HTMLDialogElement} */ (copyOf(template));
   element("[data-close]", dialog).addEventListener("click", () => dialog.close());
-  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("close", () => {
+    bringNoticesToFront();
+    dialog.remove();
+  });
   document.body.append(dialog);
   dialog.showModal();
+  bringNoticesToFront();
   return dialog;
 }

@@ -1,7 +1,7 @@
 // Messages that stay in view however the page is scrolled. Each topic has at most one, so news of
 // one thing never wipes out news of another.
 
-import { copyOf, element, setText } from "./dom.js";
+import { all, copyOf, element, setText } from "./dom.js";
 
 // Good news goes by itself. A longer time is harder to miss, and covers the page for longer.
 const NEWS_MS = 6000;
@@ -45,6 +45,13 @@ export function complain(topic, text) {
 export function announce(text) {
   notify(text, text).classList.add("good");
   setTimeout(withdraw, NEWS_MS, text);
+}
+
+/** A modal dialog covers the rest of the page and takes all its taps, so the notices move into it. */
+export function bringNoticesToFront() {
+  const front = all("dialog[open]", HTMLElement).at(-1);
+  if (front) front.append(element("#notices"));
+  else element(".dock").prepend(element("#notices"));
 }
 
 /** @param {string} topic */

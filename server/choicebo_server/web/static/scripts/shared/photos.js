@@ -5,6 +5,8 @@ import { Refusal } from "./refusals.js";
 // More pixels show finer flaws, and are slower to send and to load at the bench.
 const LONGEST_SIDE = 2000;
 const JPEG_QUALITY = 0.85;
+// The server's limit of 3 MB, in base64. Only a picture that is nearly all noise comes near it.
+const MOST_CHARACTERS = 4 * 2 ** 20;
 
 /**
  * A JPEG in base64. Redrawing applies the EXIF orientation and drops the metadata, with its GPS
@@ -25,5 +27,8 @@ export async function shrink(file) {
   pen.imageSmoothingQuality = "high";
   pen.fillRect(0, 0, canvas.width, canvas.height);
   pen.drawImage(image, 0, 0, canvas.width, canvas.height);
-  return canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1];
+  for (let quality = JPEG_QUALITY; ; quality /= 2) {
+    const [, jpeg] = canvas.toDataURL("image/jpeg", quality).split(",");
+    if (jpeg.length <= MOST_CHARACTERS) return jpeg;
+  }
 }

@@ -21,11 +21,11 @@ const WORDS = {
  */
 const TERMS = [
   [/ \([a-z][0-9a-f]{6,}\)/g, ""], // an id, after a label
-  [/\b(?<=(?:above|below|equal) )low\b/g, "the lower end"],
-  [/\b(?<=(?:above|below|equal) )high\b/g, "the upper end"],
+  [/(above|below|equal) low\b/g, "$1 the lower end"],
+  [/(above|below|equal) high\b/g, "$1 the upper end"],
   [/ from \S+ to [\d,]{13}(?=, not -?\d+\.\d+$)/, ""], // the range of 32 bits, told of a fraction
   [/\bat_(least|most)\b/g, "“at $1”"],
-  [/\b(?<=and )equals\b/g, "“exactly”"],
+  [/and equals\b/g, "and “exactly”"],
   [/\bset_size\b/g, "the parts in a comparison"],
   [/\bmax_move\b/g, "the largest move"],
   [/\blearn_from\b/g, "the earlier studies"],
@@ -45,7 +45,7 @@ const TERMS = [
  * @param {string} message
  */
 export function inPageTerms(message) {
-  const pieces = message.split(/(?<!\w)('[^']*'|"[^"]*")/).map((piece, at) => {
+  const pieces = message.split(/\B('[^']*'|"[^"]*")/).map((piece, at) => {
     if (at % 2) return `“${piece.slice(1, -1)}”`;
     return TERMS.reduce((text, [term, words]) => text.replace(term, words), piece);
   });
