@@ -173,6 +173,11 @@ def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+def pages_of(page):
+    """On A4 or on Letter, whichever takes more."""
+    return max(len(re.findall(rb"/Type /Page\b", page.pdf(format=f))) for f in ("A4", "Letter"))
+
+
 def with_work(client, name, parts=9, **options):
     """A study with open comparisons, which need no fit."""
     parameters = [choicebo.Int("secret_setting", 771_000, 771_999)]

@@ -3,7 +3,9 @@
 from playwright.sync_api import expect
 
 import choicebo
+from choicebo.v1.service_pb2 import GetStudyRequest
 from choicebo_server.demo.drawn_parts import Flaws, draw
+from choicebo_server.web.dashboard.views import Views
 
 PHOTO = draw(Flaws(0, 0, 0, 0, 0), seed=0)
 UPLOAD = {"name": "part.jpg", "mimeType": "image/jpeg", "buffer": PHOTO}
@@ -55,3 +57,20 @@ def ranked_study(client, name, aim="one", **definition):
     for _ in range(3):
         study.tell(parts, ranked=order)
     return study
+
+
+def altered(client, **changes):
+    """The client's calls. A keyword names one, and changes its reply in place."""
+
+    def call(method, request):
+        reply = client.call(method, request)
+        changes.get(method, lambda reply: None)(reply)
+        return reply
+
+    return call
+
+
+def views_of(call, name):
+    """With every button."""
+    study = call("GetStudy", GetStudyRequest(study=name)).study
+    return Views(call, study, lambda part, small=False: "", may=lambda method: True)

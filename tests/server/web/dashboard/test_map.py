@@ -7,13 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 import choicebo
-from choicebo.v1.insight_pb2 import Forecast
+from choicebo.v1.insight_pb2 import Forecast, Range
 from choicebo.v1.service_pb2 import PredictResponse
 from choicebo.v1.study_pb2 import Catalogue, Study
 from choicebo_server.limits import MAX_PREDICT_SETS
 from choicebo_server.web.dashboard.plane import Plane, values_of
 from choicebo_server.web.dashboard.plots.map import Map
-from tests.support.dashboard import ranked_study
+from tests.support.dashboard import altered, ranked_study, views_of
 
 
 def mixture(*names):
@@ -62,16 +62,17 @@ def test_the_longest_lists_of_categories_fit_into_one_call():
     assert Plane(study, *study.parameters, {}).forecasts(predict, None)[307].warnings == ["3", "7"]
 
 
-def test_the_liking_peaks_where_the_judge_does_and_the_window_is_the_conclusions(
-    http, client, name
-):
-    end = ranked_study(client, name).conclude()
-    view = http.get(f"/studies/{name}/views/map?across=y&up=x").text
+def test_the_liking_peaks_where_the_judge_does_and_the_window_is_the_conclusions(client, name):
+    def give_window(reply):
+        reply.conclusion.window["x"].CopyFrom(Range(low=0.4, high=0.7))
+
+    ranked_study(client, name)
+    view = views_of(altered(client, Conclude=give_window), name).map("y", "x")
     liking, *others = json.loads(html.unescape(re.search("data-figure='(.*?)'", view)[1]))["data"]
     along_x = [row[len(row) // 2] for row in liking["z"]]
     assert liking["y"][along_x.index(max(along_x))] == pytest.approx(0.62, abs=0.13)
     traces = {each["name"]: each for each in others}
-    assert (min(traces["The window"]["y"]), max(traces["The window"]["y"])) == end.window["x"]
+    assert (min(traces["The window"]["y"]), max(traces["The window"]["y"])) == (0.4, 0.7)
     assert (traces["Today’s"]["x"], traces["Today’s"]["y"]) == ([0.5], [0])
 
 

@@ -4,13 +4,11 @@ import httpx
 import pytest
 
 import choicebo
-from choicebo.v1 import service_pb2 as api
 from choicebo.v1.insight_pb2 import Diagnosis
 from choicebo_server.access.roles import Role
 from choicebo_server.access.tokens import issue
 from choicebo_server.web.dashboard.pages import FRAGMENTS
-from choicebo_server.web.dashboard.views import Views
-from tests.support.dashboard import ranked_study
+from tests.support.dashboard import altered, ranked_study, views_of
 from tests.support.server import PATIENCE, start_server
 
 
@@ -88,16 +86,9 @@ def test_a_view_is_worked_out_once_for_each_revision_and_role(tmp_path, name):
         assert ["<button" in view("work", role) for role in tokens] == [True, False]
 
 
-def views_of(client, name, diagnosis):
-    """As the study is, but for its diagnosis."""
-
-    def call(method, request):
-        if method == "Diagnose":
-            return api.DiagnoseResponse(diagnosis=diagnosis)
-        return client.call(method, request)
-
-    study = call("GetStudy", api.GetStudyRequest(study=name)).study
-    return Views(call, study, lambda part, small=False: "", may=lambda method: True)
+def learnt_from(client, name, diagnosis):
+    call = altered(client, Diagnose=lambda reply: reply.diagnosis.CopyFrom(diagnosis))
+    return views_of(call, name).learnt()
 
 
 def test_nothing_invites_dropping_a_blind_pair_that_was_judged(http, client, name):
@@ -106,7 +97,7 @@ def test_nothing_invites_dropping_a_blind_pair_that_was_judged(http, client, nam
     study.tell(judged, ranked=judged.candidate_ids)
     *ordinary, _ = answers = [choice.id for choice in study.choices()]
     doubted = Diagnosis(doubts=[{"choice_id": each, "probability": 0.9} for each in answers])
-    learnt = views_of(client, name, doubted).learnt()
+    learnt = learnt_from(client, name, doubted)
     assert re.findall(r'data-retract="(\w+)"', learnt) == ordinary
 
     def offers(pair):
@@ -120,5 +111,5 @@ def test_noise_is_given_beside_the_spread_of_the_parts(client, name):
     parts = ranked_study(client, name).candidates()
     standings = [{"candidate_id": parts[at].id, "utilities": [4 * at]} for at in (0, 1)]
     found = Diagnosis(standings=standings, part_noise=0.2, batch_noise=1, drift=0.5)
-    panel = views_of(client, name, found).learnt().partition('id="spreads"')[2]
+    panel = learnt_from(client, name, found).partition('id="spreads"')[2]
     assert re.findall(r"</progress> (\d+)%", panel) == ["10", "50", "25"]

@@ -7,13 +7,8 @@ from playwright.sync_api import expect
 
 import choicebo
 from choicebo_server.web.report import render_report
-from tests.support.browser import axe_violations, fits_the_screen
-from tests.support.dashboard import PHOTO, Dashboard, ranked_study
-
-
-def pages_of(page):
-    """On A4 or on Letter, whichever takes more."""
-    return max(len(re.findall(rb"/Type /Page\b", page.pdf(format=f))) for f in ("A4", "Letter"))
+from tests.support.browser import axe_violations, fits_the_screen, pages_of
+from tests.support.dashboard import Dashboard, ranked_study
 
 
 def test_a_run_sheet_holds_one_batch_or_all_that_wait(http, client, name):
@@ -128,26 +123,3 @@ def test_parts_with_many_settings_fit_the_width_of_the_paper(dashboard, client, 
     board.page.emulate_media(media="print")
     expect(board.row(1).get_by_text("200")).to_have_count(len(settings))
     assert fits_the_screen(board.page)
-
-
-@pytest.mark.browser
-def test_a_full_verdict_prints_on_one_page(dashboard, client, name):
-    settings = [f"setting {number}" for number in range(10)]
-    gauges = [choicebo.Objective("cost", "minimize"), choicebo.Objective("warp", at_most=9)]
-    parameters = [choicebo.Float(each, 0, 1) for each in settings]
-    study = client.create_study(name, parameters, objectives=gauges, aim="one", budget=5)
-    parts = study.add(
-        choicebo.NewCandidate(dict.fromkeys(settings, n / 4), measurements={"cost": n, "warp": n})
-        for n in range(5)
-    )
-    study.update(reference=parts[0])
-    for part in parts:
-        study.attach_photo(part, PHOTO)
-    for judge in ("Ann", "Bo", "Cy"):
-        study.tell(parts, ranked=parts[::-1], judge=judge)
-    page = dashboard().page
-    page.get_by_role("link", name="Print the verdict").click()
-    expect(page.get_by_role("button", name="Print")).to_be_visible()
-    expect(page.locator(".track .window")).to_have_count(len(settings))
-    assert axe_violations(page) == []
-    assert pages_of(page) == 1

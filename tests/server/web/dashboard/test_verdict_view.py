@@ -4,11 +4,21 @@ import pytest
 from playwright.sync_api import expect
 
 import choicebo
-from choicebo.v1.insight_pb2 import Conclusion
+from choicebo.v1.insight_pb2 import (
+    CONCLUSION_STATUS_CONFIRMED,
+    CONCLUSION_STATUS_NO_BETTER,
+    WINDOW_CLAIM_NO_WORSE,
+    WINDOW_CLAIM_WITHIN_LIMITS,
+    Conclusion,
+    Confirmation,
+    Range,
+)
 from choicebo.v1.study_pb2 import FloatRange, Parameter
+from choicebo_server.transports.paging import all_candidates
 from choicebo_server.web.dashboard.window import track
 from choicebo_server.web.report import render_report
-from tests.support.dashboard import PHOTO, ranked_study
+from tests.support.browser import axe_violations, fits_the_screen, pages_of
+from tests.support.dashboard import PHOTO, altered, ranked_study, views_of
 
 
 def test_a_track_is_on_the_settings_own_scale_and_holds_a_reference_outside_its_range():
@@ -53,13 +63,77 @@ def test_a_card_of_a_front_says_what_it_is_best_at_and_how_it_fares_against_toda
     assert int(stated) == pytest.approx(100 * best.beats_reference.mean, abs=1)
 
 
-@pytest.mark.browser
-def test_the_verdict_heads_the_report_and_prints_on_one_page(visit, client, name, tmp_path):
+def test_a_verdict_without_a_window_draws_none(client, name):
     ranked_study(client, name)
+    call = altered(client, Conclude=lambda reply: reply.conclusion.ClearField("window"))
+    views = views_of(call, name)
+    assert "<td>0.5</td>" in views.verdict()
+    assert 'class="window"' not in views.verdict()
+    assert "The window" not in views.map()
+
+
+SETTINGS = [f"barrel_zone_temperature_{number}" for number in range(9)]
+
+
+def fullest(client, name):
+    """Calls to a study of ten settings and two gauges, whose verdict has all that one can have."""
+    resins = ["polypropylene_copolymer", "polyoxymethylene"]
+    gauges = [
+        choicebo.Objective("wall_thickness", target=1200, at_least=1190, at_most=1210, unit="µm"),
+        choicebo.Objective("warp", at_most=9, unit="mm"),
+    ]
+    parameters = [choicebo.Float(each, 1000, 2000, unit="°C") for each in SETTINGS]
+    parameters.append(choicebo.Category("resin", resins))
+    study = client.create_study(name, parameters, objectives=gauges, aim="one", budget=5)
+    parts = study.add(
+        choicebo.NewCandidate(
+            dict.fromkeys(SETTINGS, 1100 + 200.25 * n) | {"resin": resins[n % 2]},
+            measurements={"wall_thickness": 1199 + n / 2, "warp": n},
+        )
+        for n in range(5)
+    )
+    study.update(reference=parts[0])
+    for part in parts:
+        study.attach_photo(part, PHOTO)
+    for judge in ("Ann", "Bo", "Cy"):
+        study.tell(parts, ranked=parts[::-1], judge=judge)
+
+    def fill(reply):
+        end, best = reply.conclusion, all_candidates(client.call, name)[3]
+        end.candidate.CopyFrom(best)
+        end.settings.CopyFrom(best.settings)
+        end.status, end.is_reference = CONCLUSION_STATUS_CONFIRMED, False
+        for each in SETTINGS:
+            end.window[each].CopyFrom(Range(low=1650.5, high=1750.5))
+        end.window_claims[:] = [WINDOW_CLAIM_NO_WORSE, WINDOW_CLAIM_WITHIN_LIMITS]
+        tested = {"test": "better", "settings": end.settings, "wins": 27, "ties": 3, "losses": 10}
+        tested |= {"reference_settings": end.reference.settings, "share": 0.7}
+        end.confirmation.CopyFrom(Confirmation(**tested, status=end.status, replaced=1, late=2))
+        end.other_tests.add(**tested, status=CONCLUSION_STATUS_NO_BETTER)
+
+    return altered(client, Conclude=fill)
+
+
+@pytest.mark.browser
+def test_the_fullest_verdict_heads_the_report_and_fits_a_phone_and_a_page(
+    visit, client, name, tmp_path
+):
     file = tmp_path / "report.html"
-    file.write_text(render_report(client.call, name), encoding="utf-8")
-    page = visit(file.as_uri(), offline=True)
-    expect(page.locator("main > section").first).to_contain_text("not yet confirmed")
+    file.write_text(render_report(fullest(client, name), name), encoding="utf-8")
+    page = visit(file.as_uri(), viewport={"width": 320, "height": 640}, offline=True)
+    expect(page.locator("main > section").first.locator(".track .window")).to_have_count(9)
     # All that follows it goes, and so does the drawing in which Plotly measures text.
     page.add_style_tag(content="#verdict ~ *, main ~ * { display: none !important }")
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1
+    assert page.locator(".verdict").evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert fits_the_screen(page)
+    assert pages_of(page) == 1
+
+
+@pytest.mark.browser
+def test_the_verdict_has_a_page_of_its_own_to_print(dashboard, client, name):
+    ranked_study(client, name)
+    page = dashboard().page
+    page.get_by_role("link", name="Print the verdict").click()
+    expect(page.get_by_role("button", name="Print")).to_be_visible()
+    assert axe_violations(page) == []
+    assert pages_of(page) == 1

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import choicebo
 from choicebo_server.web.report import render_report
 from tests.support.browser import axe_violations, fits_the_screen
-from tests.support.dashboard import Dashboard, ranked_study
+from tests.support.dashboard import Dashboard, altered, ranked_study, views_of
 
 
 def test_an_empty_recommendation_gives_the_true_reason(http, client, name):
@@ -28,14 +28,16 @@ def test_after_one_answer_it_is_too_early_to_say(http, client, name):
     assert "best explained" not in view
 
 
-def test_a_doubt_about_the_whole_study_singles_out_no_card(http, client, name):
-    study = client.create_study(name, [choicebo.Float("x", 0, 9, step=1)])
-    parts = study.add({"x": x} for x in range(10))  # so that the conclusion is one of them
-    for _ in range(3):
-        study.tell(parts, chosen=parts)
-    assert study.conclude().candidate in [each.candidate for each in study.recommend()]
-    assert "guesswork" in http.get(f"/studies/{name}/views/verdict").text
-    assert "guesswork" not in http.get(f"/studies/{name}/views/flags").text
+def test_a_doubt_about_the_whole_study_singles_out_no_card(client, name):
+    best = ranked_study(client, name, "front").recommend()[0].candidate
+
+    def doubt(reply):
+        reply.conclusion.candidate.id = best.id
+        reply.conclusion.warnings.append("Mostly guesswork.")
+
+    views = views_of(altered(client, Conclude=doubt), name)
+    assert "guesswork" in views.verdict()
+    assert "guesswork" not in views.flags()
 
 
 def test_rankings_alone_are_no_evidence_for_one_criterion(http, client, name):

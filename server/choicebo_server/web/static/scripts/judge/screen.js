@@ -32,8 +32,8 @@ export function draw(queue, locked, done) {
   }
   setText(element("#note"), queue.note);
   setText(element("#left"), `${queue.left} left · ${ownAnswers().length} done`);
-  const level =
-    draft.tiers.length && shown?.rank ? "The rest are level" : "I cannot tell them apart";
+  const placedSome = draft.tiers.length && draft.tiers[0].length < parts.length;
+  const level = shown?.rank && placedSome ? "The rest are level" : "I cannot tell them apart";
   setText(element("#level span"), level);
   // Until then, the dashboard's pages would show the settings of parts that are still to be judged.
   if (done) one("#verdict", HTMLAnchorElement).href = `/studies/${study}`;
