@@ -12,6 +12,7 @@ from prometheus_client import start_http_server
 from choicebo_server.access.certificates import Certificates
 from choicebo_server.access.rate import RateLimit
 from choicebo_server.access.tokens import Tokens
+from choicebo_server.compute.sheet_worker import SheetWorker
 from choicebo_server.compute.workers import Workers
 from choicebo_server.config import Address, Config, ConfigError
 from choicebo_server.gateway import Gateway
@@ -85,7 +86,9 @@ def running(config: Config) -> Iterator[Server]:
         http = health_address = metrics_url = None
         if config.http:
             listen = Address.parse(config.http)
-            http = stack.enter_context(closing(_start_http(gateway, listen, certificates, config)))
+            sheets = stack.enter_context(closing(SheetWorker()))
+            http = _start_http(gateway, sheets, listen, certificates, config)
+            stack.enter_context(closing(http))
         address = stack.enter_context(
             serve_calls(
                 gateway,
@@ -128,13 +131,17 @@ def _credentials(config: Config, metrics: Metrics) -> tuple[Tokens | None, Certi
 
 
 def _start_http(
-    gateway: Gateway, address: Address, certificates: Certificates | None, config: Config
+    gateway: Gateway,
+    sheets: SheetWorker,
+    address: Address,
+    certificates: Certificates | None,
+    config: Config,
 ) -> HttpServer:
     # Imported late: a server without pages starts sooner and stays smaller.
     from choicebo_server.web.app import create_app
 
     return HttpServer(
-        create_app(gateway, allowed_hosts=config.allowed_hosts),
+        create_app(gateway, allowed_hosts=config.allowed_hosts, sheets=sheets),
         address,
         tls=certificates.http_context() if certificates else None,
         drain_seconds=config.drain_seconds,

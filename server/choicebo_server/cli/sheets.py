@@ -1,28 +1,38 @@
 """What the commands that read a sheet share: their options, and how they show what was read."""
 
-import shlex
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from contextlib import closing
+from functools import partial, wraps
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import click
 
-from choicebo_server.cli.failures import Exit, Failure
+from choicebo_server.cli.failures import Exit, Failure, printable
 from choicebo_server.cli.output import shortened, show_table, title, warn
-from choicebo_server.formats.files import File, Problem, by_cause, read_file
-from choicebo_server.formats.sheets.dialect import Dialect, format_lines, parse_lines
-from choicebo_server.formats.sheets.grid import MAX_FILE_BYTES
-from choicebo_server.formats.sheets.preview import ColumnReading
+from choicebo_server.formats.files import Problem, by_cause, read_file
+from choicebo_server.formats.sheets.columns import RECIPES, SHAPES, WAYS
+from choicebo_server.formats.sheets.dialect import Dialect, parse_lines
+from choicebo_server.formats.sheets.grid import MAX_FILE_BYTES, Book
+from choicebo_server.formats.sheets.preview import column_readings
 from choicebo_server.formats.sheets.table import Table
+from choicebo_server.formats.sheets.workbook import is_workbook, open_book
 from choicebo_server.formats.wording import counted
 
 SHEET = click.Path(dir_okay=False, path_type=Path)
 MARK = click.Choice(["point", "comma"], case_sensitive=False)
+# Of more columns of scores side by side, the rest are counted.
+SCORES_LISTED = 8
 
 Command = Callable[..., None]
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Show how each column is read, and change nothing."
+)
+yes_option = click.option(
+    "--yes", is_flag=True, help="Accept every guess that would be asked about."
 )
 
 
@@ -41,51 +51,71 @@ def _lines(_context: click.Context, _option: click.Parameter, texts: Sequence[st
         raise click.BadParameter(str(error)) from None
 
 
-def _columns(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> object:
-    columns: dict[str, str] = {}
+def _pairs(_context: click.Context, option: click.Parameter, pairs: Sequence[str]) -> object:
+    found: dict[str, str] = {}
     for pair in pairs:
-        heading, _, meaning = (piece.strip() for piece in pair.rpartition("="))
-        if not (heading and meaning):
-            raise click.BadParameter(f"expected a heading, = and what it is, not {pair!r}")
-        if columns.setdefault(heading, meaning) != meaning:
-            raise click.BadParameter(f"{heading!r} is given twice")
-    return columns
+        key, _, value = (piece.strip() for piece in pair.rpartition("="))
+        if not (key and value):
+            raise click.BadParameter(f"expected {option.metavar}, not {pair!r}")
+        if found.setdefault(key, value) != value:
+            raise click.BadParameter(f"{key!r} is given twice")
+    return found
 
 
 def reads_sheets(meaning: str, meanings: str, *, runs: bool = True) -> Callable[[Command], Command]:
     """Adds the options that say how a sheet is read, and passes `dialect` in their place."""
-    options = {
-        "columns": click.option(
+    pairs: dict[str, Any] = {"multiple": True, "callback": _pairs}
+    options: dict[str, tuple[str, str, dict[str, Any]]] = {
+        "columns": (
             "--column",
-            "columns",
-            metavar=f"HEADING={meaning}",
-            multiple=True,
-            callback=_columns,
-            help=f"What a column is: {meanings}. Repeat it for each.",
+            f"What a column is: {meanings}. The heading * stands for all that would be guessed at.",
+            pairs | {"metavar": f"HEADING={meaning}"},
         ),
-        "skipped": click.option(
+        "ways": (
+            "--read",
+            f"Which way a column reads: {', '.join(WAYS)}.",
+            pairs | {"metavar": "HEADING=WAY"},
+        ),
+        "skipped": (
             "--skip-lines",
-            "skipped",
-            metavar="LINES",
-            multiple=True,
-            callback=_lines,
-            help="Lines to pass over, as in 2,40-42.",
+            "Lines to pass over, as in 2,40-42.",
+            {"metavar": "LINES", "multiple": True, "callback": _lines},
         ),
-        "sheet": click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-        "decimal": click.option(
-            "--decimal", type=MARK, help="What 1,234 means, if the file doesn't show."
+        "sheets": (
+            "--sheet",
+            "A sheet of the workbook to read. Repeat it for each.",
+            {"metavar": "NAME", "multiple": True},
         ),
-        "encoding": click.option(
-            "--encoding", default="utf-8", show_default=True, callback=_encoding, help="Of CSV."
+        "decimal": ("--decimal", "What 1,234 means, if the file doesn't show.", {"type": MARK}),
+        "encoding": (
+            "--encoding",
+            "Of CSV.",
+            {"default": "utf-8", "show_default": True, "callback": _encoding},
+        ),
+        "fills": (
+            "--fill",
+            "The value in every row of a setting that has no column.",
+            pairs | {"metavar": "NAME=VALUE"},
         ),
     }
     if runs:
-        options["missing"] = click.option(
-            "--missing", metavar="WORD", multiple=True, help="It stands for no reading or mark."
-        )
-        options["not_run"] = click.option(
-            "--not-run", metavar="WORD", help="Rows with it, as in PENDING, were never run."
-        )
+        options |= {
+            "shape": (
+                "--shape",
+                "What the rows are.",
+                {"type": click.Choice([*RECIPES, "answers"])},
+            ),
+            "missing": (
+                "--missing",
+                "It stands for no reading or mark.",
+                {"metavar": "WORD", "multiple": True},
+            ),
+            "not_run": (
+                "--not-run",
+                "Rows with it, as in PENDING, were never run.",
+                {"metavar": "WORD"},
+            ),
+        }
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -93,39 +123,37 @@ def reads_sheets(meaning: str, meanings: str, *, runs: bool = True) -> Callable[
             command(dialect=Dialect(**{key: arguments.pop(key) for key in options}), **arguments)
 
         decorated: Command = run
-        for option in reversed(options.values()):
-            decorated = option(decorated)
+        for key, (flag, words, more) in reversed(options.items()):
+            decorated = click.option(flag, key, help=words, **more)(decorated)
         return decorated
 
     return decorate
 
 
-def as_options(dialect: Dialect) -> str:
-    """What to type for this dialect, after a space."""
-    typed = [
-        *(("--column", f"{heading}={name}") for heading, name in dialect.columns.items()),
-        ("--skip-lines", format_lines(dialect.skipped) or None),
-        ("--sheet", dialect.sheet),
-        ("--decimal", dialect.decimal),
-        ("--encoding", None if dialect.encoding == Dialect.encoding else dialect.encoding),
-        *(("--missing", word) for word in dialect.missing),
-        ("--not-run", dialect.not_run),
-    ]
-    return "".join(f" {flag} {shlex.quote(value)}" for flag, value in typed if value is not None)
+def open_sheet(path: Path, encoding: str = "utf-8") -> Book:
+    """The size of a CSV file bounds what it costs to read, so only a workbook needs a worker."""
+    if not is_workbook(file := read_file(path, MAX_FILE_BYTES)):
+        return open_book(file, encoding)
+    from choicebo_server.compute.sheet_worker import SheetWorker
+
+    with closing(SheetWorker()) as worker:
+        return worker.run(file, partial(open_book, file))
 
 
-def open_sheet(path: Path) -> File:
-    return read_file(path, MAX_FILE_BYTES)
-
-
-def show_columns(table: Table, columns: Iterable[ColumnReading], *, first: bool = True) -> None:
-    sheet = f", sheet {table.sheet}" if table.sheet else ""
-    rows = counted(len(table.rows), "row")
-    title(f"{table.file}{sheet}: {rows} below the header on line {table.header_line}", first=first)
-    show_table(
-        ["column", "read as", "first values"],
-        ([c.heading, c.read_as, shortened(" | ".join(c.examples))] for c in columns),
-    )
+def show_columns(tables: Iterable[Table]) -> None:
+    for table in tables:
+        rows = f"{counted(len(table.rows), 'row')} below the header on line {table.header_line}"
+        title(f"{table.title}: {rows}, {SHAPES[table.shape]}", first=True)
+        lines = []
+        for role, alike in groupby(column_readings(table), itemgetter("role")):
+            some = [
+                [c["heading"], c["read_as"], shortened(" | ".join(c["examples"]))] for c in alike
+            ]
+            if role in ("score", "sample") and len(some) > SCORES_LISTED:
+                some[2:-1] = [["…", f"{len(some) - 3} more like them", ""]]
+            lines += some
+        show_table(["column", "read as", "first values, as stored"], lines)
+        click.echo()
 
 
 def show_notices(notices: Iterable[Problem]) -> None:
@@ -138,6 +166,25 @@ def refuse_bad_lines(problems: Sequence[Problem], summary: str) -> None:
     if problems:
         count = counted(len(problems), "bad line")
         raise Failure(Exit.INVALID, *map(str, by_cause(problems)), summary.format(count))
+
+
+def show_questions(questions: Iterable[Problem]) -> None:
+    for question in questions:
+        warn(str(question))
+
+
+def require_word(questions: Sequence[Problem], show: Callable[[], None] = lambda: None) -> None:
+    """Asks at a terminal, after `show` has shown the guesses. A program gets the questions."""
+    if not questions:
+        return
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        show()
+        for question in questions:
+            if not click.confirm(printable(question.message)):
+                raise Failure(Exit.INVALID, f"nothing was changed. {question.remedy}")
+        return
+    ways = "answer each, or add --yes to accept the guesses that --dry-run shows"
+    raise Failure(Exit.INVALID, *map(str, questions), f"nothing was changed: {ways}")
 
 
 def history_size(parts: int, choices: int, marks: int) -> str:

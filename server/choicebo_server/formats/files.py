@@ -41,16 +41,22 @@ class Problem:
     line: int  # zero where no one line is at fault
     message: str
     remedy: str = ""  # in the command line's options, so a page leaves it out
+    code: str = ""  # of a question, which is `about` these headings
+    about: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         place = f"{self.file}, line {self.line}" if self.line else self.file
-        return f"{place}: {self.message}{f'; {self.remedy}' if self.remedy else ''}"
+        joint = " " if self.code else "; "
+        return f"{place}: {self.message}{joint + self.remedy if self.remedy else ''}"
 
 
 class BadFile(Exception):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
-        super().__init__("\n".join(map(str, self.problems)))
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
 
 
 def by_cause(problems: Iterable[Problem]) -> list[Problem]:

@@ -3,7 +3,7 @@
 # ruff: noqa: RUF012 (pydantic copies a mutable default)
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -22,7 +22,9 @@ from pydantic import (
 
 from choicebo.v1 import study_pb2 as pb
 from choicebo.v1.candidate_pb2 import NewCandidate
+from choicebo.v1.layout_pb2 import SheetLayout, TableLayout
 from choicebo_server.formats.files import BadFile, Problem
+from choicebo_server.formats.sheets.columns import ROLES, SHAPES, WAYS
 from choicebo_server.formats.toml import Table, read_toml
 
 _INT32 = range(-(2**31), 2**31)
@@ -162,6 +164,7 @@ class _Objective(Table):
     goal: Annotated[Literal["maximize", "minimize"], Word] | None = None
     at_least: float | None = None
     at_most: float | None = None
+    target: float | None = None
     formula: str = ""
     unit: str = ""
 
@@ -173,6 +176,26 @@ class _Objective(Table):
 class _Scale(Table):
     low: float
     high: float
+
+
+class _Column(Table):
+    heading: Text
+    role: Annotated[Literal[*ROLES], Word]  # type: ignore[valid-type]
+    name: Text = ""
+    unit: str = ""
+    way: Annotated[Literal[*WAYS], Word] | None = None  # type: ignore[valid-type]
+    scale: list[float] = Field([], min_length=2, max_length=2)
+
+
+class _Sheet(Table):
+    shape: Annotated[Literal[*SHAPES], Word]  # type: ignore[valid-type]
+    sheet: Text = ""
+    decimal: Annotated[Literal["point", "comma"], Word] | None = None
+    missing: list[Text] = []
+    not_run: Text | None = None
+    skipped: list[Text] = []
+    fills: dict[str, Text] = {}
+    columns: list[_Column]
 
 
 _OPTION_KEYS: dict[str, Any] = {
@@ -194,6 +217,7 @@ class _Document(Table):
     options: _Options = _Options()  # type: ignore[valid-type]
     scale: _Scale | None = None
     reference: dict[str, NumberOrText] | None = None
+    sheets: list[_Sheet] = []
 
 
 _AT_THE_TOP = ("favour", "learn_from", "catalogue")
@@ -234,6 +258,9 @@ def read_study(path: Path) -> StudyFile:
         favour=file.favour,
         scale=pb.Scale(**file.scale.model_dump()) if file.scale else None,
         learn_from=file.learn_from,
+        layout=SheetLayout(tables=[TableLayout(**s.model_dump()) for s in file.sheets])
+        if file.sheets
+        else None,
     )
     keys = {each.add_to(study): f"constraints[{n}]" for n, each in enumerate(file.constraints, 1)}
     catalogue = None if file.catalogue is None else path.parent / file.catalogue
@@ -261,11 +288,14 @@ def _reference(file: _Document, path: Path) -> NewCandidate | None:
     return part
 
 
-def study_toml(study: pb.Study, catalogue: str = "catalogue.csv") -> str:
+def study_toml(
+    study: pb.Study, catalogue: str = "catalogue.csv", gone: Collection[str] = ()
+) -> str:
     """The text of a file that `read_study` turns back into this study.
 
     The reference is a part, so it travels with the others in the candidates file. `catalogue`
-    names the file that holds the study's catalogue, if it has one.
+    names the file that holds the study's catalogue, if it has one. A study cannot be created to
+    learn from one that was deleted, so those in `gone` are left out.
     """
     goals = {value: word for word, value in _GOALS.items()}
 
@@ -283,7 +313,7 @@ def study_toml(study: pb.Study, catalogue: str = "catalogue.csv") -> str:
         "name": study.name,
         "note": study.note,
         "favour": study.favour,
-        "learn_from": [*study.learn_from],
+        "learn_from": [name for name in study.learn_from if name not in gone],
         "catalogue": study.counts.catalogue and catalogue,
         "parameters": {p.name: parameter_table(p) for p in study.parameters},
         "objectives": {
@@ -299,7 +329,27 @@ def study_toml(study: pb.Study, catalogue: str = "catalogue.csv") -> str:
         tomli_w.dumps({"constraints": each}).replace("[constraints]", "[[constraints]]", 1)
         for each in (*map(stated, study.constraints), *formulas)
     )
-    return "\n".join([tomli_w.dumps({k: v for k, v in document.items() if v}), *constraints])
+    sheets = (
+        "\n".join(["[[sheets]]", *_assignments(stated(table, "columns")), "columns = [\n"])
+        + "".join(f"    {_inline(stated(column))},\n" for column in table.columns)
+        + "]\n"
+        for table in study.layout.tables
+    )
+    tables = tomli_w.dumps({key: value for key, value in document.items() if value})
+    return "\n".join([tables, *constraints, *sheets])
+
+
+def _inline(value: Any) -> str:
+    """On one line, which the library does only for what is short."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_assignments(value))} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return tomli_w.dumps({"": value}).removeprefix('"" = ').rstrip()
+
+
+def _assignments(table: Mapping[str, Any]) -> list[str]:
+    return [tomli_w.dumps({key: 0}).removesuffix("0\n") + _inline(v) for key, v in table.items()]
 
 
 def _as_plain(value: Any) -> Any:

@@ -9,6 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Mount
 from starlette.types import ASGIApp
 
+from choicebo_server.compute.sheet_worker import SheetWorker
 from choicebo_server.gateway import Gateway
 from choicebo_server.transports.http.caller import Lanes
 from choicebo_server.transports.http.connect import connect_route
@@ -26,14 +27,16 @@ from choicebo_server.web.visit import page_routes, problem_page
 PAGES = pages.PAGES | definition_pages.PAGES | judge_pages.PAGES | dashboard_pages.PAGES
 
 
-def create_app(gateway: Gateway, *, allowed_hosts: Sequence[str] = ()) -> ASGIApp:
+def create_app(
+    gateway: Gateway, *, allowed_hosts: Sequence[str] = (), sheets: SheetWorker | None = None
+) -> ASGIApp:
     """`allowed_hosts` are names, or patterns such as `*.plant.example`, beside loopback's."""
     lanes = Lanes()
     routes = [
         connect_route(gateway, lanes),
         *page_routes(PAGES, gateway, lanes),
         *write_routes(gateway, lanes),
-        *sheet_routes(gateway),
+        *sheet_routes(gateway, sheets or SheetWorker()),
         *sign_in_routes(gateway),
         Mount("/static", GZipMiddleware(Assets(), compresslevel=1)),
     ]

@@ -1,13 +1,12 @@
 """The routes that read an uploaded sheet, without a browser."""
 
 import base64
-import io
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
 from choicebo_server.web.definition.sheets import READERS
 from choicebo_server.web.definition.uploads import MAX_SHEET_BYTES
+from tests.support.sheets import one_long_string
 
 HEAT = {"name": "heat", "floatRange": {"low": 150, "high": 210}}
 
@@ -23,7 +22,7 @@ def upload(content=b"heat\n160\n170\n", **said):
         ({"encoding": "rot13"}, "sheet.encoding"),
         ({"decimal": "dot"}, "sheet.decimal"),
         ({"skipped": "9-2"}, "sheet.skipped"),
-        ({"roles": ["heat"]}, "sheet.roles"),
+        ({"columns": ["heat"]}, "sheet.columns"),
         ({"study": {"name": "s"}}, "study.parameters"),
         ({"study": {"name": "s", "parameters": [HEAT, HEAT]}}, "study.parameters[1].name"),
     ],
@@ -37,7 +36,7 @@ def test_a_bad_request_is_refused_by_its_field(http, said, field):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"", "The file"),
+        (b"", "is empty"),
         (b"PK\x03\x04 cut short", "is damaged"),
         (b"\x89PNG\r\n\x1a\n\0\0", "is not utf-8 text"),
         (b"1" * (MAX_SHEET_BYTES + 1), "larger than the limit"),
@@ -49,11 +48,9 @@ def test_a_file_that_is_no_sheet_gets_one_line_that_says_so(http, content, words
     assert words in problem
 
 
-def test_a_small_workbook_that_unpacks_past_the_limit_is_refused(http):
-    with ZipFile(packed := io.BytesIO(), "w", ZIP_DEFLATED) as book:
-        book.writestr("xl/worksheets/sheet1.xml", b" " * (MAX_SHEET_BYTES + 1))
-    [problem] = http.post("/sheets/draft", json=upload(packed.getvalue())).json()["problems"]
-    assert f"unpacks to more than the limit of {MAX_SHEET_BYTES:,}" in problem
+def test_a_small_workbook_that_swells_is_refused(http):
+    [problem] = http.post("/sheets/draft", json=upload(one_long_string().data)).json()["problems"]
+    assert "limit of 32,767" in problem
 
 
 @pytest.mark.parametrize("path", READERS)

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import choicebo
 from tests.support.browser import StudyForm, axe_violations, fits_the_screen
 from tests.support.dashboard import ranked_study
+from tests.support.preview import choose, column, names, say_yes, settle, shown
 
 pytestmark = pytest.mark.browser
 
@@ -34,19 +35,6 @@ def workbook(text):
     return file.getvalue()
 
 
-def choose(page, label, name, content):
-    buffer = content.encode() if isinstance(content, str) else content
-    page.get_by_label(label).set_input_files({"name": name, "mimeType": "", "buffer": buffer})
-
-
-def column(page, heading):
-    return page.get_by_role("list", name="Columns").get_by_label(heading)
-
-
-def setting_names(form):
-    return [row.locator("[name=name]").input_value() for row in form.rows("setting").all()]
-
-
 @pytest.mark.parametrize(("screen", "kind"), [("phone", "csv"), ("desktop", "xlsx")])
 def test_a_study_is_made_from_a_sheet_whose_reading_is_corrected(visit, client, name, screen, kind):
     page = visit("/new", screen)
@@ -55,15 +43,15 @@ def test_a_study_is_made_from_a_sheet_whose_reading_is_corrected(visit, client, 
     choose(page, "Start from a sheet", f"Spring trials.{kind}", content)
     expect(page.get_by_role("status")).to_contain_text("5 runs and 5 marks")
     expect(page.get_by_label("Study name")).to_have_value("spring-trials")
-    expect(column(page, "Oven")).to_have_accessible_name("Oven 175 · 185 · 170")
-    assert setting_names(form) == ["flour", "sugar", "butter", "oven", "cost"]
+    assert shown(page)[0]["cells"][4] == ["setting", "oven", "175"]
+    assert names(form, "setting") == ["flour", "sugar", "butter", "oven", "cost"]
 
     form.fill(study_name=name)
     form.fill(form.rows("setting").nth(3), name="heat", to=210)
     page.get_by_label("Which run").select_option(index=1)
     column(page, "Cost").select_option(label="A gauge: lower is better")
     expect(form.rows("gauge")).to_have_count(1)
-    assert setting_names(form) == ["flour", "sugar", "butter", "heat"]
+    assert names(form, "setting") == ["flour", "sugar", "butter", "heat"]
     assert fits_the_screen(page)
     assert axe_violations(page) == []
     form.save(name)
@@ -121,6 +109,7 @@ def test_nothing_is_stored_while_a_line_is_bad(visit, client, name):
     page.get_by_label("Lines to pass over").fill("5")
     page.keyboard.press("Tab")
     expect(problems).to_be_hidden()
+    say_yes(page)
     form.save(name)
     assert [part.settings["wärme"] for part in client.study(name).candidates()] == [180.5, 190, 200]
 
@@ -130,7 +119,7 @@ def test_a_study_whose_runs_are_refused_is_not_left_half_made(visit, client, nam
     choose(page, "Start from a sheet", f"{name}.csv", BISCUITS)
     expect(form.rows("setting")).to_have_count(5)
     refusal = {"reason": "QUOTA_EXCEEDED", "message": "the log is full"}
-    page.route("**/ImportHistory", lambda route: route.fulfill(status=429, json=refusal), times=1)
+    page.route("**/CreateStudy", lambda route: route.fulfill(status=429, json=refusal), times=1)
     form.submit()
     expect(page.get_by_role("alert")).to_have_text("The log is full.")
     assert name not in [study.name for study in client.studies()]
@@ -156,12 +145,13 @@ def test_further_runs_are_added_once(visit, client, name):
     study = client.create_study(name, [choicebo.Float("heat", 150, 210)], scale=(1, 5))
     page = visit(f"/studies/{name}/import", "phone")
     choose(page, "Sheet of runs", "more.csv", "Trial,heat,Liking\nT1,175,4\nT2,185,1\n")
-    column(page, "Liking").select_option(label="A score")
     expect(page.get_by_role("status")).to_have_text("2 runs and 2 marks.")
     assert axe_violations(page) == []
     for count in (2, 0):
-        page.get_by_role("button", name="Add the runs").click()
-        expect(page.locator("#notices")).to_contain_text(f"{count} runs and {count} marks")
+        page.get_by_role("button", name="Add the sheet").click()
+        expect(page.locator("#notices")).to_contain_text(
+            f"{count} runs, 0 choices and {count} marks"
+        )
     assert [mark.score for mark in study.marks()] == [4, 1]
 
 
@@ -171,8 +161,8 @@ def test_a_column_under_another_heading_is_named(visit, client, name):
     choose(page, "Sheet of runs", "more.csv", "Trial,Oven\nT1,175\n")
     expect(page.locator("#problems")).to_contain_text("no column “heat”")
     column(page, "Oven").select_option("heat")
-    page.get_by_role("button", name="Add the runs").click()
-    expect(page.locator("#notices")).to_contain_text("1 run and 0 marks")
+    page.get_by_role("button", name="Add the sheet").click()
+    expect(page.locator("#notices")).to_contain_text("1 run, 0 choices and 0 marks")
     assert study.candidates()[0].settings == {"heat": 175}
 
 
@@ -180,9 +170,8 @@ def test_choices_on_paper_name_parts_by_their_labels_and_are_added_once(visit, c
     study = client.create_study(name, [choicebo.Float("heat", 150, 210)])
     first, second, third = study.add({"heat": heat} for heat in (160, 170, 180))
     page = visit(f"/studies/{name}/import", "phone")
-    page.get_by_role("link", name="Choices").click()
     sheet = "shown,Winner,ranked,judge\n1 2,2,,Ann\n1 2 3,,3 > 1 = 2,Bo\n"
-    choose(page, "Sheet of choices", "paper.csv", sheet)
+    choose(page, "Sheet of runs", "paper.csv", sheet)
     column(page, "Winner").select_option(label="The parts chosen")
     expect(page.locator("#problems")).to_contain_text("no part is called “1”")
     expect(page.locator("#problems")).not_to_contain_text("--")
@@ -191,7 +180,7 @@ def test_choices_on_paper_name_parts_by_their_labels_and_are_added_once(visit, c
     assert fits_the_screen(page)
     assert axe_violations(page) == []
     for count in (2, 0):
-        page.get_by_role("button", name="Add the choices").click()
+        page.get_by_role("button", name="Add the sheet").click()
         expect(page.locator("#notices")).to_contain_text(f"{count} choices")
     assert [(each.judge, each.shown_ids, each.chosen_ids) for each in study.choices()] == [
         ("Ann", (first.id, second.id), (second.id,)),
@@ -203,11 +192,11 @@ def test_a_studys_downloads_carry_its_answers_into_another(visit, http, client, 
     old = ranked_study(client, f"{name}-old", scale=(1, 5))
     old.mark(old.candidates()[2], score=4)
     new = client.create_study(name, old.info().parameters, scale=(1, 5))
-    for kind, file in (("runs", "candidates"), ("choices", "choices"), ("marks", "marks")):
-        page = visit(f"/studies/{name}/import?of={kind}")
+    for file in ("candidates", "choices", "marks"):
+        page = visit(f"/studies/{name}/import")
         download = http.get(f"/studies/{name}-old/{file}.csv").content
-        choose(page, f"Sheet of {kind}", f"{file}.csv", download)
-        page.get_by_role("button", name=f"Add the {kind}").click()
+        choose(page, "Sheet of runs", f"{file}.csv", download)
+        page.get_by_role("button", name="Add the sheet").click()
         expect(page.locator("#notices")).to_contain_text("New to the study")
 
     def answers(study):
@@ -238,3 +227,43 @@ def test_a_catalogue_is_given_replaced_and_removed(visit, client, name):
     form.fill(remove_the_catalogue=True)
     form.save(name)
     assert client.study(name).info().counts.catalogue == 0
+
+
+def test_a_grown_sheet_comes_in_as_it_did_and_a_new_column_waits_for_the_users_word(
+    visit, client, name
+):
+    form = StudyForm(page := visit("/new"))
+    choose(
+        page,
+        "Start from a sheet",
+        f"{name}.csv",
+        "id,oven,Mia,Tom\na,170,1,2\nb,180,3,3\nc,190,5,4\n",
+    )
+    say_yes(page)
+    form.save(name)
+    page = visit(f"/studies/{name}/import")
+    choose(
+        page,
+        "Sheet of runs",
+        "grown.csv",
+        "id,oven,Mia,Tom,Eve\nc,190,5,4,1\nd,175,2,2,2\ne,185,1,,3\n",
+    )
+    page.get_by_role("button", name="Add the sheet").click()
+    expect(page.locator(".mistake")).to_be_visible()
+    assert len(client.study(name).candidates()) == 3
+    say_yes(page)
+    page.get_by_role("button", name="Add the sheet").click()
+    expect(page.locator("#notices")).to_contain_text("2 runs, 0 choices and 6 marks")
+    assert {mark.judge for mark in client.study(name).marks()} == {"Mia", "Tom", "Eve"}
+
+
+def test_a_setting_that_a_further_sheet_lacks_is_filled(visit, client, name):
+    parameters = [choicebo.Float("heat", 150, 210), choicebo.Float("gap", 0, 2)]
+    study = client.create_study(name, parameters)
+    page = visit(f"/studies/{name}/import")
+    choose(page, "Sheet of runs", "more.csv", "Trial;heat\nT1;175,5\n")
+    page.get_by_label("No column holds gap").fill("1.125")
+    settle(page)
+    page.get_by_role("button", name="Add the sheet").click()
+    expect(page.locator("#notices")).to_contain_text("1 run")
+    assert study.candidates()[0].settings == {"heat": 175.5, "gap": 1.125}

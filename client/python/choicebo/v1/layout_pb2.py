@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63hoicebo/v1/layout.proto\x12\x0b\x63hoicebo.v1\"\r\n\x0bSheetLayoutB\x0f\n\x0b\x63hoicebo.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63hoicebo/v1/layout.proto\x12\x0b\x63hoicebo.v1\"7\n\x0bSheetLayout\x12(\n\x06tables\x18\x01 \x03(\x0b\x32\x18.choicebo.v1.TableLayout\"\x8e\x02\n\x0bTableLayout\x12\r\n\x05shape\x18\x01 \x01(\t\x12\r\n\x05sheet\x18\x02 \x01(\t\x12*\n\x07\x63olumns\x18\x03 \x03(\x0b\x32\x19.choicebo.v1.ColumnLayout\x12\x0f\n\x07\x64\x65\x63imal\x18\x04 \x01(\t\x12\x0f\n\x07missing\x18\x05 \x03(\t\x12\x14\n\x07not_run\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07skipped\x18\x07 \x03(\t\x12\x32\n\x05\x66ills\x18\x08 \x03(\x0b\x32#.choicebo.v1.TableLayout.FillsEntry\x1a,\n\nFillsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\n\n\x08_not_run\"e\n\x0c\x43olumnLayout\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04unit\x18\x04 \x01(\t\x12\x0b\n\x03way\x18\x05 \x01(\t\x12\r\n\x05scale\x18\x06 \x03(\x01\x42\x0f\n\x0b\x63hoicebo.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,6 +32,14 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'choicebo.v1.layout_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013choicebo.v1P\001'
+  _globals['_TABLELAYOUT_FILLSENTRY']._loaded_options = None
+  _globals['_TABLELAYOUT_FILLSENTRY']._serialized_options = b'8\001'
   _globals['_SHEETLAYOUT']._serialized_start=41
-  _globals['_SHEETLAYOUT']._serialized_end=54
+  _globals['_SHEETLAYOUT']._serialized_end=96
+  _globals['_TABLELAYOUT']._serialized_start=99
+  _globals['_TABLELAYOUT']._serialized_end=369
+  _globals['_TABLELAYOUT_FILLSENTRY']._serialized_start=313
+  _globals['_TABLELAYOUT_FILLSENTRY']._serialized_end=357
+  _globals['_COLUMNLAYOUT']._serialized_start=371
+  _globals['_COLUMNLAYOUT']._serialized_end=472
 # @@protoc_insertion_point(module_scope)

@@ -3,8 +3,10 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,17 +20,147 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class SheetLayout(_message.Message):
-    """How a study's sheets are read."""
+    """How a study's sheets are read. The command line and the pages follow it, and the model ignores it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    TABLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableLayout]:
+        """One for each kind of table that has been imported. A table is known by its headings."""
+
     def __init__(
         self,
+        *,
+        tables: _abc.Iterable[Global___TableLayout] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SheetLayout: _TypeAlias = SheetLayout  # noqa: Y015
+
+@_typing.final
+class TableLayout(_message.Message):
+    """How one table is read: a CSV file, or one sheet of a workbook."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class FillsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SHAPE_FIELD_NUMBER: _builtins.int
+    SHEET_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    DECIMAL_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    NOT_RUN_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    FILLS_FIELD_NUMBER: _builtins.int
+    shape: _builtins.str
+    """What a row is: "runs", "tastings", "marks", "people", "best-worst" or "choices"."""
+    sheet: _builtins.str
+    """Its sheet in the workbook. Empty for CSV."""
+    decimal: _builtins.str
+    """"point" or "comma", for a file whose numbers do not show their decimal mark."""
+    not_run: _builtins.str
+    """What a row that was never run has in place of its results."""
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___ColumnLayout]: ...
+    @_builtins.property
+    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Further words for a reading or a mark that was not taken."""
+
+    @_builtins.property
+    def skipped(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The rows to pass over, each by its text, since lines move as a table grows."""
+
+    @_builtins.property
+    def fills(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For each parameter that has no column, the value that it had in every run."""
+
+    def __init__(
+        self,
+        *,
+        shape: _builtins.str = ...,
+        sheet: _builtins.str = ...,
+        columns: _abc.Iterable[Global___ColumnLayout] | None = ...,
+        decimal: _builtins.str = ...,
+        missing: _abc.Iterable[_builtins.str] | None = ...,
+        not_run: _builtins.str | None = ...,
+        skipped: _abc.Iterable[_builtins.str] | None = ...,
+        fills: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_not_run", b"_not_run", "not_run", b"not_run"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_not_run", b"_not_run", "columns", b"columns", "decimal", b"decimal", "fills", b"fills", "missing", b"missing", "not_run", b"not_run", "shape", b"shape", "sheet", b"sheet", "skipped", b"skipped"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__not_run: _TypeAlias = _typing.Literal["not_run"]  # noqa: Y015
+    _WhichOneofArgType__not_run: _TypeAlias = _typing.Literal["_not_run", b"_not_run"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__not_run) -> _WhichOneofReturnType__not_run | None: ...
+
+Global___TableLayout: _TypeAlias = TableLayout  # noqa: Y015
+
+@_typing.final
+class ColumnLayout(_message.Message):
+    """How one column is read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEADING_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
+    WAY_FIELD_NUMBER: _builtins.int
+    SCALE_FIELD_NUMBER: _builtins.int
+    heading: _builtins.str
+    role: _builtins.str
+    """Such as "setting", "gauge", "id", "date", "score" or "ignore"."""
+    name: _builtins.str
+    """The parameter, objective, judge or sample whose values it holds."""
+    unit: _builtins.str
+    """The unit that its cells may end in."""
+    way: _builtins.str
+    """Which of two readings holds: "percent" or "fraction", "highest-best" or "lowest-best",
+    "day-first" or "month-first".
+    """
+    @_builtins.property
+    def scale(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """With "lowest-best", the ends of the column's scale. A score is stored as their sum, less itself."""
+
+    def __init__(
+        self,
+        *,
+        heading: _builtins.str = ...,
+        role: _builtins.str = ...,
+        name: _builtins.str = ...,
+        unit: _builtins.str = ...,
+        way: _builtins.str = ...,
+        scale: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heading", b"heading", "name", b"name", "role", b"role", "scale", b"scale", "unit", b"unit", "way", b"way"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ColumnLayout: _TypeAlias = ColumnLayout  # noqa: Y015

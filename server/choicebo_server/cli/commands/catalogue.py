@@ -54,11 +54,11 @@ def catalogue(
     if file is None:
         reply = _replace(lookup, None)
         return show_json(reply) if as_json else say(f"{study} has no catalogue.")
-    table = read_catalogue_table(open_sheet(file), lookup.definition, dialect)
+    table = read_catalogue_table(open_sheet(file, dialect.encoding), lookup.definition, dialect)
     recipes, count = read_catalogue(table, lookup.definition)
-    columns = column_readings(table, lookup.definition)
+    columns = column_readings(table)
     if dry_run and not as_json:
-        show_columns(table, columns)
+        show_columns([table])
     show_notices(table.notices)
     refuse_bad_lines(sorted(table.problems), "the catalogue stays as it was, because of {}")
     size = counted(count, "recipe")

@@ -1,7 +1,7 @@
 """`choicebo fit`: sheets straight to the engine, with no server and no store."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
@@ -21,21 +21,22 @@ from choicebo_server.cli.sheets import (
     open_sheet,
     reads_sheets,
     refuse_bad_lines,
+    require_word,
     show_columns,
     show_notices,
+    show_questions,
+    yes_option,
 )
 from choicebo_server.compute.cross_validation import HeldOut, cross_validate, engine_study
 from choicebo_server.formats.files import Problem, by_cause
 from choicebo_server.formats.parameters import kind_of
-from choicebo_server.formats.sheets.columns import CandidateColumns
-from choicebo_server.formats.sheets.dialect import IGNORE, Dialect
-from choicebo_server.formats.sheets.history import (
-    History,
-    read_choices_table,
-    read_history,
-    read_marks_table,
-)
-from choicebo_server.formats.sheets.inference import ROLES, infer_study
+from choicebo_server.formats.sheets.columns import DECLARED, IGNORE, roles_in
+from choicebo_server.formats.sheets.dialect import Dialect
+from choicebo_server.formats.sheets.draft import draft_study
+from choicebo_server.formats.sheets.history import History
+from choicebo_server.formats.sheets.layout import lay_out
+from choicebo_server.formats.sheets.preview import column_readings
+from choicebo_server.formats.sheets.questions import SHOWN_IN_FILE, questions
 from choicebo_server.formats.wording import chance, counted, with_unit
 
 
@@ -52,7 +53,8 @@ from choicebo_server.formats.wording import chance, counted, with_unit
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @limit_option
-@reads_sheets("ROLE", ", ".join(ROLES))
+@reads_sheets("ROLE", ", ".join([*DECLARED, *roles_in("recipes")]))
+@yes_option
 @dry_run_option
 @json_option
 def fit(
@@ -65,6 +67,7 @@ def fit(
     seed: int,
     limit: int | None,
     dialect: Dialect,
+    yes: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -74,26 +77,26 @@ def fit(
     score and acceptable are marks. CHOICES has the columns shown and chosen, each with ids between
     spaces, or ranked, as in 3 > 1 = 2.
     """
-    roles = {**dialect.columns, **dict.fromkeys(ignore, IGNORE)}
-    inferred = infer_study(open_sheet(candidates), roles, dialect)
-    definition, table, others = inferred.study, inferred.table, dialect.for_other_files()
-    if choices or marks:
-        columns = CandidateColumns.of(definition)
-        table.require([] if columns.label in table else [columns.id])
-    history = read_history(
-        definition,
-        table,
-        read_choices_table(open_sheet(choices), others) if choices else None,
-        read_marks_table(open_sheet(marks), others) if marks else None,
-    )
-    inferred.narrow(history.values(definition))
+    dialect = replace(dialect, columns={**dialect.columns, **dict.fromkeys(ignore, IGNORE)})
+    files = {"": candidates, "choices": choices, "marks": marks}
+    books = {kind: open_sheet(path, dialect.encoding) for kind, path in files.items() if path}
+    tables = lay_out(books, None, dialect)
+    if (choices or marks) and not tables[0].having("id", "label"):
+        raise tables[0].refusal("the header has no column 'id'", "add --column HEADING=id")
+    draft = draft_study(tables, short_names=False)
+    definition, history = draft.study, draft.history
     if dry_run and not as_json:
-        show_columns(table, inferred.readings())
+        show_columns(tables)
+    # Nothing is stored, so a column that is left out loses nothing, and the scores set the scale.
+    asked = [each for each in questions(tables) if not yes and each.code != "scale"]
+    show_questions(each for each in asked if dry_run or each.code in SHOWN_IN_FILE)
     skipped = _skipped_lines(history, skip_invalid)
     if dry_run:
         if as_json:
-            show_json({"columns": {table.file: inferred.readings()}})
+            show_json({"columns": {tables[0].file: column_readings(tables[0])}})
         return
+    asked = [each for each in asked if each.code not in SHOWN_IN_FILE]
+    require_word(asked, lambda: show_columns(tables))
     compared = sum(choice.status == CHOICE_STATUS_ACTIVE for choice in history.choices) >= 2
     if not compared and sum(mark.status != CHOICE_STATUS_RETRACTED for mark in history.marks) < 2:
         message = "a fit needs at least two good choices or marks"

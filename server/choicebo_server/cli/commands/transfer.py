@@ -1,6 +1,6 @@
 """Commands that move a study's history in and out as sheets."""
 
-from itertools import chain, repeat
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +19,11 @@ from choicebo_server.cli.sheets import (
     open_sheet,
     reads_sheets,
     refuse_bad_lines,
+    require_word,
     show_columns,
     show_notices,
+    show_questions,
+    yes_option,
 )
 from choicebo_server.formats.sheets.dialect import Dialect
 from choicebo_server.formats.sheets.export import (
@@ -31,10 +34,11 @@ from choicebo_server.formats.sheets.export import (
 )
 from choicebo_server.formats.sheets.numbers import Mark
 from choicebo_server.formats.sheets.preview import column_readings
-from choicebo_server.formats.sheets.table import Table
+from choicebo_server.formats.sheets.questions import questions
 from choicebo_server.formats.studyfile import study_toml
 from choicebo_server.formats.wording import counted
 from choicebo_server.limits import MAX_MESSAGE_BYTES
+from choicebo_server.transports.paging import all_studies
 
 if TYPE_CHECKING:
     from choicebo_server.formats.sheets.history import History
@@ -49,7 +53,8 @@ CATALOGUE_FILE = "catalogue.csv"
 @click.option("--marks", type=SHEET, help="Past marks: part, and acceptable or score.")
 @click.option("--labels", is_flag=True, help="The answers name the study's parts by their labels.")
 @click.option("--today", metavar="ID", help="The run that is today's recipe: the reference.")
-@reads_sheets("NAME", "a parameter, an objective, id, score, acceptable, judge, note, ignore")
+@reads_sheets("NAME", "a parameter, an objective, id, date, score, judge, note, ignore and so on")
+@yes_option
 @dry_run_option
 @json_option
 @connected
@@ -62,6 +67,7 @@ def import_(
     labels: bool,
     today: str | None,
     dialect: Dialect,
+    yes: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -70,7 +76,10 @@ def import_(
     If any line is bad, the bad lines are listed and nothing is added. Rows that were imported
     before are passed over, so a file that has grown can be imported again.
 
-    With several files, --column, --skip-lines, --sheet and --not-run are about the first of
+    The study keeps how each column was read. A guess that would change a value or leave data out
+    is asked about.
+
+    With several files, all options but --decimal, --encoding and --missing are about the first of
     --candidates, --choices and --marks.
     """
     if not (candidates or choices or marks):
@@ -78,18 +87,21 @@ def import_(
     if candidates and labels:
         raise click.UsageError("With --candidates, answers name parts by that file's ids")
     lookup = Lookup(client, study)
-    tables, history = _read(lookup, candidates, choices, marks, dialect, by_label=labels)
-    columns = {table: column_readings(table, lookup.definition) for table in tables if dry_run}
-    for table in () if as_json else columns:
-        show_columns(table, columns[table])
-        click.echo()
+    files = {"": candidates, "choices": choices, "marks": marks}
+    history = _read(lookup, files, dialect, by_label=labels)
+    tables = history.tables
+    if dry_run and not as_json:
+        show_columns(tables)
     show_notices(history.notices)
+    asked = [] if yes else questions(tables)
+    show_questions(asked if dry_run else ())
     refuse_bad_lines(history.problems, "nothing was imported, because of {}")
+    require_word([] if dry_run else asked, partial(show_columns, tables))
     held_today = _name_reference(lookup, history, today) if today is not None else None
     if history.not_run:
         hint = "" if lookup.definition.counts.catalogue else ": see 'choicebo catalogue'"
         warn(f"passed over {counted(history.not_run, 'row')} not yet run{hint}")
-    request = history.request(study)
+    request = history.request(lookup.definition)
     if request.ByteSize() > MAX_MESSAGE_BYTES:
         limit = f"the limit of {MAX_MESSAGE_BYTES // 2**20} MiB for one import"
         raise Failure(Exit.INVALID, f"the files hold more than {limit}: split them")
@@ -97,7 +109,11 @@ def import_(
     held = (len(history.parts), len(history.choices), len(history.marks))
     if dry_run and as_json:
         counts = dict(zip(("candidates", "choices", "marks"), held, strict=True))
-        return show_json(counts | {"columns": {t.file: each for t, each in columns.items()}})
+        columns = {
+            t.title if t.file in {o.file for o in tables[:at]} else t.file: column_readings(t)
+            for at, t in enumerate(tables)
+        }
+        return show_json(counts | {"columns": columns, "questions": asked})
     if dry_run:
         return say(f"Read {history_size(*held)}. Nothing was stored.")
     if held_today:  # first, since a token that may import may lack the right to this
@@ -114,37 +130,18 @@ def import_(
 
 
 def _read(
-    lookup: Lookup,
-    candidates: Path | None,
-    choices: Path | None,
-    marks: Path | None,
-    dialect: Dialect,
-    *,
-    by_label: bool,
-) -> tuple[list[Table], "History"]:
-    from choicebo_server.formats.sheets import history
+    lookup: Lookup, files: dict[str, Path | None], dialect: Dialect, *, by_label: bool
+) -> "History":
+    from choicebo_server.formats.sheets.history import part_names, read_history
+    from choicebo_server.formats.sheets.identity import Records
+    from choicebo_server.formats.sheets.layout import lay_out
 
     study = lookup.definition
-    dialects = chain([dialect], repeat(dialect.for_other_files()))
-    parts = chosen = marked = None
-    if candidates:
-        parts = history.read_candidates_table(open_sheet(candidates), study, next(dialects))
-    if choices:
-        chosen = history.read_choices_table(open_sheet(choices), next(dialects))
-    if marks:
-        marked = history.read_marks_table(open_sheet(marks), next(dialects))
-    read = history.read_history(
-        study,
-        parts,
-        chosen,
-        marked,
-        # In this order, every part that an answer names is there, even while others are writing.
-        held_choices=lookup.choices(),
-        held_marks=lookup.marks(),
-        held_parts=lookup.candidates(),
-        by_label=by_label,
-    )
-    return [table for table in (parts, chosen, marked) if table], read
+    books = {kind: open_sheet(path, dialect.encoding) for kind, path in files.items() if path}
+    # In this order, every part that an answer names is there, even while others are writing.
+    held = Records(lookup.choices(), lookup.marks(), lookup.candidates())
+    tables = lay_out(books, study, dialect, part_names(study, held, by_label=by_label))
+    return read_history(study, tables, held, by_label=by_label)
 
 
 def _name_reference(lookup: Lookup, history: "History", id: str) -> str | None:
@@ -192,11 +189,13 @@ def export(
     folder = folder or Path(lookup.definition.name)
     # In this order, every part that an answer names is there, even while others are writing.
     choices, marks, parts = lookup.choices(), lookup.marks(), lookup.candidates()
+    existing = {each.name for each in all_studies(client.call).studies}
+    gone = [name for name in lookup.definition.learn_from if name not in existing]
     contents = {
         folder / "candidates.csv": candidates_csv(lookup.definition, parts, decimal),
         folder / "choices.csv": choices_csv(parts, choices, decimal),
         folder / "marks.csv": marks_csv(parts, marks, decimal),
-        folder / "study.toml": study_toml(lookup.definition, CATALOGUE_FILE).encode(),
+        folder / "study.toml": study_toml(lookup.definition, CATALOGUE_FILE, gone).encode(),
     }
     if lookup.definition.counts.catalogue:
         listed = lookup.catalogue()
@@ -206,6 +205,8 @@ def export(
     folder.mkdir(parents=True, exist_ok=True)
     for file, content in contents.items():
         file.write_bytes(content)
+    for name in gone:
+        warn(f"study.toml leaves {name} out of learn_from, since that study was deleted")
     if as_json:
         return show_json({"files": [*map(str, contents)]})
     return say(f"Wrote {history_size(len(parts), len(choices), len(marks))} to {folder}.")

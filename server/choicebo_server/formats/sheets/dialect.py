@@ -6,18 +6,24 @@ from dataclasses import dataclass, field
 
 from choicebo_server.formats.sheets.numbers import Mark
 
-IGNORE = "ignore"
+# In place of a heading: every column that would otherwise be guessed at.
+OTHERS = "*"
 
 _LINES = re.compile(r"([0-9]{1,7})(?:-([0-9]{1,7}))?")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
+    """It wins over the study's layout and over every guess. A heading may start with "Sheet!"."""
+
     encoding: str = "utf-8"
     decimal: Mark | None = None  # needed only where the numbers don't show it
-    sheet: str | None = None  # of a workbook. Left out: the one whose header fits best
+    sheets: tuple[str, ...] = ()  # of a workbook. Left out: those that fit
+    shape: str | None = None  # of the first table: runs, tastings or answers
     skipped: tuple[range, ...] = ()  # lines to pass over
-    columns: Mapping[str, str] = field(default_factory=dict)  # a name or IGNORE, by heading
+    columns: Mapping[str, str] = field(default_factory=dict)  # what each is, by heading
+    ways: Mapping[str, str] = field(default_factory=dict)  # one of `columns.WAYS`, by heading
+    fills: Mapping[str, str] = field(default_factory=dict)  # the value of a setting with no column
     missing: tuple[str, ...] = ()  # further words for a reading or a mark that was not taken
     not_run: str | None = None  # what a row that was never run has in place of its results
 
@@ -38,7 +44,3 @@ def parse_lines(text: str) -> tuple[range, ...]:
             raise ValueError(f"{piece!r} is neither a line nor a run of lines, as in 2 or 40-42")
         spans.append(span)
     return tuple(spans)
-
-
-def format_lines(spans: tuple[range, ...]) -> str:
-    return ",".join(str(s.start) if len(s) == 1 else f"{s.start}-{s[-1]}" for s in spans)

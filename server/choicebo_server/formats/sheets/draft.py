@@ -1,135 +1,139 @@
-"""A study drafted from a sheet of old runs, with the history that the sheet gives it."""
+"""The study that a sheet implies, with its layout and the history that the sheet gives it."""
 
-import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, groupby
 from pathlib import PurePath
+from typing import Any
 
-from choicebo.v1.service_pb2 import CreateStudyRequest, ImportHistoryRequest
-from choicebo.v1.study_pb2 import Catalogue, Study
-from choicebo_engine.study import DEFAULT_SCALE
-from choicebo_server.formats.files import File, Problem
+from choicebo.v1.study_pb2 import GOAL_MAXIMIZE, GOAL_MINIMIZE, Catalogue, Study
 from choicebo_server.formats.sheets.catalogue import read_catalogue
-from choicebo_server.formats.sheets.columns import CandidateColumns
-from choicebo_server.formats.sheets.dialect import IGNORE, Dialect
-from choicebo_server.formats.sheets.header import Column, find_columns
 from choicebo_server.formats.sheets.history import History, read_history
-from choicebo_server.formats.sheets.inference import OTHERS, Inferred, infer_study
-from choicebo_server.formats.sheets.names import fold
-from choicebo_server.formats.sheets.preview import ColumnReading
-from choicebo_server.formats.sheets.table import Table
+from choicebo_server.formats.sheets.layout import updated_layout
+from choicebo_server.formats.sheets.names import fold, spellings
+from choicebo_server.formats.sheets.table import Column, Table, is_summary
 from choicebo_server.formats.sheets.units import split_heading, stated_scale
 from choicebo_server.formats.wording import listed
-from choicebo_server.limits import MAX_STUDY_NAME_LENGTH
+from choicebo_server.limits import MAX_CATEGORIES, MAX_PARAMETERS, MAX_STUDY_NAME_LENGTH
 
 # Settings with more decimals than this were computed, and not dialled in, so they get no step.
 STEP_DECIMALS = 3
 # With fewer distinct recipes, columns may well add up to one sum by chance.
 MIXTURE_RECIPES = 4
+# Rounding may move a mixture's sum by this share of the narrowest range among its ingredients.
+MIXTURE_SLACK = 0.1
+# The first that holds every score is proposed, if no heading states one.
+USUAL_SCALES = ((1, 5), (1, 9), (0, 10), (0, 100))
+
+_GOALS = {"maximize": GOAL_MAXIMIZE, "minimize": GOAL_MINIMIZE}
+_DITTO = ('"', "''", "〃", "„", "”")
 
 
 @dataclass(frozen=True)
 class Draft:
-    """Nothing should be stored while there are `problems`."""
-
     study: Study
     history: History
     catalogue: Catalogue | None  # every recipe in the sheet, if some were not yet run
-    columns: list[ColumnReading]
-    problems: list[Problem]
-    notices: list[Problem]
-    table: Table
-    dialect: Dialect  # with which an import reads the file in the same way
-
-    def create_request(self) -> CreateStudyRequest:
-        return CreateStudyRequest(study=self.study, catalogue=self.catalogue)
-
-    def import_request(self) -> ImportHistoryRequest:
-        return self.history.request(self.study.name)
 
 
-def draft_study(
-    file: File, roles: Mapping[str, str], dialect: Dialect | None = None, *, name: str = ""
-) -> Draft:
-    """`roles` holds one of `inference.ROLES` for any heading. The other columns are guessed at.
-
-    Raises `BadFile` if the file as a whole cannot be read.
-    """
-    inferred = infer_study(file, roles, dialect or Dialect(), _short_name)
-    study, table = inferred.study, inferred.table
-    study.name, study.options.aim = name or _study_name(file), "one"
-    scale = _stated_scale(inferred)
-    if scale:
-        study.scale.low, study.scale.high = scale
-    history = read_history(study, table, None)
-    values = history.values(study)
+def draft_study(tables: Sequence[Table], *, short_names: bool = True) -> Draft:
+    """`tables` were laid out without a study. Raises `BadFile` if they give none."""
+    table = tables[0]
+    words = re.findall(r"[a-z0-9]+", PurePath(table.file).stem.lower())
+    study = Study(name="-".join(words)[:MAX_STUDY_NAME_LENGTH] or "study")
+    study.options.aim = "one"
+    if not table.rows:
+        raise table.refusal(
+            str(table.problems[0].message) if table.problems else "no row follows the header"
+        )
+    for column in table.having("setting", "gauge"):
+        column.name = short_name(column) if short_names else column.heading
+        _declare(study, column)
+    if table.holds == "answers":
+        names = [name for t in tables for c in t.having("shown") for name in c.filled]
+        names += [column.name for t in tables for column in t.having("sample")]
+        study.parameters.add(name="sample").categories.values[:] = _values(table, "sample", names)
+    if not 0 < len(study.parameters) <= MAX_PARAMETERS:
+        found = f"needs 1 to {MAX_PARAMETERS} columns of settings, but has {len(study.parameters)}"
+        raise table.refusal(found, "name them with --column HEADING=setting")
+    _set_scale(study, tables)
+    history = read_history(study, tables)
+    values: dict[str, Any]
+    values = {p.name: [part.settings[p.name] for part in history.parts] for p in study.parameters}
     catalogue = read_catalogue(table, study)[0] if history.not_run else None
     if catalogue:
         values |= {name: [*c.numbers, *c.categories] for name, c in catalogue.columns.items()}
-    inferred.narrow(values)
-    if not scale:
-        _fit_scale(study, [mark.score for mark in history.marks if mark.HasField("score")])
+    for column, parameter in zip(table.having("setting"), study.parameters, strict=False):
+        seen = sorted({*values[parameter.name]})
+        if seen and parameter.HasField("categories"):
+            parameter.categories.values[:] = sorted(seen, key=fold)
+        elif seen and column.declared == "levels":
+            parameter.levels.values[:] = seen
+        elif seen:
+            parameter.float_range.low, parameter.float_range.high = seen[0], seen[-1]
+            exact = (n for n in range(STEP_DECIMALS + 1) if all(round(v, n) == v for v in seen))
+            if seen[1:] and not catalogue and (decimals := next(exact, None)) is not None:
+                parameter.float_range.step = 1 / 10**decimals
     if not catalogue:
-        _set_steps(study, values)
         _add_mixtures(table, study, values)
-    # The catalogue reads the history's rows again, so a line may be at fault twice.
-    problems = sorted({problem.line: problem for problem in reversed(table.problems)}.values())
-    columns, stated = inferred.readings(), _import_dialect(inferred, roles)
-    return Draft(study, history, catalogue, columns, problems, table.notices, table, stated)
+    study.layout.CopyFrom(updated_layout(study.layout, tables))
+    return Draft(study, history, catalogue)
 
 
-def _import_dialect(inferred: Inferred, roles: Mapping[str, str]) -> Dialect:
-    """An import finds settings and gauges by their names, and must be told of the rest."""
-    table, score = inferred.table, CandidateColumns.of(inferred.study).score
-    declared = {p.name for p in inferred.study.parameters} | {
-        o.name for o in inferred.study.objectives
-    }
-    columns = {
-        column.heading: score if column.judge else column.name or IGNORE
-        for heading in roles
-        if heading != OTHERS
-        for column in find_columns(heading, table.columns)
-        if column.name not in declared
-    }
-    return replace(table.dialect, columns=columns)
-
-
-def _short_name(column: Column, columns: Sequence[Column]) -> str:
-    """A name such as melt_temp, which a formula can hold and an import finds by itself."""
+def short_name(column: Column) -> str:
+    """A name such as melt_temp, which a formula can hold."""
     start = split_heading(column.heading)[0]
-    if sum(fold(split_heading(other.heading)[0]) == fold(start) for other in columns) > 1:
+    if sum(fold(split_heading(c.heading)[0]) == fold(start) for c in column.table.columns) > 1:
         return " ".join(column.heading.split())  # as with "Zone (1)" and "Zone (2)"
     return re.sub(r"\s+", "_", start.lower())
 
 
-def _study_name(file: File) -> str:
-    words = re.findall(r"[a-z0-9]+", PurePath(file.name).stem.lower())
-    return "-".join(words)[:MAX_STUDY_NAME_LENGTH] or "study"
-
-
-def _stated_scale(inferred: Inferred) -> tuple[float, float] | None:
-    scores = (c for c in inferred.table.columns if inferred.roles[c.place] == "score")
-    return next(filter(None, (stated_scale(column.unit) for column in scores)), None)
-
-
-def _fit_scale(study: Study, scores: Sequence[float]) -> None:
-    low, high = DEFAULT_SCALE
-    if all(low <= score <= high for score in scores):
-        study.ClearField("scale")
+def _declare(study: Study, column: Column) -> None:
+    # A name that is the whole heading holds its unit already.
+    unitless = column.way == "fraction" or column.name.endswith((")", "]", "%"))
+    fields: dict[str, Any] = {"name": column.name, "unit": "" if unitless else column.own_unit}
+    if column.role == "gauge":
+        study.objectives.add(**fields, goal=_GOALS.get(column.declared))
+    elif column.declared == "levels" or (column.numeric and column.declared != "category"):
+        study.parameters.add(**fields, context=column.declared == "context").float_range.low = 0
     else:
-        study.scale.low, study.scale.high = min(low, *scores), max(high, *scores)
+        cells = [row.cells[column.place] for row in column.table.rows]
+        parameter = study.parameters.add(name=column.name, context=column.declared == "context")
+        parameter.categories.values[:] = _values(column.table, column.heading, cells)
 
 
-def _set_steps(study: Study, values: Mapping[str, Sequence[float]]) -> None:
-    """Proposals get as many decimals as the old runs have."""
-    for parameter in study.parameters:
-        bounds = parameter.float_range
-        for decimals in range(STEP_DECIMALS + 1) if bounds.low < bounds.high else ():
-            if all(round(value, decimals) == value for value in values[parameter.name]):
-                bounds.step = 1 / 10**decimals
-                break
+def _values(table: Table, heading: str, cells: Sequence[str]) -> list[str]:
+    """A ditto mark, or a last word such as Average, is no value, so that its row is refused."""
+    stray = {
+        "",
+        *_DITTO,
+        *(cell for cell in cells[-1:] if is_summary(cell) and cells.count(cell) == 1),
+    }
+    values = sorted({*spellings(cells).values()} - stray, key=fold)
+    if not 0 < len(values) <= MAX_CATEGORIES:
+        cause = f"holds {len(values):,} different texts, and a category has 1 to {MAX_CATEGORIES}"
+        remedy = f"leave it out with --column '{heading}=ignore'"
+        raise table.refusal(f"the column {heading!r} {cause}", remedy)
+    first: dict[str, str] = {}
+    for value in values:
+        if (
+            other := first.setdefault(re.sub(r"[\s.,_-]", "", fold(value)) or value, value)
+        ) != value:
+            table.notice(f"{heading}: {other!r} and {value!r} are two categories")
+    return values
+
+
+def _set_scale(study: Study, tables: Sequence[Table]) -> None:
+    columns = [column for table in tables for column in table.having("score", "sample")]
+    ends = [end for column in columns for end in stated_scale(column.heading) or ()]
+    if not ends and (ends := [score for column in columns for score in column.numbers]):
+        usual = (each for each in USUAL_SCALES if each[0] <= min(ends) <= max(ends) <= each[1])
+        ends = [*next(usual, (0, *ends))]
+        columns[0].table.doubts["scale"] = [f"{min(ends):g} to {max(ends):g}"]
+    if ends:
+        study.scale.low, study.scale.high = min(ends), max(ends)
 
 
 def _add_mixtures(table: Table, study: Study, values: Mapping[str, Sequence[float]]) -> None:
@@ -144,13 +148,15 @@ def _add_mixtures(table: Table, study: Study, values: Mapping[str, Sequence[floa
         for span in sorted((span for span in spans if len(span) > 1), key=len):
             if free >= {*span} and (total := _common_sum([values[n] for n in span])) is not None:
                 study.constraints.add(coefficients=dict.fromkeys(span, 1), equals=total)
-                mixture = f"{listed(span)} add up to {total:g} in every row"
-                table.notice(f"{mixture}, so every proposal will too")
+                table.notice(f"{listed(span)} add up to {total:g}, so every proposal will too")
                 free -= {*span}
 
 
 def _common_sum(columns: Sequence[Sequence[float]]) -> float | None:
-    total = float(f"{sum(column[0] for column in columns):.12g}")
-    if all(math.isclose(sum(row), total) for row in zip(*columns, strict=True)):
-        return total if len({*zip(*columns, strict=True)}) >= MIXTURE_RECIPES else None
-    return None
+    """The sum that most recipes have exactly, if the others miss it only as rounding would."""
+    recipes = {*zip(*columns, strict=True)}
+    sums = Counter(float(f"{sum(recipe):.12g}") for recipe in recipes)
+    [(total, count)] = sums.most_common(1)
+    slack = MIXTURE_SLACK * min(max(column) - min(column) for column in columns)
+    common = count >= MIXTURE_RECIPES and 2 * count > len(recipes)
+    return total if common and all(abs(each - total) <= slack for each in sums) else None

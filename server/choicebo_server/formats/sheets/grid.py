@@ -1,6 +1,6 @@
 """Rows of text, whatever kind of file they come from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 # Each is far above what a study can hold, and keeps the wrong file from filling the memory.
@@ -27,3 +27,10 @@ class Grid(Protocol):
         """The first rows, read leniently, since a title may hold anything."""
 
     def below(self, header: Record) -> Iterator[Record]: ...
+
+
+class Book(NamedTuple):
+    """A file's name, and the grids of each of its sheets. CSV has one sheet, with no name."""
+
+    name: str
+    sheets: dict[str, Sequence[Grid]]

@@ -1,82 +1,82 @@
-"""Finding a file's header, and the name that each heading stands for."""
+"""Finding the table in a sheet: its header, and the rows below it."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from choicebo_server.formats.sheets.dialect import IGNORE, Dialect
-from choicebo_server.formats.sheets.grid import MAX_COLUMNS, Grid, Record
-from choicebo_server.formats.sheets.names import Names
+from choicebo.v1.study_pb2 import Study
+from choicebo_server.formats.files import BadFile, Problem
+from choicebo_server.formats.sheets.columns import units_of, vocabulary
+from choicebo_server.formats.sheets.dialect import Dialect
+from choicebo_server.formats.sheets.grid import MAX_COLUMNS, MAX_ROWS, Book, Grid, Record
+from choicebo_server.formats.sheets.names import Names, fold, spellings
 from choicebo_server.formats.sheets.numbers import readings
+from choicebo_server.formats.sheets.table import Column, Row, Table
 from choicebo_server.formats.sheets.text import unguard
 from choicebo_server.formats.sheets.units import split_heading, split_quantity
-from choicebo_server.units import same_unit
 
 # How far down the header is looked for. More would only slow the search in a file without one.
 HEADER_WITHIN_ROWS = 50
-# A header that holds no known name is told from a title by this many rows below it.
+# A header is told from a title by this many rows below it.
 ROWS_CHECKED = 5
 
 _UNSPLIT = re.compile("[;\t|]")  # separators that, unlike a comma, seldom stand in a cell
-_LAST_WORD = re.compile(r"(?P<name>.*[^\s_,/])[\s_,]+(/ )?(?P<unit>[^\s_]+)")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-`]*|%|°\s?[CF]")
 
 
-@dataclass
-class Column:
-    place: int
-    heading: str
-    name: str = ""  # what it is read as. Empty if it is left out
-    unit: str = ""  # as its heading gives it
-    stated: bool = False  # the user said what it is
-    guessed: bool = False  # only its heading says what it is, and a file may mean something else
-    judge: str = ""  # whose scores it holds, if each judge has a column
+def find_tables(book: Book, study: Study, dialect: Dialect) -> list[Table]:
+    """That of each sheet which has one. No column has a role yet."""
+    name, sheets = book
+    wanted = [Names(sheets).find(sheet) or sheet for sheet in dialect.sheets]
+    if unknown := next((sheet for sheet in wanted if sheet not in sheets), None):
+        has = "it is no workbook" if "" in sheets else f"its sheets are {str([*sheets])[1:-1]}"
+        raise BadFile([Problem(name, 0, f"has no sheet {unknown!r}: {has}")])
+    headings = [*vocabulary(study), *vocabulary(study, "answers"), *dialect.columns]
+    headings += (column.heading for table in study.layout.tables for column in table.columns)
+    known, units = Names(spellings(headings).values()), {*units_of(study).values()}
+    headers = filter(None, (_header(sheets[sheet], known, dialect) for sheet in wanted or sheets))
+    if not (tables := [_table(name, *header, units, dialect) for header in headers]):
+        cells = (cell for each in sheets.values() for row in each[0].top() for cell in row.cells)
+        cause = "has no header that names its columns" if any(map(str.strip, cells)) else "is empty"
+        raise BadFile([Problem(name, 0, cause)])
+    return [table for table in tables if table.rows] or tables
 
 
-class Expected:
-    """The names that a reader looks for, each with its unit."""
-
-    def __init__(self, units: Mapping[str, str]) -> None:
-        self.units, self.names = units, Names(units)
-
-    def match(self, heading: str) -> tuple[str, str]:
-        """The name that a heading such as "Melt temp (°C)" stands for, if any, and its unit."""
-        if name := self.names.find(heading):
-            return name, ""
-        start, unit = split_heading(heading)
-        if not unit and (words := _LAST_WORD.fullmatch(heading[:200])):
-            name = self.names.find(words["name"])
-            if name and same_unit(words["unit"], self.units[name]):
-                return name, words["unit"]
-        return self.names.find(start) or "", unit
-
-
-def find_header(
-    grids: Iterable[Grid], expected: Expected, dialect: Dialect, *, any_names: bool
-) -> tuple[Grid, Record] | None:
-    """The first row with the most expected names or, with `any_names`, the most names at all."""
-    stated = Names(dialect.columns)
-    best, best_score = None, (0.0, 0)
+def _header(
+    grids: Iterable[Grid], known: Names, dialect: Dialect
+) -> tuple[Grid, Record, Record | None] | None:
+    """The first row with the most `known` headings and other names, with the row above it."""
+    best, best_score = None, 0.0
     for grid in grids:
-        unskipped = (record for record in grid.top() if not dialect.skips(record.line))
-        rows = [r for r in islice(unskipped, HEADER_WITHIN_ROWS + ROWS_CHECKED) if any(r.cells)]
-        for place, record in enumerate(rows[:HEADER_WITHIN_ROWS], 1):
-            headings = [unguard(cell) for cell in record.cells]
-            filled = [*islice(filter(None, headings), MAX_COLUMNS)]
-            known = len({stated.find(h) or expected.match(h)[0] for h in filled} - {""})
-            score: tuple[float, int] = (known, len(filled))
-            if any_names:
-                fit = _fit(record, rows[place : place + ROWS_CHECKED])
-                score = ((known + _names_among(filled)) * fit, 0)
-            if score[0] and score > best_score:
-                best, best_score = (grid, record._replace(cells=headings)), score
+        filled = (
+            r for r in islice(grid.top(), 4 * HEADER_WITHIN_ROWS) if any(map(str.strip, r[2]))
+        )
+        unskipped = (record for record in filled if not dialect.skips(record.line))
+        rows = [r._replace(cells=[*map(unguard, r.cells[: MAX_COLUMNS + 1])]) for r in unskipped]
+        for place, record in enumerate(rows[:HEADER_WITHIN_ROWS]):
+            below = rows[place + 1 : place + 1 + ROWS_CHECKED]
+            score = _names_in(record, below, known) * _fit(record, below)
+            if score > best_score:
+                best, best_score = (grid, record, rows[place - 1] if place else None), score
     return best
 
 
-def _names_among(cells: Sequence[str]) -> int:
-    words = [c for c in cells if not readings(split_quantity(c)[0]) and not _UNSPLIT.search(c)]
-    return len({*words}) if 2 * len(words) > len(cells) else 0
+def _words(cells: Iterable[str]) -> set[str]:
+    return {c for c in cells if c and not readings(split_quantity(c)[0]) and not _UNSPLIT.search(c)}
+
+
+def _names_in(record: Record, below: Sequence[Record], known: Names) -> int:
+    """Known headings count thrice. Judges and samples may be headed by whole numbers."""
+    filled = [cell for cell in record.cells if cell]
+    if len(record.cells) == 1 and "," in record.cells[0]:  # a row of another separator's grid
+        return 0
+    words = _words(filled)
+    found = {known.find(cell) or known.find(split_heading(cell)[0]) for cell in words} - {None}
+    codes = {cell for cell in filled if cell.isdigit()}
+    numbered = len(words) + len(codes) == len(filled) and len(words) > min(
+        (len(_words(row.cells)) for row in below), default=len(words)
+    )
+    return 2 * len(found) + len(words) if found or numbered or 2 * len(words) > len(filled) else 0
 
 
 def _fit(header: Record, below: Sequence[Record]) -> float:
@@ -86,30 +86,58 @@ def _fit(header: Record, below: Sequence[Record]) -> float:
         for row in below
         if not _UNSPLIT.search("".join(row.cells))
     )
-    return (1 + sum(narrow / wide for narrow, wide in widths)) / (2 + len(below))
+    return (1 + sum(narrow / wide for narrow, wide in widths)) / (1 + len(below))
 
 
-def name_columns(headings: Sequence[str], expected: Expected, dialect: Dialect) -> list[Column]:
-    """What the user says of a column wins over what any heading says. `ValueError` if it can't."""
-    columns = [Column(i, h, *expected.match(h)) for i, h in enumerate(headings) if h]
-    for spelling, wanted in dialect.columns.items():
-        name = "" if wanted == IGNORE else expected.names.find(wanted)
-        if name is None:
-            known = ", ".join([*expected.units, IGNORE])
-            raise ValueError(f"the column {spelling!r} cannot be {wanted!r}: use one of {known}")
-        for column in find_columns(spelling, columns):
-            column.name, column.stated = name, True
-    claimed = Counter(column.name for column in columns if column.stated)
-    for column in columns:
-        if claimed[column.name] and not column.stated:
-            column.name = ""
-    return columns
+def _table(
+    file: str, grid: Grid, header: Record, above: Record | None, units: set[str], dialect: Dialect
+) -> Table:
+    table = Table(file, grid.sheet, grid.separator, header.line, dialect)
+    headings = header.cells
+    units = units | {split_heading(heading)[1] for heading in headings}
+    records: list[tuple[int, list[str]]] = []
+    for line, _, raw in grid.below(header):
+        if not any(raw):
+            continue
+        if any(raw[MAX_COLUMNS:]) or any(headings[MAX_COLUMNS:]) or len(records) >= MAX_ROWS:
+            limits = f"{MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns"
+            raise BadFile([table.at(line, f"has more than the limit of {limits}")])
+        cells = [unguard(cell) for cell in raw[:MAX_COLUMNS]]
+        # A row of units, a rule or a code fence is no data. Nor is the header at a page break.
+        if cells == headings or all(cell in units or _UNIT.fullmatch(cell) for cell in cells):
+            if not records and cells != headings:
+                headings = _with_units(headings, cells)
+        else:
+            records.append((line, cells))
+    width = len(headings)
+    narrowest = min((len(cells) for _, cells in records), default=0)
+    for line, cells in records:
+        # A stray comma moves the rest of its row along, even if only an empty cell falls off.
+        spilt = grid.separator == "," and len(cells) > max(width, narrowest)
+        if (spilt or any(cells[width:])) and not dialect.skips(line):
+            cause = f"has {len(cells)} cells, but the header has {width}"
+            fix = f"put quotes around a value that holds {grid.separator!r}"
+            table.problems.append(table.at(line, f"{cause}: {fix}"))
+        else:
+            table.rows.append(Row(line, cells + [""] * (width - len(cells))))
+    # A row of two or more cells right above the header gives groups, such as Inputs and Results.
+    groups = above.cells if above and above.line == header.line - 1 else []
+    group, taken = "", set()
+    for place, heading in enumerate(headings):
+        if sum(map(bool, groups)) > 1:
+            group = "".join(groups[place : place + 1]) or group
+        heading = heading or f"column {place + 1}"
+        heading += f" in column {place + 1}" if heading in taken else ""
+        taken.add(heading)
+        table.columns.append(Column(table, place, heading, fold(group)))
+    return table
 
 
-def find_columns(spelling: str, columns: Sequence[Column]) -> list[Column]:
-    """Those with this heading, which may be given without its unit."""
-    headings = {split_heading(c.heading)[0]: c.heading for c in columns}
-    headings |= {column.heading: column.heading for column in columns}
-    if (found := Names(headings).find(spelling)) is None:
-        raise ValueError(f"the header has no column {spelling!r}")
-    return [column for column in columns if column.heading == headings[found]]
+def _with_units(headings: list[str], cells: list[str]) -> list[str]:
+    units = dict(enumerate(cell.strip("()[]-`") for cell in cells))
+    return [
+        f"{heading} ({units[place]})"
+        if units.get(place) and not split_heading(heading)[1]
+        else heading
+        for place, heading in enumerate(headings)
+    ]

@@ -1,160 +1,123 @@
-"""Files of candidates, choices and marks, read together against what a study holds."""
+"""Tables of recipes and answers, read together against what a study holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from choicebo.v1.candidate_pb2 import Candidate, NewCandidate
-from choicebo.v1.choice_pb2 import Choice, Mark, PastChoice, PastMark
+from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_MADE, NewCandidate
+from choicebo.v1.choice_pb2 import PastChoice, PastMark
 from choicebo.v1.service_pb2 import ImportHistoryRequest
 from choicebo.v1.study_pb2 import Study
-from choicebo_server.formats.files import File, Problem
-from choicebo_server.formats.sheets.candidates import CandidateReader, adopt_columns
-from choicebo_server.formats.sheets.choices import ChoiceReader
-from choicebo_server.formats.sheets.columns import (
-    CHOICE_COLUMNS,
-    ID_HEADINGS,
-    MARK_COLUMNS,
-    RANKING_COLUMNS,
-    CandidateColumns,
-)
-from choicebo_server.formats.sheets.dialect import Dialect
-from choicebo_server.formats.sheets.identity import Held, Judges, PartNames
-from choicebo_server.formats.sheets.marks import MarkReader, adopt_mark_columns
+from choicebo_server.formats.files import Problem
+from choicebo_server.formats.sheets.answers import Answers, PartNames
+from choicebo_server.formats.sheets.cells import prepare
+from choicebo_server.formats.sheets.identity import Held, Panel, Records
+from choicebo_server.formats.sheets.layout import require_columns, updated_layout
 from choicebo_server.formats.sheets.names import Names
-from choicebo_server.formats.sheets.table import Table, read_table
+from choicebo_server.formats.sheets.runs import Runs
+from choicebo_server.formats.sheets.table import Table
 
 
 @dataclass
 class History:
-    """The good rows, and what is wrong with the others."""
+    """The good rows of some tables. The tables hold what is wrong with the others."""
 
+    tables: Sequence[Table]
     parts: list[NewCandidate] = field(default_factory=list)
     choices: list[PastChoice] = field(default_factory=list)
     marks: list[PastMark] = field(default_factory=list)
+    lines: dict[int, NewCandidate] = field(default_factory=dict)  # the parts that have a row
     reference: str = ""  # a source id
-    aliases: dict[str, str] = field(default_factory=dict)  # source ids, by a part's other names
+    names: dict[str, str] = field(default_factory=dict)  # source ids, by a row's own name
     not_run: int = 0  # rows that were passed over for that reason
-    problems: list[Problem] = field(default_factory=list)
     # Answers with no fault of their own, about a part whose line is bad.
     orphans: list[Problem] = field(default_factory=list)
-    notices: list[Problem] = field(default_factory=list)
 
-    def take_faults(self, table: Table) -> None:
-        self.problems += sorted(table.problems)
-        if unused := [repr(c.heading) for c in table.columns if not c.name and not c.stated]:
-            self.notices.append(Problem(table.file, 0, f"columns left out: {', '.join(unused)}"))
-        self.notices += table.notices
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for table in self.tables for problem in sorted({*table.problems})]
+
+    @property
+    def notices(self) -> list[Problem]:
+        return [notice for table in self.tables for notice in dict.fromkeys(table.notices)]
 
     def name_reference(self, id: str) -> None:
         """Raises `ValueError` unless one of the parts has this id."""
-        ids = self.aliases | {part.source_id: part.source_id for part in self.parts}
-        if (found := Names(ids).find(id)) is None:
+        if (found := Names(self.names).find(id)) is None:
             raise ValueError(f"no row has the id {id!r}")
-        self.reference = ids[found]
+        self.reference = self.names[found]
 
-    def values(self, study: Study) -> dict[str, list[Any]]:
-        """Each parameter's value in each part."""
-        return {p.name: [part.settings[p.name] for part in self.parts] for p in study.parameters}
-
-    def request(self, study: str) -> ImportHistoryRequest:
+    def request(self, study: Study) -> ImportHistoryRequest:
+        """It also has the study keep the tables' layout."""
+        layout = updated_layout(study.layout, self.tables)
         return ImportHistoryRequest(
-            study=study,
+            study=study.name,
             candidates=self.parts,
             choices=self.choices,
             marks=self.marks,
             reference=self.reference,
+            layout=layout if layout != study.layout else None,
         )
 
 
-def read_history(
-    study: Study,
-    candidates: Table | None,
-    choices: Table | None,
-    marks: Table | None = None,
-    *,
-    held_parts: Sequence[Candidate] = (),
-    held_choices: Sequence[Choice] = (),
-    held_marks: Sequence[Mark] = (),
-    by_label: bool = False,
-) -> History:
-    history = History()
-    columns = CandidateColumns.of(study)
-    judged = ((candidates, columns.judge), (choices, "judge"), (marks, "judge"))
-    in_cells = [row[column] for table, column in judged if table for row in table.rows]
-    judges = Judges(
-        [*in_cells, *(column.judge for column in (candidates.columns if candidates else ()))],
-        [*(mark.judge for mark in held_marks), *(choice.judge for choice in held_choices)],
-    )
-    rejected: set[str] = set()
-    ambiguous: set[str] = set()
-
-    def is_orphan(table: Table, line: int, parts: Sequence[str]) -> bool:
-        if bad := next((name for name in parts if name in rejected), None):
-            message = f"shows {bad!r}, whose own line is bad"
-            history.orphans.append(Problem(table.file, line, message))
-        return bool(bad)
-
-    if candidates:
-
-        def read_parts() -> tuple[CandidateReader, list[NewCandidate]]:
-            reader = CandidateReader(candidates, study, Held(held_parts), judges, Held(held_marks))
-            return reader, reader.parts()
-
-        reader, history.parts = candidates.without_misfits(read_parts)
-        history.aliases, ambiguous = reader.aliases, reader.ambiguous
-        history.marks, history.reference = reader.marks, reader.reference
-        history.not_run = reader.not_run
-        rejected = reader.rejected_ids - {"", *(part.source_id for part in history.parts)}
-        history.take_faults(candidates)
-    new_ids = [*rejected, *(part.source_id for part in history.parts)]
-    names = _part_names(held_parts, new_ids, candidates, by_label)
-    names = replace(names, in_file={**history.aliases, **names.in_file}, ambiguous=ambiguous)
-    if choices:
-        read = ChoiceReader(choices, names, judges, Held(held_choices)).choices()
-        history.choices += (c for line, c in read if not is_orphan(choices, line, c.shown))
-        history.take_faults(choices)
-    if marks:
-        rows = MarkReader(marks, study, names, judges, Held(held_marks)).marks()
-        history.marks += (m for line, m in rows if not is_orphan(marks, line, [m.candidate]))
-        history.take_faults(marks)
-    return history
-
-
-def read_candidates_table(file: File, study: Study, dialect: Dialect) -> Table:
-    columns = CandidateColumns.of(study)
-    # A study that states a scale expects scores, so one that is off it is a slip.
-    guessed = {*columns.optional} - ({columns.score} if study.HasField("scale") else set())
-    table = read_table(file, columns.readable, dialect, per_judge=columns.score, guessed=guessed)
-    adopt_columns(table, columns)
-    return table
-
-
-def read_choices_table(file: File, dialect: Dialect) -> Table:
-    names = dict.fromkeys(CHOICE_COLUMNS[::-1] + RANKING_COLUMNS, "")
-    table = read_table(file, names, dialect, guessed=RANKING_COLUMNS)
-    # No answer is both, so a column that is only ever filled beside a choice holds something else.
-    beside = [bool(row["chosen"]) for row in table.rows if row["ranked"]]
-    if table.is_guessed("ranked") and "shown" in table and beside and all(beside):
-        table.rename([(table.column("ranked"), "")])
-    return table
-
-
-def read_marks_table(file: File, dialect: Dialect) -> Table:
-    table = read_table(file, dict.fromkeys(("part", "score", *MARK_COLUMNS), ""), dialect)
-    table.adopt("part", ID_HEADINGS)
-    adopt_mark_columns(table, "acceptable", "judge", "note")
-    return table
-
-
-def _part_names(
-    held: Sequence[Candidate], new_ids: Sequence[str], candidates: Table | None, by_label: bool
-) -> PartNames:
-    by_id = {part.id: part.source_id or part.id for part in held}
+def part_names(study: Study, held: Records, *, by_label: bool = False) -> dict[str, str]:
+    """The source id for each name that an answer may use, before any recipes are read."""
     if by_label:
-        labels = {part.label: by_id[part.id] for part in held}
-        return PartNames(labels, by_id, f"the study's labels run from 1 to {len(held)}")
-    in_file = by_id | {name: name for name in (*by_id.values(), *new_ids)}
-    if candidates:
-        return PartNames(in_file, by_id, f"use the ids of the id column in {candidates.file}")
-    return PartNames(in_file, by_id, "use the ids of an imported file, or labels with --labels")
+        return {part.label: part.source_id or part.id for part in held.parts}
+    ids = {name: p.source_id or p.id for p in held.parts for name in (p.id, p.source_id) if name}
+    return {name: name for name in _samples(study)} | ids
+
+
+def _samples(study: Study) -> Sequence[str]:
+    """Where the only setting is a category, each of its values names a part."""
+    return study.parameters[0].categories.values if len(study.parameters) == 1 else ()
+
+
+def read_history(
+    study: Study, tables: Sequence[Table], held: Records | None = None, *, by_label: bool = False
+) -> History:
+    """Reads strictly, by the roles that the tables' columns have. Recipes come first."""
+    for table in tables:
+        require_columns(table, study)
+        prepare(table, study)
+    history, held = History(tables), held or Records()
+    panel, in_file = Panel(study, tables, held), part_names(study, held, by_label=by_label)
+    hint = "use the ids of a sheet of runs that was imported", "or labels with --labels"
+    if by_label:
+        hint = "use the labels of the study's parts", ""
+    rejected, ambiguous = set[str](), set[str]()
+    if tables[0].holds == "recipes":
+        runs = Runs(tables[0], study, Held(held.parts), panel)
+        history.lines, history.parts = runs.parts, [*runs.parts.values()]
+        history.marks, history.reference = runs.marks, runs.reference
+        history.not_run, ambiguous = runs.not_run, runs.ambiguous
+        history.names = runs.names
+        rejected = runs.rejected - {"", *(part.source_id for part in history.parts)}
+        in_file |= {name: name for name in rejected} | runs.names
+        hint = f"use the ids of the id column in {tables[0].title}", ""
+    by_id = {part.id: part.source_id or part.id for part in held.parts}
+    names, held_choices = PartNames(in_file, by_id, hint, ambiguous), Held(held.choices)
+    used: set[str] = set()
+    for table in (table for table in tables if table.holds == "answers"):
+        answers = Answers(table, study, names, held_choices, panel)
+        for number, row in enumerate(table.rows, 1):
+            with table.reading(row):
+                marks, choices = answers.read(row, number)
+                about = {
+                    *(m.candidate for m in marks),
+                    *(name for c in choices for name in c.shown),
+                }
+                if bad := about & rejected:
+                    message = f"shows {min(bad)!r}, whose own line is bad"
+                    history.orphans.append(table.at(row.line, message))
+                else:
+                    history.marks += marks
+                    history.choices += choices
+                    used |= about
+    used -= {*by_id.values(), *(part.source_id for part in history.parts)}
+    for name in (name for name in _samples(study) if name in used):
+        settings: Any = {study.parameters[0].name: name}
+        history.parts.append(
+            NewCandidate(source_id=name, settings=settings, status=CANDIDATE_STATUS_MADE)
+        )
+    return history

@@ -4,24 +4,33 @@ import hashlib
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.choice_pb2 import Choice, Mark
-from choicebo_server.formats.sheets.names import Names, fold
-from choicebo_server.formats.sheets.table import BadRow
+from choicebo.v1.choice_pb2 import Choice, Mark, PastMark
+from choicebo.v1.study_pb2 import Study
+from choicebo_server.formats.sheets.names import Names, fold, spellings
+from choicebo_server.formats.sheets.table import BadRow, Column, Row, Table
+from choicebo_server.rules.history import check_mark, same_verdict
 
 Record = TypeVar("Record", Candidate, Choice, Mark)
 
 
+@dataclass(frozen=True)
+class Records:
+    """What a study holds already."""
+
+    choices: Sequence[Choice] = ()
+    marks: Sequence[Mark] = ()
+    parts: Sequence[Candidate] = ()
+
+
 class Held(Generic[Record]):
-    """What a study holds already, by its own ids and by those that it was imported under."""
+    """Records by their own ids, and by those that they were imported under."""
 
     def __init__(self, records: Sequence[Record]) -> None:
-        self.records: Sequence[Record] = records
         self._by_name: dict[str, Record] = {
             name: record for record in records for name in (record.source_id, record.id) if name
         }
@@ -31,56 +40,67 @@ class Held(Generic[Record]):
         return self._by_name.get(self._names.find(spelling) or "")
 
 
-@dataclass(frozen=True)
-class PartNames:
-    """Each part's name in the import, by what a file may call it and by its id in the study."""
-
-    in_file: Mapping[str, str]
-    by_id: Mapping[str, str]
-    hint: str  # for a name that is not among them
-    ambiguous: Collection[str] = ()  # names of one part in the study and of another in the file
-
-    @cached_property
-    def names(self) -> Names:
-        return Names(self.in_file)
-
-    def require(self, spelling: str, column: str) -> str:
-        if (name := self.names.find(spelling)) is None:
-            raise BadRow(f"{column}: no part is called {spelling!r}: {self.hint}")
-        if name in self.ambiguous:
-            raise BadRow(
-                f"{column}: {name!r} is one part in the study and another in the candidates file: "
-                "give that row an id of its own"
-            )
-        return name
-
-
-class Judges:
-    """One spelling for each judge: the study's own, or else the commonest in the files."""
-
-    def __init__(self, in_files: Iterable[str], held: Iterable[str]) -> None:
-        spellings = [name for name, _ in reversed(Counter(in_files).most_common())]
-        self._names = {fold(name): name for name in (*spellings, *held)}
-
-    def __getitem__(self, spelling: str) -> str:
-        return self._names[fold(spelling)]
-
-
 class RowIds:
-    """Gives each row of one file its id. A row without one is known by what it says."""
+    """Gives each row of one table its id. A row without one is known by what it says."""
 
     def __init__(self) -> None:
         self._lines: dict[str, int] = {}
-        self._twins: Counter[str] = Counter()
+        self._twins: Counter[tuple[str, str]] = Counter()
 
-    def of(self, given: str, line: int, content: object) -> str:
-        if given:
-            if self._lines.setdefault(given, line) != line:
-                raise BadRow(f"the id {given!r} is on line {self._lines[given]} too")
-            return given
+    def given(self, id: str, line: int) -> str:
+        if id and self._lines.setdefault(id, line) != line:
+            raise BadRow(f"the id {id!r} is on line {self._lines[id]} too")
+        return id
+
+    def by_content(self, content: object, among: str = "") -> str:
+        """Twins are numbered, `among` those that share that word."""
         digest = digest_of(content)
-        self._twins[digest] += 1
-        return f"row-{digest}-{self._twins[digest]}"
+        self._twins[digest, among] += 1
+        return f"row-{digest}-{self._twins[digest, among]}"
+
+
+class Panel:
+    """The judges of an import, and their marks."""
+
+    def __init__(self, study: Study, tables: Iterable[Table], held: Records) -> None:
+        typed = [name for t in tables for column in t.having("judge") for name in column.filled]
+        answers: list[Choice | Mark] = [*held.marks, *held.choices]
+        self._judges = spellings(typed) | spellings(answer.judge for answer in answers)
+        self._study, self.held = study, Held(held.marks)
+        self._looks: Counter[tuple[str, str]] = Counter()
+
+    def judge(self, table: Table, row: Row, name: str = "") -> str:
+        """One spelling for each: the study's own, or else the commonest in the files."""
+        name = name or table.text(row, "judge")
+        return name if table.exported else self._judges.setdefault(fold(name), name)
+
+    def verdicts(self, table: Table, row: Row) -> list[tuple[Column | None, dict[str, Any]]]:
+        """The fields of each mark in a row, with its column of scores."""
+        found: list[tuple[Column | None, dict[str, Any]]] = [
+            (column, {"score": score})
+            for column in table.having("score", "sample")
+            if (score := table.value(row, column)) is not None
+        ]
+        if (acceptable := table.value(row, table.one("acceptable"))) is not None:
+            if not found or (found[0][0] and found[0][0].name):
+                found.insert(0, (None, {}))
+            found[0][1]["acceptable"] = acceptable
+        return found
+
+    def mark(self, table: Table, row: Row, **fields: Any) -> list[PastMark]:
+        """It is known by its part and its judge, so an edited score is no further look."""
+        mark = PastMark(**fields)
+        self._looks[key := (mark.candidate, fold(mark.judge))] += 1
+        again = f"-{self._looks[key]}" if self._looks[key] > 1 else ""
+        mark.source_id = f"row-{digest_of(key)}-mark{again}"
+        if (earlier := self.held.find(mark.source_id)) is None:
+            check_mark(self._study, mark)
+        elif not same_verdict(earlier, fields.get("acceptable"), fields.get("score")):
+            table.notice(
+                "its mark has changed since it was imported, and stays as it was", row.line
+            )
+            return []
+        return [mark]
 
 
 def digest_of(content: object) -> str:

@@ -2,19 +2,23 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from decimal import Decimal
 
-_PLAIN_NUMBER = re.compile(r"[0-9]{1,20}([.,][0-9]{1,20})?")
+_PLAIN_NUMBER = re.compile(r"0*([0-9]{1,20})(?:[.,]0+|[.,]([0-9]{1,20}))?")
 
 
 def fold(name: str) -> str:
-    """What is left of a name without letter case and spacing. 007, 7 and 7,0 are all 7."""
+    """A name without letter case and spacing. 007, 7 and 7,0 are all 7, but 1.10 is not 1.1."""
     name = unicodedata.normalize("NFKC", name).strip().casefold()
-    if _PLAIN_NUMBER.fullmatch(name):
-        return str(Decimal(name.replace(",", ".")).as_integer_ratio())
+    if number := _PLAIN_NUMBER.fullmatch(name):
+        return ".".join(filter(None, number.groups()))
     return re.sub(r"[\s_]+", " ", name)
+
+
+def spellings(names: Iterable[str]) -> dict[str, str]:
+    """The commonest spelling of each name, by its folded form."""
+    return {fold(name): name for name, _ in reversed(Counter(names).most_common())}
 
 
 class Names:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect
 from collections.abc import Iterable
 from typing import Literal
 
@@ -55,6 +56,25 @@ def parse_number(text: str, mark: Mark | None) -> float:
     if len(values) > 1:
         raise AmbiguousNumber(f"{text!r} could mean {' or '.join(map(format_number, values))}")
     return values[0]
+
+
+class NumberReader:
+    """Reads a column. People mix decimal marks in one file, so `mark` gives way for a number whose
+    other reading lies nearer to those of `usual`, and that number is refused as ambiguous."""
+
+    def __init__(self, mark: Mark | None, usual: Iterable[float] = ()) -> None:
+        self._mark = mark
+        self._sizes = sorted({math.log(abs(value)) for value in usual if value})
+
+    def __call__(self, text: str) -> float:
+        if not self._sizes or len({*(found := readings(text)).values()}) < 2:
+            return parse_number(text, self._mark)
+        likelier = min(found, key=lambda mark: self._distance(math.log(abs(found[mark]))))
+        return parse_number(text, self._mark if likelier == self._mark else None)
+
+    def _distance(self, size: float) -> float:
+        place = bisect(self._sizes, size)
+        return min(abs(size - other) for other in self._sizes[max(place - 1, 0) : place + 1])
 
 
 def format_number(value: float, mark: Mark = "point") -> str:

@@ -1,52 +1,48 @@
-"""How each column of a table is read, for a user to check before anything is stored."""
+"""How a table is read, for its user to check before anything is stored."""
 
-from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
-from choicebo.v1.study_pb2 import Study
-from choicebo_server.formats.parameters import kind_of
-from choicebo_server.formats.sheets.header import Column
+from choicebo_server.formats.sheets.columns import CANDIDATE_WORDS, CHOICE_WORDS, IGNORE, WAYS
 from choicebo_server.formats.sheets.numbers import format_number
-from choicebo_server.formats.sheets.table import BadRow, Table
-from choicebo_server.formats.wording import with_unit
+from choicebo_server.formats.sheets.table import BadRow, Column, Row, Table
 
 EXAMPLES = 3
 
 
-@dataclass(frozen=True)
-class ColumnReading:
-    heading: str
-    name: str  # of the parameter or the objective, or such as id. Empty if it is left out
-    read_as: str  # such as "setting oven (°C)", "score" or "left out"
-    examples: tuple[str, ...]  # its first distinct values, as they are read
-    role: str = ""  # in a draft, one of `ROLES`. An export also has label, created and role
-
-
-def column_readings(table: Table, study: Study) -> list[ColumnReading]:
-    """Call it once the table's rows have been read, which settles its numbers."""
-    return [_reading(table, study, column) for column in table.columns]
-
-
-def _reading(table: Table, study: Study, column: Column) -> ColumnReading:
-    cells = islice(dict.fromkeys(filter(None, table.cells(column))), EXAMPLES)
-    examples = tuple(_as_read(table, column.name, cell) for cell in cells)
-    return ColumnReading(column.heading, column.name, _meaning(study, column.name), examples)
-
-
-def _meaning(study: Study, name: str) -> str:
-    for parameter in study.parameters:
-        if parameter.name == name:
-            kind = "setting" if kind_of(parameter).numeric else "category"
-            return f"{'context' if parameter.context else kind} {with_unit(name, parameter.unit)}"
-    for objective in study.objectives:
-        if objective.name == name:
-            gauge = f"gauge {with_unit(name, objective.unit)}"
-            return "left out: a formula gives it" if objective.formula else gauge
-    return name or "left out"
-
-
-def _as_read(table: Table, name: str, cell: str) -> str:
+def as_stored(column: Column, row: Row) -> str | None:
+    """Nothing if the cell is bad. A column that is left out stores nothing."""
     try:
-        return format_number(table.number(name, cell)) if table.holds_numbers(name) else cell
+        value = column.table.value(row, column)
     except BadRow:
-        return cell
+        return None
+    if isinstance(value, bool):
+        return "pass" if value else "fail"
+    if value and column.role == "status":
+        return (CANDIDATE_WORDS if column.table.holds == "recipes" else CHOICE_WORDS)[value]
+    return format_number(value) if isinstance(value, float) else value or ""
+
+
+def column_readings(table: Table) -> list[dict[str, Any]]:
+    """For each column of a table that has been read: what it is, and its first distinct values."""
+    return [*map(_reading, table.columns)]
+
+
+def _reading(column: Column) -> dict[str, Any]:
+    rows = {row.cells[column.place]: row for row in column.table.rows[:1000]}
+    cells = islice(filter(None, rows), EXAMPLES)
+    role, unit = column.declared or column.role, column.unit * (column.way != "fraction")
+    words = [
+        role,
+        "by" * (role == "score" and bool(column.name)),
+        column.name,
+        unit and f"({unit})",
+    ]
+    way = f": {WAYS[column.way].lower()}" if column.way in WAYS else ""
+    return {
+        "heading": column.heading,
+        "name": column.name or role * (role != IGNORE),
+        "role": role,
+        "read_as": "left out" if role == IGNORE else " ".join(filter(None, words)) + way,
+        "examples": [as_stored(column, rows[cell]) or cell for cell in cells],
+    }

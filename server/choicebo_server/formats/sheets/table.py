@@ -1,39 +1,36 @@
-"""A file as named columns and numbered rows, with a place to say where a fault lies."""
+"""A sheet as columns and numbered rows, with a place to say where a fault or a doubt lies."""
 
-import math
 import re
-import shlex
-from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from choicebo_engine.space import SpaceError
 from choicebo_server.errors import Refusal
-from choicebo_server.formats.files import BadFile, File, Problem
-from choicebo_server.formats.sheets.delimited import delimited_grids
+from choicebo_server.formats.files import BadFile, Problem
+from choicebo_server.formats.sheets.columns import DECLARED, IGNORE, RECIPES
 from choicebo_server.formats.sheets.dialect import Dialect
-from choicebo_server.formats.sheets.grid import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, Grid, Record
-from choicebo_server.formats.sheets.header import Column, Expected, find_header, name_columns
-from choicebo_server.formats.sheets.names import Names, fold
-from choicebo_server.formats.sheets.numbers import (
-    AmbiguousNumber,
-    Mark,
-    marks_shown,
-    parse_number,
-    readings,
-)
-from choicebo_server.formats.sheets.text import unguard
-from choicebo_server.formats.sheets.units import common_unit, split_heading, without_unit
-from choicebo_server.formats.sheets.workbook import is_workbook, workbook_grids
-from choicebo_server.units import same_unit
+from choicebo_server.formats.sheets.names import fold
+from choicebo_server.formats.sheets.numbers import readings
+from choicebo_server.formats.sheets.units import common_unit, split_heading, split_quantity
+from choicebo_server.formats.sheets.workbook import UNSAVED
 
-T = TypeVar("T")
 # What people write where a gauge or a judge gave nothing.
-NO_READING = ("", "-", "–", "—", "n/a", "na", "#n/a")
-_BESIDE_A_JUDGE = re.compile(r"^score[\s_:-]+|(?:['’]s)?[\s_:-]score$", re.IGNORECASE)
+NO_READING = ("", "-", "–", "—", "n/a", "na", "#n/a", "not observed")
+
+_SUMMARY = re.compile(
+    r"(grand |sub-? ?|overall )?(totals?|sum|averages?|avg|mean|median|min|minimum|max|maximum"
+    r"|count|sd|std|st[d.]* ?dev|standard deviation|variance|summe|gesamt|mittelwert|moyenne"
+    r"|promedio)[.: ]*(\(.*\))?"
+)
+_ALSO_NAMES = ("min", "minimum", "max", "maximum", "sd", "std", "count", "median")
+
+
+def is_summary(cell: str) -> bool:
+    return bool(_SUMMARY.fullmatch(fold(cell[:80])))
 
 
 class BadRow(Exception):
@@ -44,315 +41,176 @@ class BadRow(Exception):
         self.remedy = remedy
 
 
-@dataclass
-class Misfit(Exception):
-    """A cell shows that its column is not what the heading suggested."""
-
-    column: Column
+class Row(NamedTuple):
     line: int
-    cause: str
+    cells: list[str]  # one for each of the table's columns
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    line: int
-    cells: Sequence[str]
-    places: Mapping[str, int]  # of each named column, shared with the table
+@dataclass(eq=False)
+class Column:
+    """The fields from `role` to `scale` are those of a ColumnLayout."""
 
-    def __getitem__(self, name: str) -> str:
-        return self.at(self.places[name]) if name in self.places else ""
+    table: "Table" = field(repr=False)
+    place: int
+    heading: str
+    group: str = ""  # the heading above its own
+    role: str = ""
+    name: str = ""
+    unit: str = ""
+    way: str = ""
+    scale: tuple[float, ...] = ()
+    declared: str = ""  # without a study, one of `DECLARED`
+    source: str = "guess"  # of its role: or its own "name", the "layout" or the "user"
+    said: dict[str, str] = field(default_factory=dict)  # the user's word for its role and its way
+    doubts: list[str] = field(default_factory=list)  # keys of `questions.DOUBTS`
+    read: Callable[[str], Any] = str  # a cell's value as it is stored, or None
 
-    def at(self, place: int) -> str:
-        return self.cells[place] if place < len(self.cells) else ""
+    @cached_property
+    def filled(self) -> list[str]:
+        cells = (row.cells[self.place] for row in self.table.rows)
+        return [cell for cell in cells if not self.table.is_missing(cell)]
 
-    def word(self, name: str, meanings: Mapping[str, T], default: T) -> T:
-        """The meaning of the word in a column, in whatever letter case."""
-        word = fold(self[name])
-        if word and word not in meanings:
-            raise BadRow(f"{name}: {self[name]!r} is not one of {', '.join(meanings)}")
-        return meanings.get(word, default)
+    @cached_property
+    def numbers(self) -> list[float]:
+        """Of the cells that hold one. Near enough for a guess, whatever the decimal mark."""
+        found = {cell: [*readings(split_quantity(cell)[0]).values()] for cell in {*self.filled}}
+        found[UNSAVED] = [0]  # it stands where a number would
+        return [min(found[cell], key=abs) for cell in self.filled if found[cell]]
 
+    @property
+    def numeric(self) -> bool:
+        """Most cells decide, so that a typo is a bad line."""
+        return 2 * len(self.numbers) > len(self.filled)
 
-@dataclass
-class _Numbers:
-    """How one column's numbers are read. `sizes` are logarithms, in order."""
+    @cached_property
+    def own_unit(self) -> str:
+        return split_heading(self.heading)[1] or common_unit(self.filled)
 
-    unit: str
-    mark: Mark | None = None
-    sizes: Sequence[float] = ()
-    known: dict[str, float] = field(default_factory=dict)
+    def take(self, role: str, name: str = "", *, doubt: str = "", source: str = "guess") -> None:
+        self.declared = role if role in DECLARED and not name else ""
+        self.role = DECLARED[role][0] if self.declared else role
+        self.name, self.source, self.doubts = name, source, [doubt] if doubt else []
 
-    def read(self, text: str) -> float:
-        if text not in self.known:
-            bare = without_unit(text, self.unit)
-            self.known[text] = parse_number(bare, self._mark_for(bare))
-        return self.known[text]
-
-    def _mark_for(self, text: str) -> Mark | None:
-        """People mix marks in one file, so its mark gives way if the other reading fits better."""
-        if not self.sizes or len({*(found := readings(text)).values()}) < 2:
-            return self.mark
-        likelier = min(found, key=lambda mark: self._distance(math.log(abs(found[mark]))))
-        return self.mark if likelier == self.mark else None
-
-    def _distance(self, size: float) -> float:
-        place = bisect(self.sizes, size)
-        return min(abs(size - other) for other in self.sizes[max(place - 1, 0) : place + 1])
+    @property
+    def open(self) -> bool:
+        """Whether a guess may still change its role."""
+        return self.source in ("guess", "name")
 
 
 class Table:
-    def __init__(self, file: str, grid: Grid, header: Record, dialect: Dialect) -> None:
-        self.file, self.sheet, self.header_line = file, grid.sheet, header.line
-        self.dialect = dialect
+    def __init__(self, file: str, sheet: str, separator: str, line: int, dialect: Dialect) -> None:
+        self.file, self.sheet, self.separator, self.header_line = file, sheet, separator, line
+        self.dialect = dialect  # the user's word, and then the layout's
+        self.stored_decimal = ""
+        self.shape = ""
+        self.exported = False  # so nobody has retyped its names, or put totals below its rows
         self.columns: list[Column] = []
         self.rows: list[Row] = []
+        self.skipped: list[str] = []
+        self.doubts: dict[str, list[str]] = {}  # what each is about
         self.problems: list[Problem] = []
         self.notices: list[Problem] = []
-        self._separator = grid.separator
-        self._places: dict[str, int] = {}
-        self._numbers: dict[str, _Numbers] = {}
-        self._missing = {*NO_READING, *(word.lower() for word in dialect.missing)}
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._places
+    @property
+    def title(self) -> str:
+        return f"{self.file}, sheet {self.sheet}" if self.sheet else self.file
 
-    def column(self, name: str) -> Column:
-        return next(column for column in self.columns if column.name == name)
+    @property
+    def holds(self) -> str:
+        return "recipes" if self.shape in RECIPES else "answers"
 
-    def cells(self, column: Column) -> list[str]:
-        return [row.at(column.place) for row in self.rows]
+    @cached_property
+    def headings(self) -> set[str]:
+        return {fold(column.heading) for column in self.columns}
+
+    def distinct(self, columns: list[Column]) -> int:
+        """How many rows differ in these columns, of those that fill them all."""
+        rows = {tuple(row.cells[column.place] for column in columns) for row in self.rows}
+        return len({(*map(fold, cells),) for cells in rows if all(cells)})
+
+    def having(self, *roles: str) -> list[Column]:
+        return [column for column in self.columns if column.role in roles]
+
+    def one(self, role: str) -> Column | None:
+        return next((column for column in self.columns if column.role == role), None)
+
+    def filled(self, *roles: str) -> list[str]:
+        return [cell for column in self.having(*roles) for cell in column.filled]
+
+    def text(self, row: Row, role: str) -> str:
+        return row.cells[column.place] if (column := self.one(role)) else ""
+
+    def value(self, row: Row, column: Column | None) -> Any:
+        """A cell as it is stored. The preview shows what this gives, and the readers store it."""
+        if column is None or column.role == IGNORE:
+            return None
+        try:
+            return column.read(row.cells[column.place])
+        except (BadRow, ValueError) as fault:
+            about = column.name if column.role in ("setting", "gauge") else column.heading
+            raise BadRow(f"{about}: {fault}", getattr(fault, "remedy", "")) from None
 
     def is_missing(self, cell: str) -> bool:
-        return cell.lower() in self._missing
+        word = cell.lower()
+        return word in NO_READING or word in map(str.lower, self.dialect.missing)
 
     def says_not_run(self, row: Row) -> bool:
-        word = self.dialect.not_run
-        return bool(word and word.lower() in map(str.lower, row.cells))
+        if (word := self.dialect.not_run) == "":
+            results = self.having("gauge", "score", "acceptable", "status")
+            return self.holds == "recipes" and not any(row.cells[c.place] for c in results)
+        return word is not None and word.lower() in map(str.lower, row.cells)
 
-    def rename(self, names: Iterable[tuple[Column, str]] = ()) -> None:
-        for column, name in names:
-            column.name = name
-        self._places.clear()
-        for column in (column for column in self.columns if column.name):
-            if self._places.setdefault(column.name, column.place) != column.place:
-                raise self.refusal(f"the header has the column {column.name!r} twice")
-
-    def adopt(
-        self, name: str, headings: Collection[str], fits: Callable[[list[str]], bool] = any
-    ) -> None:
-        """Failing a column `name`, takes the first that has one of its other `headings`."""
+    def pass_over(self, texts: Counter[str]) -> None:
+        """Drops the lines that the user names, and one row for each of a layout's `texts`."""
+        kept = []
+        for row in sorted(self.rows, key=lambda row: not self.dialect.skips(row.line)):
+            first = next(filter(None, row.cells))  # the figures of a row of totals change
+            text = first if is_summary(first) else " | ".join(filter(None, row.cells))
+            if not (named := self.dialect.skips(row.line)) and texts[text] <= 0:
+                kept.append(row)
+                continue
+            texts[text] -= 1
+            self.skipped.append(text)
+            self.notices += [] if named else [self.at(row.line, "passed over, as it was before")]
+        self.rows = kept
         for column in self.columns:
-            free = name not in self and not column.name and not column.stated
-            if free and fold(column.heading).rstrip(".?:") in headings and fits(self.cells(column)):
-                column.guessed = True
-                self.rename([(column, name)])
-
-    def is_guessed(self, name: str) -> bool:
-        return name in self and self.column(name).guessed
+            for cached in ("filled", "numbers", "own_unit"):
+                vars(column).pop(cached, None)
 
     @contextmanager
-    def blaming(self, name: str, line: int) -> Iterator[None]:
-        """Turns a fault into a `Misfit`, if the column's meaning is only a guess."""
+    def reading(self, row: Row) -> Iterator[None]:
+        """Turns a fault in the block into a problem of the row's line."""
         try:
             yield
-        except (BadRow, Refusal) as fault:
-            if self.is_guessed(name):
-                raise Misfit(self.column(name), line, str(fault)) from None
-            raise
+        except (BadRow, Refusal, SpaceError) as fault:
+            message = str(fault).removeprefix("settings.")
+            self.problems.append(self.at(row.line, message, getattr(fault, "remedy", "")))
 
-    def without_misfits(self, read: Callable[[], T]) -> T:
-        """Reads the rows, and starts again without each column that proves to be a wrong guess."""
-        while True:
-            problems, notices = len(self.problems), len(self.notices)
-            try:
-                return read()
-            except Misfit as misfit:
-                del self.problems[problems:], self.notices[notices:]
-                self._leave_out(misfit)
+    def refuse_summary(self, row: Row) -> None:
+        """A row of totals or averages says so in its name or, without one, in its first cell."""
+        names = (row.cells[c.place] for c in self.having("id", "label", "part"))
+        cell = next(filter(None, (*names, *row.cells)))
+        if self.exported or not is_summary(cell):
+            return
+        # Max may be the operator and STD the standard recipe, if they are among the other rows.
+        place = row.cells.index(cell)
+        if self.columns[place].role == "setting" and self.columns[place].filled.count(cell) > 1:
+            return
+        if fold(cell) in _ALSO_NAMES and any(
+            other.cells[place] == cell
+            or (other.line > row.line and not is_summary(other.cells[place]))
+            for other in reversed(self.rows)
+            if other is not row
+        ):
+            return
+        cause = f"this is a row of totals or averages ({cell!r}): delete it"
+        raise BadRow(cause, f"or pass over it with --skip-lines {row.line}")
 
-    def _leave_out(self, misfit: Misfit) -> None:
-        column = misfit.column
-        meant = column.name.removesuffix(f" of {column.judge}")
-        cause = misfit.cause.removeprefix(f"{column.name}: ").removeprefix(f"{meant}: ")
-        option = shlex.quote(f"{column.heading}={meant}")
-        message = f"the column {column.heading!r} is left out, since {cause}"
-        self.notice(message, misfit.line, f"to have it read, add --column {option}")
-        column.judge = ""
-        self.rename([(column, "")])
-
-    def reject(self, line: int, fault: Exception) -> None:
-        remedy = fault.remedy if isinstance(fault, BadRow) else ""
-        self.problems.append(Problem(self.file, line, str(fault).removeprefix("settings."), remedy))
+    def at(self, line: int, message: str, remedy: str = "") -> Problem:
+        return Problem(self.title, line, message, remedy)
 
     def notice(self, message: str, line: int = 0, remedy: str = "") -> None:
-        self.notices.append(Problem(self.file, line, message, remedy))
+        self.notices.append(self.at(line, message, remedy))
 
     def refusal(self, message: str, remedy: str = "") -> BadFile:
-        return BadFile([Problem(self.file, self.header_line, message, remedy)])
-
-    def require(self, names: Iterable[str]) -> None:
-        if missing := [name for name in names if name not in self]:
-            option = shlex.quote(f"HEADING={missing[0]}")
-            spare = any(not column.name for column in self.columns)
-            raise self.refusal(
-                f"the header has no column {' or '.join(map(repr, missing))}",
-                f"if it has another heading, add --column {option}" if spare else "",
-            )
-
-    def require_any(self, *names: str) -> None:
-        if not any(name in self for name in names):
-            self.require(names)
-
-    def expect_numbers(
-        self, units: Mapping[str, str], bounds: Mapping[str, Iterable[float]] | None = None
-    ) -> None:
-        """Learns the unit of each column that should hold numbers, and the decimal mark."""
-        texts = {}
-        for name in (name for name in units if name in self):
-            column = self.column(name)
-            cells = [cell for cell in self.cells(column) if not self.is_missing(cell)]
-            unit = units[name] or column.unit
-            if not unit and (unit := common_unit(cells)):
-                self.notice(f"{name} is read as a number of {unit}")
-            self._numbers[name] = _Numbers(unit)
-            texts[name] = {without_unit(cell, unit) for cell in set(cells)}
-        mark, sure = self._decimal_mark([text for column in texts.values() for text in column])
-        for name, column_texts in texts.items():
-            self._numbers[name].mark = mark
-            if mark and not sure:
-                values = ({*readings(text).values()} for text in column_texts)
-                plain = [value for each in values if len(each) == 1 for value in each]
-                sizes = {*plain, *(bounds or {}).get(name, ())} - {0}
-                self._numbers[name].sizes = sorted(math.log(abs(size)) for size in sizes)
-
-    def _decimal_mark(self, numbers: Sequence[str]) -> tuple[Mark | None, bool]:
-        """The mark, and whether it is beyond doubt."""
-        if self.dialect.decimal or self.sheet:  # a workbook's true numbers need none
-            return self.dialect.decimal, True
-        if self._separator == "," and not any("," in number for number in numbers):
-            return "point", True  # no locale with a decimal comma separates cells with one
-        shown = marks_shown(numbers)
-        return shown.pop() if len(shown) == 1 else None, False
-
-    def holds_numbers(self, name: str) -> bool:
-        return name in self._numbers
-
-    def number(self, name: str, text: str, remedy: str = "") -> float:
-        try:
-            return self._numbers[name].read(text)
-        except AmbiguousNumber as error:
-            raise BadRow(f"{name}: {error}", "add --decimal comma or --decimal point") from None
-        except ValueError as error:
-            raise BadRow(f"{name}: {error}", remedy) from None
-
-    def result(self, row: Row, name: str) -> float | None:
-        """A reading or a score, unless the cell says that there is none."""
-        if self.is_missing(text := row[name]):
-            return None
-        if any(character.isdigit() for character in text):
-            return self.number(name, text)
-        word = shlex.quote(text)
-        remedy = f"add --missing {word} if none was taken, or --not-run {word} if nothing was made"
-        return self.number(name, text, remedy)
-
-    def fill(self, grid: Grid, header: Record, units: Mapping[str, str]) -> None:
-        width = len(header.cells)
-        records = list(islice(self._data(grid, header, units), MAX_ROWS + 1))
-        if len(records) > MAX_ROWS:
-            raise BadFile([Problem(self.file, 0, f"has more than the limit of {MAX_ROWS:,} rows")])
-        narrowest = min((len(cells) for _, cells in records), default=0)
-        for line, cells in records:
-            # A stray comma moves the rest of its row along, even if only an empty cell falls off.
-            spilt = grid.separator == "," and len(cells) > max(width, narrowest)
-            if spilt or (grid.separator and any(cells[width:])):
-                cause = f"has {len(cells)} cells, but the header has {width}"
-                fix = f"put quotes around a value that holds {grid.separator!r}"
-                self.reject(line, BadRow(f"{cause}: {fix}"))
-            else:
-                self.rows.append(Row(line, cells, self._places))
-
-    def _data(
-        self, grid: Grid, header: Record, units: Mapping[str, str]
-    ) -> Iterator[tuple[int, list[str]]]:
-        """All but empty rows, a row of units, a code fence, and the header at a page break."""
-        unit_row = {(c.place, unit) for c in self.columns for unit in (c.unit, units.get(c.name))}
-        for line, _, cells in grid.below(header):
-            if not any(cells) or self.dialect.skips(line):
-                continue
-            if any(cells[MAX_COLUMNS:]):
-                self.reject(line, BadRow(f"has more than the limit of {MAX_COLUMNS:,} columns"))
-                continue
-            cells = [unguard(cell) for cell in cells[:MAX_COLUMNS]]
-            filled = {(place, t) for place, c in enumerate(cells) if (t := c.strip("()[]-`"))}
-            if any(cells) and not filled <= unit_row and cells != header.cells:
-                yield line, cells
-
-
-def read_table(
-    file: File,
-    units: Mapping[str, str],
-    dialect: Dialect,
-    *,
-    any_names: bool = False,
-    per_judge: str = "",
-    guessed: Collection[str] = (),
-) -> Table:
-    """Reads a file whose header is the row that holds most of the names in `units`.
-
-    With `any_names` it need hold none of them. Several columns may be named `per_judge`.
-    The names in `guessed` are common words, which a file may use for something else.
-    """
-    file.require_size(MAX_FILE_BYTES)
-    grids = workbook_grids(file) if is_workbook(file) else delimited_grids(file, dialect.encoding)
-    expected = Expected(units)
-    found = find_header(_chosen(file, grids, dialect), expected, dialect, any_names=any_names)
-    if found is None:
-        if not any(any(map(str.strip, record.cells)) for grid in grids for record in grid.top()):
-            raise file.refusal("is empty")
-        if any_names:
-            raise file.refusal("has no header that names its columns")
-        message = f"has no header with column names such as {', '.join(islice(units, 5))}"
-        raise file.refusal(message, remedy="name other headings with --column HEADING=NAME")
-
-    grid, header = found
-    table = Table(file.name, grid, header, dialect)
-    if any(header.cells[MAX_COLUMNS:]):
-        raise table.refusal(f"has more than the limit of {MAX_COLUMNS:,} columns")
-    try:
-        table.columns = name_columns(header.cells, expected, dialect)
-    except ValueError as error:
-        raise table.refusal(str(error)) from None
-    for column in table.columns:
-        column.guessed = column.name in guessed and not column.stated
-        own, wanted = column.unit, units.get(column.name)
-        if own and wanted and not same_unit(own, wanted):
-            raise table.refusal(f"{column.name} is in {own} here, but in {wanted} in the study")
-    if len(judged := [c for c in table.columns if c.name == per_judge != ""]) > 1:
-        _name_judges(judged)
-    uses = Counter(column.name for column in table.columns)
-    table.rename((c, "") for c in table.columns if c.guessed and uses[c.name] > 1)
-    table.fill(grid, header, units)
-    if grid.sheet and len(grids) > 1 and dialect.sheet is None:
-        table.notice(f"the sheet {grid.sheet!r} is read", remedy="--sheet names another")
-    return table
-
-
-def _chosen(file: File, grids: Sequence[Grid], dialect: Dialect) -> Sequence[Grid]:
-    if dialect.sheet is None:
-        return grids
-    sheets = [grid.sheet for grid in grids if grid.sheet]
-    if (sheet := Names(sheets).find(dialect.sheet)) is None:
-        others = f"its sheets are {', '.join(map(repr, sheets))}" if sheets else "it is no workbook"
-        raise file.refusal(f"has no sheet {dialect.sheet!r}: {others}")
-    return [grid for grid in grids if grid.sheet == sheet]
-
-
-def _name_judges(columns: Iterable[Column]) -> None:
-    """A heading is "Ann", "Score Ann", "Ann's score" or "Score (Ann)"."""
-    for column in columns:
-        start, unit = split_heading(column.heading)
-        if column.stated and fold(start) != fold(column.name):
-            column.judge = _BESIDE_A_JUDGE.sub("", start) or start
-        else:
-            column.judge = unit
-        column.name += f" of {column.judge}" if column.judge else ""
+        return BadFile([self.at(self.header_line, message, remedy)])

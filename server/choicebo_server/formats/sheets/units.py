@@ -12,7 +12,9 @@ _SYMBOL_LAST = re.compile(r"(?P<name>[^%‰°]+)(?P<unit>[%‰]|°\s?[CF]?)")
 _QUANTITY = re.compile(
     r"(?P<number>[-+−]?[0-9.,][0-9.,'’\s]*+([eE][+-]?[0-9]+)?+)(?P<unit>([^\W\d]|[%‰°℃℉]).{0,19})"
 )
-_SCALE = re.compile(r"(?P<low>[-−]?[0-9]+) *(-|–|to|\.\.+|…) *(?P<high>[-+−]?[0-9]+)")
+_SCALE = re.compile(
+    r"(?<![\w.])((?P<low>[-−]?[0-9]+) *(-|–|to|\.\.+|…)|/|out of) *(?P<high>[-+−]?[0-9]+)(?![\w.])"
+)
 
 
 def split_heading(heading: str) -> tuple[str, str]:
@@ -50,9 +52,9 @@ def common_unit(cells: Collection[str]) -> str:
     return ""
 
 
-def stated_scale(unit: str) -> tuple[float, float] | None:
-    """The ends of a scale, from a heading such as "Score (1-5)"."""
-    if not (match := _SCALE.fullmatch(unit)):
+def stated_scale(heading: str) -> tuple[float, float] | None:
+    """The ends of a scale, from a heading such as "Score (1-5)" or "Panel A (/10)"."""
+    if not (match := _SCALE.search(heading)):
         return None
-    low, high = (float(match[end].replace("−", "-")) for end in ("low", "high"))
+    low, high = (float((match[end] or "0").replace("−", "-")) for end in ("low", "high"))
     return (low, high) if low < high else None

@@ -1,120 +1,107 @@
-"""The one reader of .xlsx. It gives each cell's value as text, and runs no formula or macro."""
+"""Opens a file as grids. Of .xlsx it gives each cell's value as text, and runs no formula."""
 
 import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
-from itertools import islice
+from dataclasses import dataclass
 from typing import Any
 from zipfile import ZipFile
 
 from choicebo_server.formats.files import BadFile, File
-from choicebo_server.formats.sheets.grid import Grid, Record
+from choicebo_server.formats.sheets.delimited import delimited_grids
+from choicebo_server.formats.sheets.grid import MAX_FILE_BYTES, Book, Record
 from choicebo_server.formats.sheets.numbers import format_unmistakably
 
-# A workbook is compressed, so its own size bounds neither time nor memory. These do. The cells
-# include the empty ones left of and above any that is filled or formatted.
+# A workbook is compressed, and one string may fill many cells, so its own size bounds neither time
+# nor memory. These do. The cells include the empty ones left of and above any that is formatted.
 MAX_UNPACKED_BYTES = 50_000_000
 MAX_CELLS = 3_000_000
+MAX_CELL_LENGTH = 32_767  # as in Excel
+UNSAVED = "a formula with no saved result"
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_LITERALS = re.compile(r'"[^"]*"|\\.')  # in a number format
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].')  # in a number format, where _ and * pad with a character
 
 
 def is_workbook(file: File) -> bool:
     return file.data.startswith((_ZIP, _OLE))
 
 
-def require_unpacked_size(file: File, max_bytes: int) -> None:
-    """Quickly refuses a workbook that would be slow to read. Any other file passes."""
-    if file.data.startswith(_ZIP):
-        with _Workbook(file).reading(), ZipFile(io.BytesIO(file.data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > max_bytes:
-                limit = f"unpacks to more than the limit of {max_bytes:,} bytes"
-                raise file.refusal(f"{limit}: save the one sheet as CSV")
-
-
-def workbook_grids(file: File) -> list[Grid]:
-    """One for each sheet that is not hidden."""
+def open_book(file: File, encoding: str = "utf-8") -> Book:
+    """Hidden sheets are left out."""
+    file.require_size(MAX_FILE_BYTES)
+    if not is_workbook(file):
+        return Book(file.name, {"": delimited_grids(file, encoding)})
     if file.data.startswith(_OLE):
         raise file.refusal("is an .xls workbook or has a password: save it as plain .xlsx, or CSV")
-    require_unpacked_size(file, MAX_UNPACKED_BYTES)
-    book = _Workbook(file)
-    with book.reading():
-        return [
-            _Sheet(book, s.title) for s in book.formulas.worksheets if s.sheet_state == "visible"
-        ]
+    try:
+        return Book(file.name, {sheet.sheet: [sheet] for sheet in _sheets(file)})
+    except (BadFile, MemoryError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever zipfile, zlib and XML raise
+        message = "is damaged, or is not an .xlsx workbook: save it again as .xlsx, or CSV"
+        raise file.refusal(message) from error
 
 
-class _Workbook:
-    def __init__(self, file: File) -> None:
-        self._file = file
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        try:
-            yield
-        except BadFile:
-            raise
-        except Exception as error:  # openpyxl passes on whatever zipfile, zlib and XML raise
-            message = "is damaged, or is not an .xlsx workbook: save it again as .xlsx, or CSV"
-            raise self._file.refusal(message) from error
-
-    @cached_property
-    def formulas(self) -> Any:
-        return self._load(data_only=False)
-
-    @cached_property
-    def results(self) -> Any:
-        """The same cells, with the results that were saved in place of their formulas."""
-        return self._load(data_only=True)
-
-    def _load(self, *, data_only: bool) -> Any:
-        from openpyxl import load_workbook  # a fifth of a second, which CSV need not wait for
-
-        stream = io.BytesIO(self._file.data)
-        with warnings.catch_warnings(action="ignore"):  # of features that it would lose in saving
-            return load_workbook(stream, read_only=True, data_only=data_only, keep_links=False)
-
-    def rows(self, sheet: Any) -> Iterator[tuple[Any, ...]]:
-        sheet.reset_dimensions()  # some programs state them wrongly
-        cells = 0
-        for row in sheet.iter_rows():
-            if (cells := cells + max(len(row), 1)) > MAX_CELLS:
-                limit = f"has more than the limit of {MAX_CELLS:,} cells"
-                raise self._file.refusal(f"{limit}: save the one sheet as CSV")
-            yield row
-
-
+@dataclass
 class _Sheet:
-    separator = ""
-
-    def __init__(self, book: _Workbook, title: str) -> None:
-        self._book, self.sheet = book, title
+    sheet: str
+    rows: list[list[str]]
+    separator: str = ""
 
     def top(self) -> Iterator[Record]:
-        book, results = self._book, None
-        with book.reading():
-            for line, row in enumerate(book.rows(book.formulas[self.sheet]), 1):
-                if results is None and any(cell.data_type == "f" for cell in row):
-                    results = islice(book.rows(book.results[self.sheet]), line - 1, None)
-                saved = row if results is None else next(results)
-                yield Record(line, line, [*map(_text, row, saved)])
+        return (Record(line, line, cells) for line, cells in enumerate(self.rows, 1))
 
     def below(self, header: Record) -> Iterator[Record]:
-        return islice(self.top(), header.line, None)
+        return (record for record in self.top() if record.line > header.line)
 
 
-def _text(cell: Any, saved: Any) -> str:
-    value = saved.value
-    if value is None:
-        # A program that writes formulas may save no results. The cell must not pass for empty.
-        never_worked_out = cell.data_type == "f" and saved.data_type == "n"
-        return "a formula with no saved result" if never_worked_out else ""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value)
-    if "%" in _LITERALS.sub("", saved.number_format):
+def _sheets(file: File) -> Iterator[_Sheet]:
+    from openpyxl import load_workbook  # a fifth of a second, which CSV need not wait for
+
+    def require(size: int, limit: int, of: str) -> None:
+        if size > limit:
+            raise file.refusal(f"has more than the limit of {limit:,} {of}: save one sheet as CSV")
+
+    def load(*, data_only: bool) -> Any:
+        with warnings.catch_warnings(action="ignore"):  # of features that it would lose in saving
+            return load_workbook(io.BytesIO(file.data), data_only=data_only, keep_links=False)
+
+    with ZipFile(io.BytesIO(file.data)) as archive:
+        require(sum(each.file_size for each in archive.infolist()), MAX_UNPACKED_BYTES, "bytes")
+        index = archive.read("xl/workbook.xml")
+    if b"purl.oclc.org/ooxml" in index:
+        raise file.refusal("is saved as Strict Open XML: save it as a plain Excel workbook, or CSV")
+    # A program that cannot work formulas out saves 0 for each, and asks the spreadsheet to do it.
+    unsaved = (None, 0) if re.search(b'fullCalcOnLoad="(1|true)"', index) else (None,)
+    results, characters = None, 0
+    for sheet in load(data_only=False).worksheets:
+        if sheet.sheet_state != "visible":
+            continue
+        require(sheet.max_row * sheet.max_column, MAX_CELLS, "cells")
+        rows: list[list[str]] = []
+        for cells in sheet.iter_rows():
+            rows.append([])
+            for cell in cells:
+                if cell.data_type == "f":
+                    results = results or load(data_only=True)
+                    saved = results[sheet.title][cell.coordinate]
+                    blank = saved.data_type == "n" and saved.value in unsaved
+                    rows[-1].append(UNSAVED if blank else _text(saved))
+                else:
+                    rows[-1].append(_text(cell))
+            require(max(map(len, rows[-1])), MAX_CELL_LENGTH, "characters in a cell")
+            require(characters := characters + sum(map(len, rows[-1])), MAX_UNPACKED_BYTES, "bytes")
+        for span in sheet.merged_cells.ranges:  # a merged value counts in each of its rows
+            for row in rows[span.min_row : span.max_row]:
+                row[span.min_col - 1] = rows[span.min_row - 1][span.min_col - 1]
+        yield _Sheet(sheet.title, rows)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(value := cell.value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value).removesuffix(" 00:00:00" * cell.is_date)
+    if "%" in _LITERALS.sub("", cell.number_format):
         return format_unmistakably(float(f"{100 * value:.15g}"), "point") + "%"
     return format_unmistakably(value, "point")

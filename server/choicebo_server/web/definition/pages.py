@@ -4,14 +4,11 @@ from pydantic.alias_generators import to_camel
 from starlette.responses import Response
 
 from choicebo_engine.options import ALLOWED
-from choicebo_server.errors import Reason, Refusal
 from choicebo_server.rules.definitions import DEFAULT_OPTIONS
 from choicebo_server.transports.http import json_codec
 from choicebo_server.transports.paging import all_studies
 from choicebo_server.web.definition import uploads
 from choicebo_server.web.visit import Visit
-
-SHEET_KINDS = ("runs", "choices", "marks")
 
 
 def new_study(visit: Visit) -> Response:
@@ -30,12 +27,7 @@ def edit_study(visit: Visit) -> Response:
 def import_sheet(visit: Visit) -> Response:
     study = visit.study()
     visit.require("ImportHistory", "bring in sheets")
-    kind = visit.request.query_params.get("of", "runs")
-    if kind not in SHEET_KINDS:
-        raise Refusal(Reason.INVALID_FIELD, f"must be one of {', '.join(SHEET_KINDS)}", "of")
-    return visit.page(
-        "study/import.html", study=study, uploads=uploads, kind=kind, kinds=SHEET_KINDS
-    )
+    return visit.page("study/import.html", study=study, uploads=uploads)
 
 
 def _names(visit: Visit) -> set[str]:

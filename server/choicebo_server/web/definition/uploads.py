@@ -1,6 +1,5 @@
 """A sheet that a page sends to be read, with what its user says of it."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
@@ -11,11 +10,9 @@ from choicebo_server.formats.files import File
 from choicebo_server.formats.sheets.dialect import Dialect, parse_lines
 from choicebo_server.formats.sheets.grid import MAX_COLUMNS
 from choicebo_server.formats.sheets.numbers import Mark
-from choicebo_server.formats.sheets.workbook import require_unpacked_size
 from choicebo_server.limits import MAX_NOTE_LENGTH
 
-# Of a file, and of a workbook once unpacked. The process that serves calls reads it, and a larger
-# one would slow those calls for longer.
+# The page sends the whole file again with each correction, and a larger one would make that slow.
 MAX_SHEET_BYTES = 10_000_000
 SHEET_TYPES = ".csv,.tsv,.txt,.xlsx"
 ENCODINGS = {
@@ -37,12 +34,14 @@ class Upload(BaseModel, alias_generator=to_camel, extra="forbid"):
     data: Base64Bytes
     encoding: Text = "utf-8"
     decimal: Mark | Literal[""] = ""
-    worksheet: Text = ""
+    sheets: Annotated[list[Text], Field(max_length=MAX_COLUMNS)] = []
+    shape: Literal["", "runs", "tastings", "answers"] = ""
     skipped: Text = ""
     missing: Text = ""
     not_run: Text = ""
-    roles: ByHeading = {}
-    names: ByHeading = {}  # of the setting or gauge that a column holds
+    columns: ByHeading = {}
+    ways: ByHeading = {}
+    fills: ByHeading = {}
     by_label: bool = False  # whether answers name parts by their labels, and not by their ids
     study: dict[str, Any] = {}  # the JSON of one that is not made yet
 
@@ -57,10 +56,9 @@ class Upload(BaseModel, alias_generator=to_camel, extra="forbid"):
     def file(self) -> File:
         file = File(self.name, self.data)
         file.require_size(MAX_SHEET_BYTES)
-        require_unpacked_size(file, MAX_SHEET_BYTES)
         return file
 
-    def dialect(self, columns: Mapping[str, str]) -> Dialect:
+    def dialect(self) -> Dialect:
         if self.encoding not in ENCODINGS:
             raise _invalid(f"must be one of {', '.join(ENCODINGS)}", "encoding")
         try:
@@ -70,9 +68,12 @@ class Upload(BaseModel, alias_generator=to_camel, extra="forbid"):
         return Dialect(
             encoding=self.encoding,
             decimal=self.decimal or None,
-            sheet=self.worksheet or None,
+            sheets=tuple(self.sheets),
+            shape=self.shape or None,
             skipped=skipped,
-            columns=columns,
+            columns=self.columns,
+            ways=self.ways,
+            fills=self.fills,
             missing=(self.missing,) if self.missing else (),
             not_run=self.not_run or None,
         )

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from choicebo_server.cli.failures import Exit
-from tests.support.sheets import kept, workbook
+from tests.support.sheets import blends, formulations, kept, workbook
 from tests.support.terminal import write
 
 
@@ -43,3 +43,27 @@ def test_nothing_is_written_in_a_dry_run_or_past_a_bad_line(terminal):
     assert "thickness  setting thickness  85 | 71" in shown
     terminal.errors("init --skip-lines 4", Exit.USAGE)
     assert not Path("study.toml").exists()
+
+
+def test_a_panels_sheet_becomes_a_study_with_no_options(terminal):
+    write("blends.csv", blends().data)
+    follow(terminal, "init --from blends.csv")
+    study = terminal.json("status blends")["study"]
+    assert (study["counts"]["candidates"], study["counts"]["marks"]) == (8, 96)
+    assert (study["scale"], study["constraints"][0]["equals"]) == ({"low": 0, "high": 10}, 3.9)
+
+
+def test_a_gauges_direction_needs_the_users_word_and_edited_bounds_settle_a_percentage(terminal):
+    write("lab.xlsx", formulations().data)
+    refused = terminal.run("init --from lab.xlsx", exits=Exit.INVALID)
+    assert "--column Drug_loading=maximize" in refused.stderr
+    assert not Path("study.toml").exists()
+    terminal.run("init --from lab.xlsx --yes")
+    drafted = Path("study.toml").read_text(encoding="utf-8")
+    terminal.create(drafted.replace('high = 1\nstep = 0.01\nunit = "%"', "high = 0.01"))
+    terminal.run("import lab --candidates lab.xlsx")
+    second = terminal.parts("lab")[1]
+    assert (second["settings"]["surfactant_input"], second["measurements"]) == (
+        0.0025,
+        {"drug_loading": 2, "diameter": 798},
+    )

@@ -26,7 +26,7 @@ def test_every_line_that_init_comments_out_works_when_it_is_used(terminal):
     ]
     assert study["objectives"][0]["goal"] == "GOAL_MINIMIZE"
     assert (study["favour"], study["options"]["aim"]) == ("cycle_time", "one")
-    assert len(study["options"]) == 13
+    assert len(study["options"]) == 15
 
 
 @pytest.mark.parametrize(

@@ -123,9 +123,10 @@ def test_rankings_marks_and_roles_survive_an_export(terminal, decimal):
     terminal.create(STUDY + "[scale]\nlow = -2\nhigh = 2")
     rows = "a>b,220,10,abs,control\n2,230,10,abs,challenger reference\n3,220,10,abs,\n"
     write("runs.csv", f"{HEADER},role\n{rows}")
-    write("choices.csv", "shown,ranked\n1 2 3,2 = 1\n")
-    write("marks.csv", "part,score,acceptable,status\n1,-1.125,no,\n2,0,,retracted\n")
     terminal.run(IMPORT)
+    one, two, three = (part["label"] for part in terminal.parts())
+    write("choices.csv", f"shown,ranked\n{one} {two} {three},{two} = {one}\n")
+    write("marks.csv", f"part,score,acceptable,status\n{one},-1.125,no,\n{two},0,,retracted\n")
     terminal.run("import moulding --labels --choices choices.csv --marks marks.csv")
     terminal.run(f"export moulding saved --decimal {decimal}")
     terminal.run("create saved/study.toml --study copy")
@@ -134,10 +135,14 @@ def test_rankings_marks_and_roles_survive_an_export(terminal, decimal):
     assert terminal.run(f"import copy {files}").stderr == ""
 
     for name in names:
-        assert exported(terminal, name, "copy") == exported(terminal, name)
+        copy, own = (
+            [{k: v for k, v in row.items() if "label" not in k} for row in rows]
+            for rows in (exported(terminal, name, "copy"), exported(terminal, name))
+        )
+        assert copy == own
     roles = [row["role"] for row in exported(terminal, "candidates", "copy")]
     assert roles == ["control", "challenger reference", ""]
-    assert marks(terminal) == [("1", "no", "-1.125", ""), ("2", "", "0", "")]
+    assert marks(terminal) == [(one, "no", "-1.125", ""), (two, "", "0", "")]
     assert set(terminal.json(f"import moulding {files}").values()) == {0}
 
 

@@ -39,5 +39,5 @@ def test_guarded_text_starts_no_formula_and_reads_back_exactly(text):
 
 def test_a_loose_spelling_finds_a_name_only_if_it_fits_one():
     names = Names(["Lot_A", "007", "1.5", "b", "B", "ab", "Ab"])
-    found = [names.find(spelling) for spelling in ("lot a", "7.0", "1,50", "B", "AB", "c")]
+    found = [names.find(spelling) for spelling in ("lot a", "7.0", "1,5", "B", "AB", "1.50")]
     assert found == ["Lot_A", "007", "1.5", "B", None, None]

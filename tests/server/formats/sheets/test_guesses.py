@@ -3,7 +3,6 @@
 import pytest
 
 from choicebo_server.cli.failures import Exit
-from choicebo_server.formats.sheets.identity import digest_of
 from tests.support.terminal import STUDY, write
 
 IMPORT = "import moulding --candidates runs.csv"
@@ -14,48 +13,51 @@ def runs(headings, *cells, melt=220):
     write("runs.csv", "\n".join([f"{headings},melt_temp,cooling,resin", *rows]))
 
 
-def id_by_values(melt):
-    """The id of a row without one, as version 0.1.0 made it."""
-    settings = {"melt_temp": float(melt), "cooling": 10.0, "resin": "abs"}
-    content = {"settings": settings, "measurements": {}, "status": 2, "note": ""}
-    return f"row-{digest_of(content)}-1"
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("Score", ("A", "B+")),
+        ("judge", ("Ann", "Ben")),
+        ("Judge (day),Judge (night)", ("Ann,Ben", "Ann,Cho")),
+        ("role", ("operator", "setter")),
+        ("Operator", ("Max", "Ann", "Max")),
+        ("cycle_tme", ("31", "32")),
+        ("", ("a", "b")),
+    ],
+)
+def test_a_column_with_data_is_left_out_only_on_the_users_word_which_the_study_keeps(
+    moulding, headings, cells
+):
+    runs(headings, *cells)
+    [question] = moulding.json(f"{IMPORT} --dry-run")["questions"]
+    assert question["code"] == "left_out"
+    moulding.errors(IMPORT, Exit.INVALID)
+    assert moulding.parts() == []
+    assert moulding.json(f"{IMPORT} --column '*=ignore'")["added_candidates"] == len(cells)
+    assert moulding.json(IMPORT)["added_candidates"] == 0
 
 
 @pytest.mark.parametrize(
     ("headings", "cells"),
     [
         ("score", ("7", "85")),
-        ("Score", ("A", "B+")),
-        ("score,Score", ("1,2", "3,4")),
-        ("Score (Lab),Score (Line)", ("70,71", "80,81")),
-        ("acceptable", ("yes", "with rework")),
         ("Pass/Fail", ("pass", "fail", "redo")),
-        ("judge", ("Ann", "Ben")),
-        ("Judge (day),Judge (night)", ("Ann,Ben", "Ann,Cho")),
-        ("role", ("operator", "setter")),
-        ("role", ("control", "")),
         ("role", ("reference", "reference")),
-        ("proposed_melt_temp", ("hotter", "225")),
-        ("Batch,Inspector,Score", ("A,Ann,70", "A,Ben,80")),
-        ("Operator", ("Max", "Ann", "Max")),
-        ("id", ("STD", "min", "B")),
+        ("proposed_melt_temp", ("225", "hotter")),
     ],
 )
-def test_a_column_that_does_not_fit_its_guessed_role_is_left_out(moulding, headings, cells):
+def test_a_cell_that_does_not_fit_its_column_is_a_bad_line_and_drops_no_column(
+    moulding, headings, cells
+):
     runs(headings, *cells)
-    result = moulding.run(IMPORT)
-    assert result.stdout == f"Added {len(cells)} parts and 0 choices.\n"
-    assert ("columns left out" in result.stderr) == (headings != "id")
-    assert moulding.json(IMPORT)["added_candidates"] == 0
+    assert f"line {len(cells) + 1}: " in moulding.errors(f"{IMPORT} --yes", Exit.INVALID)[0]
+    added = moulding.json(f"{IMPORT} --column {headings}=ignore")
+    assert (added["added_candidates"], added["added_marks"]) == (len(cells), 0)
 
 
-def test_the_note_names_the_cell_and_the_way_to_insist(moulding):
-    runs("Score", "7", "85")
-    assert (
-        "runs.csv, line 3: the column 'Score' is left out, since 85 is off the study's scale, "
-        "1 to 9; to have it read, add --column Score=score"
-    ) in moulding.run(f"{IMPORT} --dry-run").stderr
-    assert "line 3: score: 85" in moulding.errors(f"{IMPORT} --column Score=score", Exit.INVALID)[0]
+def test_runs_may_be_called_as_totals_are(moulding):
+    runs("id", "STD", "min", "B")
+    assert moulding.json(IMPORT)["added_candidates"] == 3
 
 
 def test_a_study_that_states_a_scale_takes_a_score_off_it_for_a_slip(terminal):
@@ -69,16 +71,12 @@ def test_rows_of_extremes_below_the_runs_are_no_parts(moulding):
     assert moulding.errors(IMPORT, Exit.INVALID)[-1].endswith("2 bad lines")
 
 
-@pytest.mark.parametrize("imported_without", [True, False])
-def test_a_trial_and_the_id_from_its_values_name_one_part(moulding, imported_without):
-    runs("Trial,Comments", "T1,dull", "T2,", ",shiny")
-    if imported_without:
-        moulding.run(f"{IMPORT} --column Trial=ignore --column Comments=ignore")
-    old = [id_by_values(melt) for melt in (220, 230, 240)]
-    write("choices.csv", f"shown,chosen\n{' '.join(old)},{old[0]}\nT1 T2,T2\n")
-    moulding.run(f"{IMPORT} --choices choices.csv")
-    ids = [part["source_id"] for part in moulding.parts()]
-    assert ids == (old if imported_without else ["T1", "T2", old[2]])
+def test_a_row_that_came_in_without_its_trial_is_known_again_with_it(moulding):
+    runs("Trial,Comments", "T1,dull", "T2,")
+    moulding.run(f"{IMPORT} --column Trial=ignore --column Comments=ignore")
+    write("choices.csv", "shown,chosen\nT1 T2,T2\n")
+    added = moulding.json(f"{IMPORT} --column Trial=id --choices choices.csv")
+    assert (added["added_candidates"], added["added_choices"]) == (0, 1)
 
 
 def test_trials_that_are_numbered_anew_in_each_sheet_are_other_parts(moulding):
@@ -89,12 +87,6 @@ def test_trials_that_are_numbered_anew_in_each_sheet_are_other_parts(moulding):
     write("choices.csv", "shown,chosen\n1 2,1\n")
     errors = moulding.run(f"{IMPORT} --choices choices.csv", exits=Exit.INVALID).stderr
     assert "'1' is one part in the study and another in the candidates file" in errors
-
-
-def test_a_column_called_ranked_beside_every_choice_is_left_out(moulding):
-    runs("id", "A", "B")
-    write("choices.csv", "shown,chosen,ranked\nA B,A,on Monday\n")
-    assert moulding.json(f"{IMPORT} --choices choices.csv")["added_choices"] == 1
 
 
 def test_a_fit_takes_a_column_that_only_shares_a_roles_name_for_a_setting(terminal):

@@ -3,11 +3,9 @@
 import pytest
 
 from choicebo.v1.study_pb2 import Study
-from choicebo_server.formats.files import BadFile, File
-from choicebo_server.formats.sheets import table
-from choicebo_server.formats.sheets.dialect import Dialect
-from choicebo_server.formats.sheets.history import read_candidates_table, read_history
-from choicebo_server.formats.sheets.inference import infer_study
+from choicebo_server.formats.files import BadFile
+from choicebo_server.formats.sheets import header, workbook
+from tests.support.sheets import asked, drafted, read_whole, sheet
 
 STUDY = Study(
     parameters=[
@@ -55,10 +53,7 @@ FORMS = {
 
 
 def read(text, **dialect):
-    file = File("runs.csv", text.encode())
-    history = read_history(STUDY, read_candidates_table(file, STUDY, Dialect(**dialect)), None)
-    if history.problems:
-        raise BadFile(history.problems)
+    history = read_whole(sheet(text), STUDY, **dialect)
     return [(p.source_id, dict(p.settings), dict(p.measurements)) for p in history.parts]
 
 
@@ -87,9 +82,8 @@ def test_a_number_that_reads_in_two_ways_needs_the_decimal_mark(text, comma, poi
     ("text", "message"),
     [
         ("\n", "runs.csv: is empty"),
-        ("a,220,abs\n", "runs.csv: has no header"),
+        ("1,220,abs\n", "runs.csv: has no header"),
         ("Title\nid,melt_temp\n", "line 2: the header has no column 'resin'"),
-        ("melt_temp,resin,Resin\n", "line 1: the header has the column 'resin' twice"),
         ("melt_temp (°F),resin\n", "melt_temp is in °F here, but in °C in the study"),
         (CLEAN.replace("abs", '"abs'), "line 2: a quote is not closed"),
         (CLEAN.replace("230", "230,5"), "line 3: has 5 cells, but the header has 4"),
@@ -97,7 +91,7 @@ def test_a_number_that_reads_in_two_ways_needs_the_decimal_mark(text, comma, poi
         (CLEAN.replace("230", "1e999"), "line 3: melt_temp: '1e999' is not a finite number"),
         (CLEAN.replace("230", "2 30"), "line 3: melt_temp: '2 30' is not a finite number"),
         (CLEAN + "c,220,abs," + "1" * 200_000, "line 4: .* too long"),
-        ("melt_temp,resin" + ",x" * 1000, "more than the limit of 1,000 columns"),
+        ("melt_temp,resin" + ",x" * 1000 + "\n220,abs", "limit of .* 1,000 columns"),
     ],
     ids=lambda text: text[:40],
 )
@@ -107,10 +101,11 @@ def test_a_fault_is_named_with_its_line(text, message):
 
 
 @pytest.mark.parametrize(
-    ("limit", "words"), [("MAX_FILE_BYTES", "1 bytes"), ("MAX_ROWS", "1 rows")]
+    ("module", "limit", "words"),
+    [(workbook, "MAX_FILE_BYTES", "1 bytes"), (header, "MAX_ROWS", "1 rows")],
 )
-def test_a_file_past_a_limit_is_refused(monkeypatch, limit, words):
-    monkeypatch.setattr(table, limit, 1)
+def test_a_file_past_a_limit_is_refused(monkeypatch, module, limit, words):
+    monkeypatch.setattr(module, limit, 1)
     with pytest.raises(BadFile, match=f"limit of {words}"):
         read(CLEAN)
 
@@ -120,15 +115,13 @@ def test_a_space_is_inferred_from_the_columns_that_say_something():
         "id;speed;fan;resin;story;blank;shift;Remarks\n"
         "1;2,5;10%;ABS;one;;day;x\n2;fast;20%;abs;two;;day;x\n3;4;20%;pla;three;;night;x\n"
     )
-    file = File("runs.csv", text.encode())
-    inferred = infer_study(file, {"Shift": "ignore"}, Dialect())
-    study, parts = inferred.study, inferred.table
+    draft = drafted(sheet(text), columns={"Shift": "ignore"})
+    study, history = draft.study, draft.history
     assert [(p.name, p.unit, p.categories.values) for p in study.parameters] == [
         ("speed", "", []),
         ("fan", "%", []),
         ("resin", "", ["ABS", "pla"]),
     ]
-    history = read_history(study, parts, None)
     assert dict(history.parts[0].settings) == {"speed": 2.5, "fan": 10, "resin": "ABS"}
     assert [problem.line for problem in history.problems] == [3]
-    assert [notice.message for notice in history.notices] == ["columns left out: 'story', 'blank'"]
+    assert asked(history) == {"left_out": ["story"]}

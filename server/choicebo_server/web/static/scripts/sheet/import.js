@@ -1,30 +1,50 @@
-// Adds a sheet's runs, choices or marks to a study that exists.
+// Adds a sheet's runs and answers to a study that exists.
 
 import { study, write } from "../shared/calls.js";
 import { element } from "../shared/dom.js";
-import { named } from "../shared/fields.js";
+import { fieldsIn, named, numberIn, textIn } from "../shared/fields.js";
 import { onSubmit } from "../shared/forms.js";
 import { notify } from "../shared/notices.js";
 import { counted } from "../shared/numbers.js";
-import { corrected, readWhole, startPreview } from "./preview.js";
+import { previewing } from "./preview.js";
+import { read, requireSettled, watch } from "./said.js";
 
+const PATH = `/studies/${study}/sheets/runs`;
 const form = element("#study");
-const { kind = "runs" } = form.dataset;
-const PATH = `/studies/${study}/sheets/${kind}`;
+const fillFields = fieldsIn(form, "[name=fill]");
 
-startPreview(PATH);
+const { current, refresh } = previewing(async () => {
+  const fills = fillFields
+    .filter((field) => field.value.trim())
+    .map((field) => [
+      field.dataset.name,
+      "numeric" in field.dataset ? String(numberIn(field)) : field.value.trim(),
+    ]);
+  const byLabel = Boolean(textIn(form, "byLabel"));
+  const reading = await read(PATH, { byLabel, fills: Object.fromEntries(fills) });
+  const [table] = reading?.tables ?? [];
+  element("#naming").hidden = table?.holds !== "answers";
+  element("#fills").hidden = table?.holds !== "recipes";
+  for (const field of fillFields) {
+    const held = table?.columns.some((each) => each.name === field.dataset.name && !each.filled);
+    field.closest("label")?.toggleAttribute("hidden", Boolean(held));
+  }
+  return reading;
+});
+
+watch(PATH, refresh);
 onSubmit(
   form,
   async (stamp) => {
-    const reading = await readWhole(PATH, { roles: corrected(false), names: corrected(true) });
+    const reading = await current();
+    requireSettled(reading);
     const added = await write("ImportHistory", stamp({ ...reading?.history, study }));
-    const marks = counted(added.addedMarks, "mark");
-    const news = {
-      runs: `${counted(added.addedCandidates, "run")} and ${marks}`,
-      choices: counted(added.addedChoices, "choice"),
-      marks,
-    }[kind];
-    notify("added", `New to the study: ${news}.`, {
+    const [runs, choices, marks] = [
+      counted(added.addedCandidates, "run"),
+      counted(added.addedChoices, "choice"),
+      counted(added.addedMarks, "mark"),
+    ];
+    notify("added", `New to the study: ${runs}, ${choices} and ${marks}.`, {
       label: "See the study",
       run: () => location.assign(`/studies/${study}`),
     }).classList.add("good");

@@ -1,164 +1,196 @@
-// Shows how the server reads the chosen sheet, and has it read again whenever the user corrects that.
+// Shows a reading: the user's own rows as they will be stored, under what each column is read as.
 
-import { fetchJson } from "../shared/calls.js";
 import { all, copyOf, element, one, setText } from "../shared/dom.js";
-import { clearMistakes, fieldsIn, Mistake, named } from "../shared/fields.js";
+import { clearMistakes, Mistake, named } from "../shared/fields.js";
 import { asRefusal, inPageTerms } from "../shared/refusals.js";
-import { uploadIn } from "./upload.js";
+import { accept, input, isOpen } from "./said.js";
 
 /**
- * @typedef {{heading: string, name: string, role: string, read_as: string, examples: string[]}} Column
+ * The server's definition/reading.py makes these.
+ * @typedef {{code: string, about: string[], words: string}} Question
+ * @typedef {{line: number, sourceId: string, name: string, values: string[], note: string, reference: boolean}} Run
+ * @typedef {{key: string, about: string, heading: string, role: string, word: string, name: string, shortName: string, filled: boolean, way: string, ways: string[][]}} Column
+ * @typedef {{line: number, bad: boolean, notRun: boolean, cells: [string, string | null][]}} Row
+ * @typedef {{sheet: string, holds: string, shape: string, shapeWords: string, options: string[][], columns: Column[], rows: Row[], more: number}} Table
  * @typedef {object} Reading A file that cannot be read at all has only `problems`.
  * @property {string[]} problems
  * @property {string[]} [notices]
+ * @property {Question[]} [questions]
  * @property {string} [summary]
- * @property {Column[]} [columns]
- * @property {boolean} [named] Whether the runs have names of their own.
+ * @property {string[]} [sheets]
+ * @property {Table[]} [tables]
+ * @property {Run[]} [runs]
  * @property {any} [history] An ImportHistoryRequest.
  * @property {any} [study]
  * @property {any} [catalogue]
  */
 
-const input = one("[name=sheet]", HTMLInputElement);
 const preview = element("#preview");
-// Only a sheet of answers has this field.
-const naming = all("[name=byLabel]", HTMLSelectElement);
+/** @type {File | undefined} */
+let tablesOf;
 
 /**
- * The option that the user chose for a column, by its heading.
- * @type {Map<string, HTMLOptionElement>}
+ * Makes a function that derives a reading and shows it. Its calls take turns, so that each sees what
+ * the last one left, and the page ends on the newest.
+ * @param {() => Promise<Reading | undefined>} derive
  */
-const corrections = new Map();
-let reads = 0;
-let latest = Promise.resolve();
+export function previewing(derive) {
+  /** @type {Promise<unknown>} */
+  let last = Promise.resolve();
+  let waiting = 0;
 
-/** Settles once the page shows the outcome of the last correction. */
-export const previewed = () => latest;
+  async function turn() {
+    try {
+      clearMistakes(preview.parentElement ?? preview);
+      const reading = await derive();
+      show(reading);
+      return reading;
+    } finally {
+      preview.setAttribute("aria-busy", String(--waiting > 0));
+    }
+  }
 
-/** @param {boolean} names Whether to give those that name a setting or gauge, or the others. */
-export function corrected(names) {
-  const some = [...corrections].filter(([, option]) => "name" in option.dataset === names);
-  return Object.fromEntries(some.map(([heading, option]) => [heading, option.value]));
-}
-
-/**
- * Nothing if no file is chosen.
- * @param {string} path
- * @param {object} said What the request holds beside the file and its dialect.
- * @returns {Promise<Reading | undefined>}
- */
-async function read(path, said) {
-  const upload = await uploadIn(input);
-  const fields = fieldsIn(element("#dialect"));
-  const dialect = fields.map(({ name, value }) => [name.replace("sheet.", ""), value.trim()]);
-  const byLabel = naming.some((select) => select.value);
-  return upload && fetchJson(path, { ...upload, ...Object.fromEntries(dialect), byLabel, ...said });
-}
-
-/**
- * For a form that is being sent: a sheet with a bad line stops it.
- * @type {typeof read}
- */
-export async function readWhole(path, said) {
-  const reading = await read(path, said);
-  showProblems(reading?.problems ?? []);
-  if (reading?.problems.length) throw new Mistake(input, "Nothing is stored while a line is bad.");
-  return reading;
-}
-
-/**
- * @param {string} path
- * @param {(reading: Reading | undefined) => void} [onRead]
- */
-export function startPreview(path, onRead = () => {}) {
-  async function refresh() {
-    const turn = ++reads;
-    clearMistakes(preview.parentElement ?? preview);
+  /** For a form that is being sent. */
+  function current() {
+    waiting++;
     preview.hidden = !input.files?.length;
-    preview.ariaBusy = "true";
-    setText(element("#summary"), "Reading…");
-    const reading = await read(path, { roles: corrected(false), names: corrected(true) }).catch(
-      asReading,
-    );
-    if (turn !== reads) return;
-    preview.ariaBusy = "false";
-    show(reading);
-    onRead(reading);
+    preview.setAttribute("aria-busy", "true");
+    if (input.files?.[0] !== tablesOf) setText(element("#summary"), "Reading…");
+    const reading = last.then(turn);
+    last = reading.catch(() => {});
+    return reading;
   }
 
-  // Corrections carry over to a mended file, unless it cannot be read with them.
-  async function takeFile() {
-    await refresh();
-    if (!corrections.size || element("#summary").textContent) return;
-    corrections.clear();
-    await refresh();
+  /** @param {unknown} error */
+  function complain(error) {
+    const { message, field } = error instanceof Mistake ? error : asRefusal(error);
+    setText(element("#summary"), "");
+    new Mistake((typeof field === "string" && named(preview, field)) || input, message).show();
   }
 
-  // Chromium calls it a cancel when the same file is chosen again.
-  for (const event of ["change", "cancel"]) {
-    input.addEventListener(event, () => {
-      latest = takeFile();
-    });
-  }
-  if (input.files?.length) latest = takeFile(); // it was chosen before this script had loaded
-  for (const fields of [preview, ...naming]) {
-    fields.addEventListener("change", ({ target }) => {
-      if (target instanceof HTMLSelectElement && target.dataset.heading) {
-        corrections.set(target.dataset.heading, target.selectedOptions[0]);
-      }
-      latest = refresh();
-    });
-  }
+  return { current, refresh: () => current().catch(complain) };
 }
 
-/** @type {(error: unknown) => Reading} */
-function asReading(error) {
-  const { message, field } = error instanceof Mistake ? error : asRefusal(error);
-  new Mistake((typeof field === "string" && named(preview, field)) || input, message).show();
-  return { problems: [] };
-}
+/** @type {(tag: string, textContent: string, className?: string) => HTMLElement} */
+const made = (tag, textContent, className = "") =>
+  Object.assign(document.createElement(tag), { textContent, className });
 
 /** @param {Reading | undefined} reading */
 function show(reading) {
+  const { problems = [], notices = [], tables = [], sheets = [] } = reading ?? {};
+  const items = (/** @type {string[]} */ lines) =>
+    lines.map((line) => made("li", inPageTerms(line)));
   setText(element("#summary"), reading?.summary ?? "");
-  showProblems(reading?.problems ?? []);
-  showLines(element("#remarks"), reading?.notices ?? []);
-  // Where a correction made the file unreadable, the columns stay so that it can be taken back.
-  if (reading?.columns || !corrections.size) showColumns(reading?.columns ?? []);
-}
-
-/** @param {string[]} problems */
-function showProblems(problems) {
   element("#problems").hidden = !problems.length;
-  showLines(element("#problems ul"), problems);
+  element("#problems ul").replaceChildren(...items(problems));
+  element("#remarks").replaceChildren(...items(notices));
   if (problems.length) element("#dialect").toggleAttribute("open", true);
-}
-
-/** @type {(list: HTMLElement, lines: string[]) => void} */
-function showLines(list, lines) {
-  const item = (/** @type {string} */ line) =>
-    Object.assign(document.createElement("li"), { textContent: inPageTerms(line) });
-  list.replaceChildren(...lines.map(item));
+  // Where a correction made the file unreadable, its table stays so that it can be taken back.
+  if (tables.length || input.files?.[0] !== tablesOf) {
+    tablesOf = input.files?.[0];
+    showSheets(sheets, tables);
+    const figures = keep(element("#tables"), "figure", "table", tables.length);
+    for (const [at, table] of tables.entries()) showTable(figures[at], table);
+    const shape = named(preview, "shape");
+    shape.value = tables[0]?.holds === "recipes" ? tables[0].shape : "answers";
+    shape.closest("div")?.toggleAttribute("hidden", !tables.length);
+  }
+  showQuestions(reading?.questions ?? []);
 }
 
 /**
- * Items that are there already stay, and so does the focus.
- * @param {Column[]} columns
+ * So many copies of a template. Those that are there already stay, and so does the focus.
+ * @type {(parent: Element, selector: string, template: string, count: number) => HTMLElement[]}
  */
-function showColumns(columns) {
-  const list = element("#columns");
-  const items = all("li", HTMLElement, list);
-  for (const extra of items.slice(columns.length)) extra.remove();
-  for (const [at, { heading, role, read_as, examples }] of columns.entries()) {
-    const item = items[at] ?? list.appendChild(copyOf("column"));
-    const select = one("select", HTMLSelectElement, item);
-    setText(element("b", item), heading);
-    setText(element("small", item), examples.join(" · "));
-    setText(element("i", item), role === "ignore" ? (read_as.split(": ")[1] ?? "") : "");
-    select.dataset.heading = heading;
-    select.value = role;
-    // An export has columns that only it can have, such as the label.
-    if (select.selectedIndex < 0) select.add(new Option(role, role, false, true));
-    if (corrections.has(heading)) select.value = corrections.get(heading)?.value ?? role;
+function keep(parent, selector, template, count) {
+  const held = all(selector, HTMLElement, parent);
+  for (const extra of held.slice(count)) extra.remove();
+  return Array.from({ length: count }, (_, at) => held[at] ?? parent.appendChild(copyOf(template)));
+}
+
+/** @param {Question[]} questions */
+function showQuestions(questions) {
+  const open = questions.filter(isOpen);
+  element("#questions").hidden = !open.length;
+  const items = keep(element("#questions ul"), "li", "question", open.length);
+  for (const [at, question] of open.entries()) {
+    setText(element("span", items[at]), inPageTerms(question.words));
+    element("button", items[at]).onclick = () => {
+      accept(question);
+      showQuestions(questions);
+    };
   }
+  const doubted = open.flatMap(({ about }) => about);
+  for (const head of all("#tables [data-about]", HTMLElement)) {
+    head.classList.toggle("doubted", doubted.includes(head.dataset.about ?? ""));
+  }
+}
+
+/** @type {(sheets: string[], tables: Table[]) => void} */
+function showSheets(sheets, tables) {
+  element("#worksheets").hidden = sheets.length < 2;
+  const labels = keep(element("#worksheets div"), "label", "worksheet", sheets.length);
+  for (const [at, value] of sheets.entries()) {
+    const checked = tables.some(({ sheet }) => sheet === value);
+    Object.assign(one("input", HTMLInputElement, labels[at]), { value, checked });
+    setText(element("span", labels[at]), value);
+  }
+}
+
+/** @type {(figure: HTMLElement, table: Table) => void} */
+function showTable(figure, { sheet, holds, shapeWords, options, columns, rows, more }) {
+  const rest = more ? ` ${more} more rows are read in the same way.` : "";
+  const title = `${sheet ? `The sheet “${sheet}”: ` : ""}${shapeWords}`;
+  setText(
+    element("figcaption", figure),
+    `${title}, with the values as they will be stored.${rest}`,
+  );
+  element(".rows", figure).setAttribute("aria-label", title);
+  figure.dataset.holds = holds;
+  const heads = keep(element("thead tr", figure), "[data-about]", "column", columns.length);
+  for (const [at, column] of columns.entries()) {
+    const { key, about, heading, role, name } = column;
+    const [what, way] = all("select", HTMLSelectElement, heads[at]);
+    Object.assign(heads[at].dataset, { about, role, name });
+    setText(element("b", heads[at]), column.filled ? "(no column)" : heading);
+    setText(element("small", heads[at]), name && `${role === "score" ? "by" : "as"} ${name}`);
+    offer(what, column.filled ? [] : options, column.word, key, heading);
+    offer(way, column.ways, column.way, key, `How to read ${heading}`);
+  }
+  element("tbody", figure).replaceChildren(...rows.map((row) => rowOf(row, columns)));
+}
+
+/** @type {(select: HTMLSelectElement, options: string[][], value: string, key: string, label: string) => void} */
+function offer(select, options, value, key, label) {
+  Object.assign(select, { hidden: !options.length }).setAttribute("aria-label", label);
+  const listed = JSON.stringify(options);
+  if (select.dataset.listed !== listed) {
+    /** @type {Map<string, HTMLElement>} */
+    const groups = new Map([["", select]]);
+    select.replaceChildren();
+    for (const [word, text, group = ""] of options) {
+      if (!groups.has(group)) {
+        const optgroup = Object.assign(document.createElement("optgroup"), { label: group });
+        groups.set(group, select.appendChild(optgroup));
+      }
+      groups.get(group)?.append(new Option(text, word));
+    }
+  }
+  Object.assign(select.dataset, { listed, key });
+  select.value = value || options[0]?.[0];
+}
+
+/** @type {(row: Row, columns: Column[]) => HTMLElement} */
+function rowOf({ line, bad, notRun, cells }, columns) {
+  const row = made("tr", "", bad ? "bad" : "");
+  row.append(made("th", notRun ? `${line}, not run` : String(line)));
+  for (const [at, [text, stored]] of cells.entries()) {
+    const cell = made("td", "", stored === null && !notRun ? "bad" : "");
+    if (stored && stored !== text) cell.append(made("small", `${text} → `));
+    cell.append(
+      stored ? made("span", stored) : made(columns[at].role === "ignore" ? "s" : "i", text),
+    );
+    row.append(cell);
+  }
+  return row;
 }

@@ -13,7 +13,7 @@ const KINDS = ["floatRange", "intRange", "levels", "categories"];
 /** @param {Json} study One that is stored: what cannot change any more is locked. */
 export function showStored(study) {
   for (const parameter of study.parameters) {
-    const row = addParameter(parameter);
+    const row = addFilled("parameters", parameterFields(parameter));
     const { values, withdrawn } = parameter[named(row, "kind").value];
     if (!values) continue;
     storedValues.set(row, values);
@@ -33,19 +33,19 @@ export function showStored(study) {
   element("#earlier").toggleAttribute("open", study.learnFrom.length > 0);
 }
 
-/** @param {Json} parameter */
-export function addParameter(parameter) {
+/**
+ * What each field of a setting's row holds.
+ * @param {Json} parameter
+ */
+export function parameterFields(parameter) {
   const kind = KINDS.find((each) => each in parameter) ?? KINDS[0];
   const { values = [], withdrawn = [], ...range } = parameter[kind];
   const offered = values.filter((/** @type {unknown} */ value) => !withdrawn.includes(value));
-  const lines = offered.map(formatValue).join("\n");
-  const row = addFilled("parameters", { ...parameter, ...range, kind, values: lines });
-  named(row, "values").setAttribute("rows", String(Math.min(offered.length + 1, 8)));
-  return row;
+  return { ...parameter, ...range, kind, values: offered.map(formatValue).join("\n") };
 }
 
 /** @param {Json} constraint */
-export function addConstraint({ coefficients, ...ends }) {
+function addConstraint({ coefficients, ...ends }) {
   const row = addFilled("constraints", ends);
   const given = new Map(Object.entries(coefficients));
   for (const [name, place] of weightsOf(row)) fill(place, { coefficients: given.get(name) });

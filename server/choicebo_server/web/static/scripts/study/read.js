@@ -102,7 +102,8 @@ function formulaIn(row) {
 /** @param {HTMLElement} row */
 function objectiveIn(row) {
   const words = ["name", "goal", "unit", "formula"].map((name) => [name, textIn(row, name)]);
-  return { ...Object.fromEntries(words), ...numbers(row, "atLeast", "atMost") };
+  const target = named(row, "target").matches(":disabled") ? {} : numbers(row, "target");
+  return { ...Object.fromEntries(words), ...numbers(row, "atLeast", "atMost"), ...target };
 }
 
 function readScale() {

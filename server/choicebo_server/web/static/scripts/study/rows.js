@@ -1,7 +1,7 @@
 // The form's lists of settings, limits and gauges, and the fields that follow from them.
 
 import { all, copyOf, element, onClick, one } from "../shared/dom.js";
-import { textIn } from "../shared/fields.js";
+import { named, textIn } from "../shared/fields.js";
 
 export const form = element("#study");
 
@@ -27,14 +27,14 @@ function madeFor(owner, row, make) {
 }
 
 /**
- * The name of each number among the settings, with the place of its weight in this limit.
+ * The name of each number among the settings, with the place of its weight in this limit, and its row.
  * @param {HTMLElement} limit
- * @returns {[string, HTMLElement][]}
+ * @returns {[string, HTMLElement, HTMLElement][]}
  */
 export function weightsOf(limit) {
   return rows("parameters")
     .filter(isNumeric)
-    .map((row) => [textIn(row, "name"), madeFor(limit, row, () => copyOf("weight"))]);
+    .map((row) => [textIn(row, "name"), madeFor(limit, row, () => copyOf("weight")), row]);
 }
 
 /** @param {string} list */
@@ -50,13 +50,25 @@ export function syncFields() {
     for (const group of all("[data-kinds]", HTMLFieldSetElement, row)) {
       group.disabled = !group.dataset.kinds?.split(" ").includes(textIn(row, "kind"));
     }
+    const values = named(row, "values");
+    values.setAttribute(
+      "rows",
+      String(Math.min(Math.max(values.value.split("\n").length + 1, 3), 8)),
+    );
+  }
+  for (const row of rows("objectives")) {
+    one("[data-target]", HTMLFieldSetElement, row).disabled =
+      textIn(row, "goal") !== "GOAL_UNSPECIFIED";
   }
   for (const limit of rows("constraints")) {
     const fields = weightsOf(limit).map(([name, field]) => {
       element("span", field).textContent = `Weight of ${name || "…"}`;
       return field;
     });
-    element("[data-weights]", limit).replaceChildren(...fields);
+    const weights = element("[data-weights]", limit);
+    const same = fields.every((field, at) => field === weights.children[at]);
+    // Putting the same fields back would take the focus from them.
+    if (!same || fields.length !== weights.children.length) weights.replaceChildren(...fields);
   }
   syncFavour();
 }
@@ -65,7 +77,8 @@ function syncFavour() {
   const favour = one("[name=favour]", HTMLSelectElement, form);
   const [chosen] = favour.selectedOptions;
   const options = rows("objectives")
-    .filter((row) => textIn(row, "name") && textIn(row, "goal") !== "GOAL_UNSPECIFIED")
+    .filter((row) => textIn(row, "name"))
+    .filter((row) => textIn(row, "goal") !== "GOAL_UNSPECIFIED" || textIn(row, "target"))
     .map((row) => {
       const name = textIn(row, "name");
       const option = madeFor(favour, row, () => new Option());
@@ -78,9 +91,18 @@ function syncFavour() {
 onClick("[data-add]", ({ dataset }) => element("[name]", addRow(dataset.add ?? "")).focus());
 onClick("[data-remove]", (button) => {
   const list = button.closest("[data-list]")?.getAttribute("data-list");
-  button.closest(".row")?.remove();
+  const row = button.closest(".row");
+  row?.remove();
   syncFields();
+  form.dispatchEvent(new CustomEvent("row-removed", { detail: row }));
   element(`[data-add=${list}]`, form).focus();
+});
+// One line such as "ABS, PLA, PETG" is a list. A comma between digits is a decimal comma.
+form.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLTextAreaElement) || target.name !== "values") return;
+  if (target.value.trim().includes("\n")) return;
+  target.value = target.value.trim().replace(/\s*;\s*|\s*,\s+|\s*,(?!\d)/g, "\n");
+  syncFields();
 });
 for (const list of ["parameters", "objectives"]) {
   element(`[data-list=${list}]`).addEventListener("input", syncFields);

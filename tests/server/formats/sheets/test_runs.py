@@ -2,12 +2,11 @@
 
 import pytest
 
-from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.formats.files import BadFile, by_cause
-from choicebo_server.formats.sheets.dialect import Dialect, parse_lines
-from choicebo_server.formats.sheets.history import read_candidates_table, read_history
-from tests.support.sheets import kept, sheet
+from choicebo_server.formats.sheets.dialect import parse_lines
+from tests.support import sheets
+from tests.support.sheets import asked, kept, sheet
 
 
 def study(*gauges, **units):
@@ -21,9 +20,8 @@ def study(*gauges, **units):
 OVEN = study("thickness", oven="°C")
 
 
-def read(file, definition=OVEN, held=(), **dialect):
-    table = read_candidates_table(file, definition, Dialect(**dialect))
-    return read_history(definition, table, None, held_parts=held)
+def read(file, definition=OVEN, **said):
+    return sheets.read(file, definition, **said)
 
 
 def faults(file, **dialect):
@@ -143,7 +141,7 @@ def test_a_column_is_what_the_user_says_whatever_the_headings_say():
     file = sheet("oven,Zone 2 (°C),Lot\n1,180,a\n")
     history = read(file, columns={"zone 2": "Oven", "Lot": "id"})
     assert [(part.source_id, part.settings["oven"]) for part in history.parts] == [("a", 180)]
-    assert [notice.message for notice in history.notices] == ["columns left out: 'oven'"]
+    assert asked(history) == {"left_out": ["oven"]}
 
 
 @pytest.mark.parametrize(
@@ -151,7 +149,7 @@ def test_a_column_is_what_the_user_says_whatever_the_headings_say():
     [
         ({}, "no column 'oven'; if it has another heading, add --column HEADING=oven"),
         ({"Zone 3": "oven"}, "the header has no column 'Zone 3'"),
-        ({"Zone": "ovn"}, "the column 'Zone' cannot be 'ovn': use one of id, label, oven"),
+        ({"Zone": "ovn"}, "cannot be 'ovn': use one of oven, thickness, id"),
         ({"Zone": "oven"}, "oven is in °F here, but in °C in the study"),
         ({"Lot": "oven", "id": "oven"}, "has the column 'oven' twice"),
     ],
@@ -164,14 +162,6 @@ def test_a_column_that_cannot_be_as_named_is_refused(columns, message):
 def test_a_batch_that_several_runs_share_is_no_id():
     history = read(sheet("Batch,oven\nA,180\nA,190\n"))
     assert (len(history.parts), history.problems) == (2, [])
-
-
-def test_a_row_that_was_imported_without_its_trial_and_comments_is_known_again():
-    file = sheet("Trial,oven,Comments\nT1,180,dry\n")
-    [before] = read(file, columns={"Trial": "ignore", "Comments": "ignore"}).parts
-    held = [Candidate(id="p1", source_id=before.source_id, settings=before.settings)]
-    assert read(file).parts[0].source_id == "T1"
-    assert read(file, held=held).parts[0].source_id == before.source_id
 
 
 @pytest.mark.parametrize(
@@ -190,11 +180,11 @@ def test_a_panels_scores_may_stand_in_rows_or_in_columns(text, columns):
     assert scores == [("a", "Ann", 7), ("a", "Ben", 5), ("b", "Ann", 3)]
 
 
-def test_a_panels_rows_must_agree_about_their_part():
-    assert faults(sheet("id,oven,judge,score\na,180,Ann,7\na,190,Ben,5\na,180,Ann,6\n")) == [
-        "runs.csv, line 3: the id 'a' is on line 2 with another oven",
-        "runs.csv, line 4: Ann has marked 'a' on an earlier line too",
-    ]
+def test_a_panels_rows_must_agree_about_their_part_and_a_judge_may_look_again():
+    history = read(sheet("id,oven,judge,score\na,180,Ann,7\na,190,Ben,5\na,180,Ann,6\n"))
+    assert [problem.line for problem in history.problems] == [3]
+    assert sheets.scores(history) == [("a", "Ann", 7), ("a", "Ann", 6)]
+    assert len({mark.source_id for mark in history.marks}) == 2
 
 
 @pytest.mark.parametrize("text", ["two", "5-2", "2-", "-1", "9" * 30])
