@@ -23,25 +23,24 @@ from tests.released.interface import commands, describe, members
 from tests.released.releases import as_json, run_program
 from tests.support.server import start_server
 
-ENGINE_MODULES = ["", ".space", ".study", ".results"]
+# A release promises what its user docs show. Of the engine, that is how to call these.
+CLIENT_MODULES = ["choicebo", "choicebo.aio"]
 ENGINE_NAMES = [
-    "learning:learn",
-    "likelihood:probability",
-    "dominance:unexplained",
-    "evidence:weigh",
-    "model:ChoiceGP",
+    *(f"choicebo_engine:{name}" for name in ("Study", "Space", "Float", "Candidate", "Choice")),
+    *(f"choicebo_engine:{name}" for name in ("Options", "ask", "recommend", "predict")),
+    "choicebo_engine.learning:learn",
+    "choicebo_engine.likelihood:probability",
+    "choicebo_engine.dominance:unexplained",
 ]
+# Beside the calls, the addresses that people are told to open or to bookmark.
+PAGES = {"/", "/new", *("/studies/{study}" + page for page in ("", "/edit", "/import", "/judge"))}
 
 
 def python():
-    modules = ["choicebo", *_public_modules("choicebo")]
-    modules += [f"choicebo_engine{name}" for name in ENGINE_MODULES]
-    names = [f"{module}:{name}" for module in modules for name in _exports(module)]
-    names += [f"choicebo_engine.{name}" for name in ENGINE_NAMES]
     # `buf breaking` guards what is inside the generated classes.
     found = {f"{m}:{name}": {} for m in _public_modules("choicebo.v1") for name in _exports(m)}
     classes = set()
-    for name in names:
+    for name in (f"{module}:{name}" for module in CLIENT_MODULES for name in _exports(module)):
         value = resolve_name(name)
         found[name] = describe(value)
         if inspect.isclass(value) and value not in classes:
@@ -49,6 +48,9 @@ def python():
             for member in members(value):
                 if method := describe(getattr(value, member, None)):
                     found[f"{name}.{member}"] = method
+    for name in ENGINE_NAMES:
+        found[name] = describe(resolve_name(name))
+        found[name]["offers"] = [each for each in found[name]["offers"] if each[0] != "."]
     return found
 
 
@@ -59,7 +61,7 @@ def routes():
         {
             f"{verb} {route.path.replace('{method}', call)}"
             for route in app.routes
-            if isinstance(route, Route)
+            if isinstance(route, Route) and (route.path in PAGES or "{method}" in route.path)
             for verb in route.methods - {"HEAD"}
             for call in calls
         }
@@ -86,7 +88,7 @@ def _reads(client):
 
     yield read("ListStudies")
     for info in client.studies():
-        for method in "GetStudy", "ListCandidates", "ListComparisons", "ListChoices":
+        for method in "GetStudy", "ListCandidates", "ListComparisons", "ListChoices", "ListMarks":
             yield read(method, study=info.name)
         for part in client.study(info.name).candidates():
             if part.photo_id:

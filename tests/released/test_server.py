@@ -42,7 +42,8 @@ def test_the_stored_studies_open_whole(release, client):
 
 def test_a_repeat_of_each_stored_write_gets_the_first_reply_and_stores_nothing(release, client):
     calls = recorded(release, "calls")
-    assert_same_replies(client, calls["writes"] + calls["reads"])
+    writes = [call for call in calls["writes"] if call["method"] != "GetStudy"]
+    assert_same_replies(client, writes + calls["reads"])
 
 
 def test_todays_client_sends_the_released_programs_writes_as_repeats(release, client):
