@@ -1,83 +1,158 @@
-"""Confirmations of a recipe whose true share of pairs is known, through the engine's own test."""
+"""The blind test on simulated judges, whose true share of pairs is known. It needs no model.
+
+`python -m benchmarks.proof.confirmations` prints the tables of `docs/blind-test.md`.
+"""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
+from scipy.stats import rankdata
 
-from benchmarks.cells import Result
-from choicebo_engine import Candidate, Float, Objective, Options, Ranking, Role, Space, Study
-from choicebo_engine.conclusions.confirmation import Trial, kind_of_test, trials
+from benchmarks import figures
+from choicebo_engine.blind import evidence
+from choicebo_engine.blind.evidence import ALPHA, MAX_PAIRS, STAKES, Array
+from choicebo_engine.pairs import Terms
 
-CONFIRMATIONS = 200
-SHARES = (0.25, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-TODAY, RECIPE = {"x": 0.0}, {"x": 1.0}
-PAIR = (Candidate(RECIPE, role=Role.CHALLENGER), Candidate(TODAY, role=Role.CONTROL))
+SEED = 0
+TESTS = 20_000
+RANKED_TESTS = 4_000
+BETTER, NO_WORSE = Terms("better", 0.4), Terms("no_worse", 0.4)
 
 
 @dataclass(frozen=True)
 class Panel:
     """Each judge sees the recipe's lead in a pair with Gaussian noise of variance one."""
 
+    name: str
     judges: int = 1
     shared: float = 0.0  # the part of that variance that is in the parts, so the same for all
     threshold: float = 0.0  # a smaller lead is a tie
+    habit: float = 0.0  # what all judges add for the part with the lower code
 
     def lead_for(self, share: float) -> float:
         """With which the recipe wins this share of answers, a tie counting as half."""
+        offsets = np.add.outer([-self.threshold, self.threshold], [-self.habit, self.habit])
+        return float(brentq(lambda lead: ndtr(lead + offsets).mean() - share, -10, 10))
 
-        def excess(lead: float) -> float:
-            return float(ndtr(lead - self.threshold) + ndtr(lead + self.threshold)) / 2 - share
-
-        return float(brentq(excess, -10, 10))
-
-    def answers(
-        self, lead: float, ours: int, theirs: int, rng: np.random.Generator
-    ) -> list[Ranking]:
-        in_parts = rng.normal(lead, math.sqrt(self.shared))
-        seen = rng.normal(in_parts, math.sqrt(1 - self.shared), self.judges)
-        tiers = {1: ((ours,), (theirs,)), 0: ((ours, theirs),), -1: ((theirs,), (ours,))}
-        signs = np.sign(seen) * (np.abs(seen) > self.threshold)
-        return [Ranking((ours, theirs), tiers[sign], f"judge {k}") for k, sign in enumerate(signs)]
-
-
-PANELS = {
-    "alone": Panel(),
-    "ties": Panel(threshold=0.5),
-    "panel": Panel(judges=5, shared=0.7, threshold=0.25),
-}
+    def results(self, share: float, tests: int, rng: np.random.Generator) -> Array:
+        """Each pair's share of answers: (tests, pairs)."""
+        shape = (tests, MAX_PAIRS)
+        in_parts = rng.normal(self.lead_for(share), math.sqrt(self.shared), shape)
+        in_parts += self.habit * rng.choice([-1, 1], shape)
+        votes = np.zeros(shape)
+        for _ in range(self.judges):
+            seen = rng.normal(in_parts, math.sqrt(1 - self.shared))
+            votes += np.sign(seen) * (np.abs(seen) > self.threshold)
+        return (1 + votes / self.judges) / 2
 
 
-def measure(test: str, panel: Panel, seed: int, count: int = CONFIRMATIONS) -> Result:
-    """For each true share: the share of confirmations that confirm, and their median pairs."""
-    rng, result = np.random.default_rng(seed), {}
-    for share in SHARES:
-        ended = [confirm(test, panel, share, rng) for _ in range(count)]
-        result[f"confirmed{share}"] = float(np.mean([t.outcome == "confirmed" for t in ended]))
-        result[f"pairs{share}"] = float(np.median([len(t.results) for t in ended]))
-    return result
+ONE = Panel("one judge")
+TIES = Panel("one judge, who ties half the pairs", threshold=0.67)
+TEN = Panel("ten judges, 30% in the parts", 10, 0.3)
+THIRTY = Panel("thirty judges, 5% in the parts", 30, 0.05)
+HABIT = Panel("five judges, 70% in the parts, with ties and a habit", 5, 0.7, 0.25, 1.0)
+PANELS = (ONE, TIES, TEN, THIRTY, HABIT)
+# The test, the panel, the true share, and the bounds of the target for the share that confirms.
+CASES = (
+    *((BETTER, panel, 0.5, (0, ALPHA)) for panel in PANELS),
+    *((NO_WORSE, panel, 0.4, (0, ALPHA)) for panel in PANELS),
+    (BETTER, ONE, 0.8, (0.9, 1)),
+    (BETTER, TEN, 0.65, (0.75, 1)),
+    (BETTER, THIRTY, 0.6, (0.9, 1)),
+    (NO_WORSE, TEN, 0.6, (0.9, 1)),
+    *((BETTER, ONE, share, (0, 1)) for share in (0.3, 0.64, 0.7, 0.9)),
+    *((NO_WORSE, panel, 0.5, (0, 1)) for panel in (ONE, TIES, TEN, THIRTY)),
+)
 
 
-def confirm(test: str, panel: Panel, share: float, rng: np.random.Generator) -> Trial:
-    """Makes and judges as many pairs as the engine asks for, until its test ends."""
-    study = Study(
-        Space([Float("x", 0, 1)]),
-        (Candidate(TODAY),),
-        options=Options(aim="one"),
-        objectives=(Objective("cost", "minimize"),),
-        reference=0,
-        favour="cost" if test == "no_worse" else None,
-    )
-    lead, trial = panel.lead_for(share), Trial(RECIPE, kind_of_test(study))
-    while trial.outcome == "provisional":
-        parts = study.candidates + PAIR * trial.pairs_to_ask()
-        answers = (
-            answer
-            for part in range(len(study.candidates), len(parts), 2)
-            for answer in panel.answers(lead, part, part + 1, rng)
+@dataclass(frozen=True)
+class Ends:
+    """For each test, the pairs up to its confirmation and to its failure, or else infinity."""
+
+    confirmed: Array
+    failed: Array
+
+    @classmethod
+    def of(cls, results: Array, terms: Terms) -> "Ends":
+        passing = evidence.first(evidence.confirms(results, terms))
+        failing = evidence.first(evidence.fails(results, terms))
+        passes = passing <= failing
+        return cls(np.where(passes, passing, np.inf), np.where(passes, np.inf, failing))
+
+    @property
+    def power(self) -> float:
+        return float(np.isfinite(self.confirmed).mean())
+
+    @property
+    def pairs(self) -> Array:
+        """A test that runs out counts as all its pairs."""
+        taken: Array = np.minimum(self.confirmed, self.failed).clip(max=MAX_PAIRS)
+        return taken
+
+
+def measure(terms: Terms, panel: Panel, share: float, tests: int = TESTS) -> Ends:
+    return Ends.of(panel.results(share, tests, np.random.default_rng(SEED)), terms)
+
+
+def ranked_at_once(panel: Panel, share: float, each: int, tests: int = RANKED_TESTS) -> Array:
+    """The parts up to a confirmation, if judges rank `each` fresh parts of both recipes at once.
+
+    The bet is that the recipe's parts have a higher sum of ranks than any other half of the set.
+    With one part of each, that is the engine's bet.
+    """
+    rng, rounds = np.random.default_rng(SEED), MAX_PAIRS // each
+    leads = np.repeat([panel.lead_for(share), 0], each)
+    parts = rng.normal(leads, math.sqrt(panel.shared / 2), (tests, rounds, 2 * each))
+    noise = math.sqrt((1 - panel.shared) / 2)
+    ranks = sum(rankdata(rng.normal(parts, noise), axis=-1) for _ in range(panel.judges))
+    halves = [*combinations(range(2 * each), each)]  # the first is the recipe's
+    sums = np.asarray(ranks)[..., halves].sum(-1)
+    sums -= sums.mean(-1, keepdims=True)
+    squares = (sums**2).mean(-1)
+    scale = np.sqrt(squares.cumsum(-1) / (squares > 0).cumsum(-1).clip(min=1)).clip(min=1e-9)
+    weights = np.exp((sums / scale[..., None])[..., None] * np.arctanh(STAKES) * math.sqrt(each))
+    wealth = (weights[..., 0, :] / weights.mean(-2)).cumprod(-2).mean(-1)
+    return 2 * each * evidence.first(wealth >= 1 / ALPHA)
+
+
+def _rates() -> Iterator[list[object]]:
+    for terms, panel, share, (least, most) in CASES:
+        ends = measure(terms, panel, share)
+        target = f"at most {most:.1%}" if most < 1 else f"{least:.0%}" if least else ""
+        failed, pairs = np.isfinite(ends.failed).mean(), np.median(ends.pairs)
+        cells = (f"{share:.0%}", f"{ends.power:.1%}", target, f"{failed:.1%}", f"{pairs:g}")
+        yield [terms.test.replace("_", " "), panel.name, *cells]
+
+
+def _rankings() -> Iterator[list[object]]:
+    for panel, share in ((ONE, 0.5), (ONE, 0.8), (TEN, 0.65), (THIRTY, 0.6)):
+        taken = (ranked_at_once(panel, share, each) for each in (1, 2, 3))
+        cells = (
+            f"{np.isfinite(n).mean():.1%} ({n.clip(max=2 * MAX_PAIRS).mean():.0f})" for n in taken
         )
-        study = replace(study, candidates=parts, choices=(*study.choices, *answers))
-        [trial] = trials(study)
-    return trial
+        yield [panel.name, f"{share:.0%}", *cells]
+
+
+def tables() -> list[str]:
+    return [
+        figures.table(
+            f"Each row is {TESTS:,} tests of up to {MAX_PAIRS} pairs.",
+            ["test", "judges", "true share", "confirmed", "target", "`no_better`", "median pairs"],
+            _rates(),
+        ),
+        figures.table(
+            f"The share of {RANKED_TESTS:,} tests that confirm within {2 * MAX_PAIRS} parts, and "
+            "their mean number of parts.",
+            ["judges", "true share", "pairs", "two of each", "three of each"],
+            _rankings(),
+        ),
+    ]
+
+
+if __name__ == "__main__":
+    print(*tables(), sep="\n\n")

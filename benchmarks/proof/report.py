@@ -1,4 +1,4 @@
-"""Savings, windows, intervals and confirmations, held against the truth.
+"""Savings, windows and intervals, held against the truth.
 
 Windows and intervals are also read from the finished cells of `python -m benchmarks.recipe`.
 """
@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from benchmarks import figures
 from benchmarks.cells import Cell, Result, Results
 from benchmarks.harness import Benchmark
-from benchmarks.proof import confirmations, saving
-from benchmarks.proof.confirmations import CONFIRMATIONS, PANELS, SHARES
+from benchmarks.proof import saving
 from benchmarks.recipe import regret
 from benchmarks.recipe.claims import LEVEL
 from benchmarks.recipe.processes import PROCESSES
@@ -19,25 +18,15 @@ from benchmarks.recipe.simulation import CAREFUL, NOISY
 
 RANKERS = {"ranks": CAREFUL, "noisy": NOISY}
 COSTED = [name for name, p in PROCESSES.items() if any(o.name == saving.COST for o, _ in p.gauges)]
-TESTS = {"better": "better", "no_worse": "no worse"}
-PANEL_NAMES = {"alone": "one judge", "ties": "one judge, with ties", "panel": "five judges"}
 
 
 def measure(cell: Cell) -> Result:
-    if cell.problem in TESTS:
-        return confirmations.measure(cell.problem, PANELS[cell.method], cell.seed)
     return saving.measure(PROCESSES[cell.problem], RANKERS[cell.method], cell.seed)
-
-
-def applies(cell: Cell) -> bool:
-    if cell.problem in TESTS:
-        return cell.method in PANELS and cell.seed == 0  # one cell holds all its confirmations
-    return cell.method in RANKERS
 
 
 def tables(results: Results) -> list[str]:
     claims = _claims(results)
-    return [_savings(results), _windows(claims), _intervals(claims), _confirmations(results)]
+    return [_savings(results), _windows(claims), _intervals(claims)]
 
 
 def _claims(results: Results) -> dict[tuple[str, str], list[Result]]:
@@ -115,26 +104,8 @@ def _intervals(claims: dict[tuple[str, str], list[Result]]) -> str:
     )
 
 
-def _confirmations(results: Results) -> str:
-    return figures.table(
-        f"The share of {CONFIRMATIONS} confirmations that confirm, with their median number of "
-        "pairs, by the share of pairs that the recipe truly wins.",
-        ["test", "judges", *(f"{share:.0%}" for share in SHARES)],
-        (
-            [
-                label,
-                PANEL_NAMES[panel],
-                *(f"{cell[f'confirmed{s}']:.1%} ({cell[f'pairs{s}']:g})" for s in SHARES),
-            ]
-            for test, label in TESTS.items()
-            for panel in PANELS
-            for cell in results.by_seed(test, panel).values()
-        ),
-    )
-
-
 def plot(results: Results) -> Figure:
-    figure, (savings, windows, tests) = figures.panels(["Savings", "Windows", "Confirmations"])
+    figure, (savings, windows) = figures.panels(["Savings", "Windows"])
     saved = {name: results.values(name, "ranks", "saving") for name in COSTED}
     figures.dots(savings, {name: values for name, values in saved.items() if values} or {"": []})
     savings.set_xlabel("share of the possible saving")
@@ -142,25 +113,15 @@ def plot(results: Results) -> Figure:
     windows.hist(_each(claims, "met"), bins=20, range=(0, 1), color=figures.OURS)
     windows.axvline(LEVEL, color=figures.THEIRS, linestyle=":")
     windows.set(xlabel="share of points that meet the claims", ylabel="windows")
-    for (test, label), colour in zip(TESTS.items(), (figures.OURS, figures.THEIRS), strict=True):
-        for panel, line in zip(PANELS, ("-", "--", ":"), strict=True):
-            for cell in results.by_seed(test, panel).values():
-                confirmed = [cell[f"confirmed{share}"] for share in SHARES]
-                name = f"{label}: {PANEL_NAMES[panel]}"
-                tests.plot(SHARES, confirmed, line, color=colour, label=name)
-    tests.set(xlabel="true share of pairs won", ylabel="share confirmed")
-    if tests.lines:
-        figure.legend(loc="outside right center", fontsize="small", frameon=False)
     return figure
 
 
 BENCHMARK = Benchmark(
     name="proof",
-    problems=[*TESTS, *COSTED],
-    methods=[*PANELS, *RANKERS],
+    problems=COSTED,
+    methods=[*RANKERS],
     seeds=6,
     measure=measure,
-    applies=applies,
     tables=tables,
     plot=plot,
     held_out=regret.BENCHMARK.held_out,

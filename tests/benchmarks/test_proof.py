@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from benchmarks.proof import saving
-from benchmarks.proof.confirmations import PANELS, confirm
 from benchmarks.recipe.claims import Box, checked
 from benchmarks.recipe.process import Process
 from benchmarks.recipe.processes import BISCUIT
@@ -53,18 +52,3 @@ def test_an_equal_recipe_is_covered_only_by_an_interval_that_holds_a_half(low, c
 @pytest.mark.parametrize(("x", "share"), [(7, 0), (5, 0.5), (3, 1), (2, 0)])
 def test_a_saving_is_a_share_of_the_possible_one_and_nothing_if_the_recipe_is_worse(x, share):
     assert saving.scored(HILL, NOISY, {"x": x})["saving"] == pytest.approx(share, abs=1e-3)
-
-
-@pytest.mark.parametrize("panel", PANELS.values(), ids=PANELS)
-def test_a_panel_gives_the_recipe_its_true_share(panel):
-    lead, rng = panel.lead_for(0.8), np.random.default_rng(0)
-    answers = [answer for _ in range(2000) for answer in panel.answers(lead, 0, 1, rng)]
-    shares = [(0 in answer.chosen) / len(answer.chosen) for answer in answers]
-    assert np.mean(shares) == pytest.approx(0.8, abs=0.025)
-
-
-@pytest.mark.parametrize("test", ["better", "no_worse"])
-@pytest.mark.parametrize(("share", "outcome"), [(0.001, "no_better"), (0.999, "confirmed")])
-def test_a_confirmation_runs_to_its_end(test, share, outcome):
-    trial = confirm(test, PANELS["panel"], share, np.random.default_rng(0))
-    assert (trial.test, trial.outcome) == (test, outcome)
