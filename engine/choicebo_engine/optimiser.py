@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from choicebo_engine.comparisons import linking
-from choicebo_engine.conclusions.confirmation import Trial, kind_of_test
 from choicebo_engine.conclusions.flags import of_recommendation
 from choicebo_engine.proposals.design import design
 from choicebo_engine.proposals.moves import Walk
@@ -25,7 +24,7 @@ from choicebo_engine.results import (
 )
 from choicebo_engine.space import Region, Settings
 from choicebo_engine.space.regions.region import SAME_STEPPED
-from choicebo_engine.study import MAX_SET_SIZE, Candidate, Role, Status, Study
+from choicebo_engine.study import MAX_SET_SIZE, Candidate, Status, Study
 
 if TYPE_CHECKING:
     from choicebo_engine.conclusions.tested import Concluded
@@ -58,8 +57,8 @@ def ask(
 
     Unset, `count` is one, or as many as the first comparison needs. Zero asks for comparisons only.
     `batch` names the batch that the parts will join, if it has begun already.
-    To `confirm`, it counts pairs, and unset is the fewest that could end the test. `judge`
-    and `least_pleased` then say whose conclusion is confirmed.
+    To `confirm`, it counts pairs, and unset is the fewest that could end the test: none once it
+    has ended or run out. `judge` and `least_pleased` then say whose conclusion is confirmed.
     """
     if count is not None and count < 0:
         raise ValueError("count must not be negative")
@@ -69,9 +68,10 @@ def ask(
             raise NoConclusionError(
                 "the study has no reference to confirm against; set today's recipe"
             )
-        return _confirming(
-            _concluded(study, context, seed, checkpoint, judge, least_pleased), count
-        )
+        from choicebo_engine.conclusions.confirmation import blind_pairs
+
+        end = _concluded(study, context, seed, checkpoint, judge, least_pleased)
+        return blind_pairs(end, count, judge=judge, least_pleased=least_pleased)
     if count is None:
         count = max(1, study.options.set_size - len(linking.partners(study)))
     region = study.space.region(study.space.clean_context(context, complete=count > 0))
@@ -188,39 +188,7 @@ def _concluded(
     from choicebo_engine.conclusions.tested import Concluded
 
     surrogates = _surrogates(study, seed, checkpoint, judge)
-    return Concluded.of(surrogates, context, seed=seed, least_pleased=least_pleased)
-
-
-def _confirming(end: "Concluded", pairs: int | None) -> Proposal:
-    """Fresh parts of the concluded recipe and of the reference's, and any runs that lead there."""
-    study, today = end.study, end.study.reference_recipe(end.context)
-    assert today is not None
-    if end.is_reference:
-        raise NoConclusionError(
-            "today's recipe is still the best known, so there is none to confirm"
-        )
-    if breaches := study.space.without_catalogue.breaches(today):
-        raise NoConclusionError(
-            f"today's recipe cannot be made for a confirmation, since {'; '.join(breaches)}"
-        )
-    trial = end.trial or Trial(end.settings, kind_of_test(study))
-    if pairs is None or trial.outcome != "provisional":
-        pairs = trial.pairs_to_ask()
-    # Both orders are shuffled, so that neither a label nor a place gives a part away.
-    rng, first = np.random.default_rng(end.seed), len(study.candidates)
-    recipes = [(Role.CHALLENGER, end.settings), (Role.CONTROL, today)]
-    walk, parts = Walk.of(study, end.region), list[tuple[Role, Settings]]()
-    for role, settings in (recipes[side] for _ in range(pairs) for side in rng.permutation(2)):
-        parts += [*((Role.SEARCH, run) for run in walk.runs_before(settings)), (role, settings)]
-        walk = walk.to(settings)
-    shown = [first + k for k, (role, _) in enumerate(parts) if role is not Role.SEARCH]
-    return Proposal(
-        tuple(settings for _, settings in parts),
-        tuple(tuple(rng.permutation(pair).tolist()) for pair in np.reshape(shown, (pairs, 2))),
-        exhausted=False,
-        checkpoint=end.goal.belief.surrogates.checkpoint.write(study),
-        roles=tuple(role for role, _ in parts),
-    )
+    return Concluded.of(surrogates, context, seed=seed, judge=judge, least_pleased=least_pleased)
 
 
 def _from_model(

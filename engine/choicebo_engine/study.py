@@ -54,6 +54,7 @@ class Candidate:
     added: bool = False  # by the user, and not by an Ask
     overridden: bool = False  # it was run with other settings than were asked for, context aside
     batch: str = ""  # shared by parts that were made together, and empty if that is not known
+    label: str = ""  # what is written on it, if that is not its running number
 
     def __post_init__(self) -> None:
         for name, reading in self.measurements.items():
@@ -165,6 +166,9 @@ class Study:
 
     def points(self) -> NDArray[np.float64]:
         return self.space.encode([candidate.settings for candidate in self.candidates])
+
+    def label(self, part: int) -> str:
+        return self.candidates[part].label or str(part + 1)
 
     def having(self, *statuses: Status) -> list[int]:
         return [i for i, candidate in enumerate(self.candidates) if candidate.status in statuses]

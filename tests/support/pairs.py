@@ -1,8 +1,10 @@
-"""Blind tests from bare results: 1 for the recipe, 0 for today's, a half for a tie."""
+"""Blind tests, in the engine and in a store. A result is 1 for the recipe and 0 for today's."""
 
+from dataclasses import dataclass
 from itertools import count
 
-from choicebo_engine.blind.trials import Trial
+from choicebo.v1.candidate_pb2 import CANDIDATE_ROLE_CHALLENGER
+from choicebo_engine.blind.trials import Trial, trials
 from choicebo_engine.pairs import Pair, Response, Terms
 
 BETTER, NO_WORSE = Terms("better", 0.4), Terms("no_worse", 0.4)
@@ -25,3 +27,32 @@ def trial_of(*votes, terms=BETTER, judges=None):
             )
         )
     return Trial(tuple(pairs))
+
+
+@dataclass(frozen=True)
+class StoredPair:
+    replica: object
+    comparison: object
+    ours: str
+    theirs: str
+
+    def judge(self, result, judge=""):
+        if result is None:
+            return self.replica.choose(self.comparison, [], skip=True, judge=judge)
+        best = {1: [self.ours], 0: [self.theirs], 0.5: [self.ours, self.theirs]}[result]
+        return self.replica.rank(self.comparison, best, judge=judge)
+
+
+def pairs_in(replica, reply):
+    """Those of a reply that has their parts and their comparisons."""
+    ours = {part.id for part in reply.candidates if part.role == CANDIDATE_ROLE_CHALLENGER}
+    return [
+        StoredPair(replica, each, *sorted(each.candidate_ids, key=lambda part: part not in ours))
+        for each in reply.comparisons
+    ]
+
+
+def tally_of(replica):
+    """Of the study's only test. It needs no fit."""
+    [trial] = trials(replica.engine_study())
+    return trial.tally()

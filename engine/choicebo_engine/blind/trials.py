@@ -31,6 +31,14 @@ class Trial:
         return self.pairs[0].terms
 
     @property
+    def recipe(self) -> Settings:
+        return self.pairs[0].recipe
+
+    @property
+    def reference(self) -> Settings:
+        return self.pairs[0].reference
+
+    @property
     def newest(self) -> int:
         """The position of its last part."""
         return max(self.pairs[-1].parts)
@@ -38,6 +46,11 @@ class Trial:
     @property
     def outcome(self) -> Outcome:
         return self._course.outcome
+
+    def is_for(self, judge: str | None, least_pleased: bool) -> bool:
+        """Whether any of its pairs was asked for to confirm the conclusion for this taste."""
+        tastes = ((pair.terms.judge, pair.terms.least_pleased) for pair in self.pairs)
+        return (judge, least_pleased) in tastes
 
     def pairs_to_ask(self, count: int | None = None) -> int:
         """Without a count, the fewest pairs that could end the test, minus those still open."""
@@ -49,7 +62,7 @@ class Trial:
         return max(0, fewest - sum(self._is_ahead()))
 
     def tally(self) -> Confirmation:
-        course, first = self._course, self.pairs[0]
+        course = self._course
         results = [ballot.result for ballot in course.ballots]
         seen = [result for result in results if result is not None]
         judged = [b for b in course.ballots if b.answers and b.pair.fate != "spoilt"]
@@ -62,8 +75,8 @@ class Trial:
             waiting=waiting,
             pairs_needed=course.wins_needed(),
             status=self.outcome,
-            settings=first.recipe,
-            reference_settings=first.reference,
+            settings=self.recipe,
+            reference_settings=self.reference,
             margin=self.terms.margin,
             share=fmean(seen or [0.5]),
             replaced=len(results) - len(seen) - waiting,
@@ -103,10 +116,10 @@ def trials(study: Study) -> list[Trial]:
 
 def applies(trial: Trial, study: Study, context: Settings) -> bool:
     """Whether the test is against today's recipe, and belongs to this context."""
-    first, today = trial.pairs[0], study.reference_recipe(context)
-    if today is None or study.tuned(first.reference) != study.tuned(today):
+    today = study.reference_recipe(context)
+    if today is None or study.tuned(trial.reference) != study.tuned(today):
         return False
-    own = _context(study, first)
+    own = _context(study, trial.pairs[0])
     if any(isinstance(value, str) and value != context[name] for name, value in own.items()):
         return False
     here, there = study.space.encode([today, {**today, **own}])
@@ -119,7 +132,7 @@ def in_force(study: Study, tests: list[Trial], recipe: Settings) -> Trial | None
     One that ended unconfirmed gives way only when the study makes another claim, so that the same
     claim cannot be tried again until it passes.
     """
-    own = [t for t in reversed(tests) if study.tuned(t.pairs[0].recipe) == study.tuned(recipe)]
+    own = [t for t in reversed(tests) if study.tuned(t.recipe) == study.tuned(recipe)]
     standing = (t for t in own if t.outcome in ("provisional", "confirmed"))
     of_this_claim = (t for t in own if t.terms.bar == present_terms(study, {}).bar)
     return next(standing, None) or next(of_this_claim, None)

@@ -6,7 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from choicebo_engine.conclusions.confirmation import HYPOTHESES, kind_of_test
+from choicebo_engine.blind.evidence import MAX_PAIRS
+from choicebo_engine.blind.length import PANEL, likely_pairs, usual_judges
+from choicebo_engine.blind.trials import present_terms
 from choicebo_engine.conclusions.figures import beats_reference
 from choicebo_engine.conclusions.flags import all_outside, broken_limits
 from choicebo_engine.conclusions.tested import Concluded
@@ -17,7 +19,7 @@ from choicebo_engine.goals.hypervolume import Front, Hypervolume
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.proposals.batch import PROPOSAL_SAMPLES, propose
 from choicebo_engine.proposals.maximiser import NEARBY_WIDTH, scatter
-from choicebo_engine.results import Advice
+from choicebo_engine.results import Advice, Confirmation, Outcome
 from choicebo_engine.space import EmptySpaceError, Region
 from choicebo_engine.study import Role, Status, Study
 
@@ -33,8 +35,8 @@ WORTHWHILE_REGRET = 0.05
 _RIVALS = 128
 _SCALE = "on a scale from 0 for a typical recipe to 100 for the best"
 
-_TOO_EARLY = "Go on: too few parts have been judged to say how much more is to gain."
-_ALL_OUTSIDE = "Go on: no part has been made within the present bounds and constraints."
+_TOO_EARLY = "too few parts have been judged to say how much more is to gain"
+_ALL_OUTSIDE = "no part has been made within the present bounds and constraints"
 _ALL_TRIED = Advice(False, "Stop: every setting that the study allows has been tried.", 0.0)
 
 
@@ -46,7 +48,7 @@ def advise_without_evidence(study: Study, *, seed: int) -> Advice:
         return _ALL_TRIED
     if failed and not made:
         return Advice(True, "Go on, or change the ranges: every run so far has failed.", 0.0)
-    return Advice(True, _TOO_EARLY, 0.0)
+    return Advice(True, f"Go on: {_TOO_EARLY}.", 0.0)
 
 
 def advise(surrogates: Surrogates, *, seed: int) -> Advice:
@@ -62,9 +64,9 @@ def advise(surrogates: Surrogates, *, seed: int) -> Advice:
     if any(broken_limits(study, study.made())):
         return Advice(True, "Go on, or change the limits: no part has kept them so far.", gain)
     if any(all_outside(study, region.context)):
-        return Advice(True, _ALL_OUTSIDE, gain)
+        return Advice(True, f"Go on: {_ALL_OUTSIDE}.", gain)
     if len(study.made()) < study.initial_candidates + _LEAST_PROPOSED:
-        return Advice(True, _TOO_EARLY, gain)
+        return Advice(True, f"Go on: {_TOO_EARLY}.", gain)
     amount = f"about {100 * gain:.2f}" if gain >= 0.0001 else "less than 0.01"
     expected = f"the next part is expected to gain {amount} points, {_SCALE} so far"
     if gain * float(front.members().sum(0).double().mean()) >= WORTHWHILE_GAIN:
@@ -75,38 +77,83 @@ def advise(surrogates: Surrogates, *, seed: int) -> Advice:
 def advise_on(end: Concluded) -> Advice:
     """For one recipe."""
     study, gain = end.study, expected_regret(end)
+    if end.trial and end.trial.outcome != "no_better":
+        return _on_test(end.trial.tally(), gain)
+    go_on, why = _on_search(end, gain)
+    if end.trial:
+        search = f"Go on with the search: {why}" if go_on else f"You can stop: {why}"
+        return Advice(go_on, f"Keep today's recipe, as the other failed its test. {search}.", gain)
+    advice = Advice(go_on, f"Go on: {why}.", gain)
+    [share], terms = beats_reference(end.values, end.goal.today), present_terms(study, end.context)
+    if share is None:
+        stop = f"Stop: {why}. To confirm the recipe, set a reference."
+        return advice if go_on else replace(advice, reason=stop)
+    if end.is_reference or share.mean <= terms.bar:
+        stop = f"Stop, and keep today's recipe: {why}, and none has beaten it."
+        return advice if go_on else replace(advice, reason=stop)
+    judges = usual_judges(study)
+    advice = replace(
+        advice,
+        likely_pairs=likely_pairs(share.mean, judges, terms),
+        likely_panel_pairs=likely_pairs(share.mean, PANEL, terms) if judges < PANEL else None,
+    )
+    if go_on:
+        return advice
+    return replace(advice, reason=f"Confirm now: {why}. {_length(advice)}", confirm=True)
+
+
+def status_of(end: Concluded, advice: Advice) -> Outcome:
+    """By the blind test. Today's own recipe has none to pass, so there it is by the search."""
+    if end.trial:
+        return end.trial.outcome
+    if not end.is_reference:
+        return "provisional"
+    if end.study.is_too_early():
+        return "provisional" if advice.go_on else "unproven"
+    little_is_left = not advice.go_on and advice.expected_gain < WORTHWHILE_REGRET
+    return "no_better" if little_is_left else "unproven"
+
+
+def _on_test(tally: Confirmation, gain: float) -> Advice:
+    if tally.status == "provisional":
+        wins = f"at least {tally.pairs_needed} more blind {_pairs(tally.pairs_needed)}"
+        return Advice(False, f"Go on confirming: to pass, it must win {wins}.", gain, confirm=True)
+    if tally.status == "unproven":
+        reason = (
+            "Keep today's recipe for now. To go on with the test, ask for a stated number of pairs,"
+            " with more judges if you can. A new part would resume the search."
+        )
+    elif tally.contradicted:
+        reason = "Keep today's recipe: the later pairs speak against the confirmation."
+    else:
+        reason = "Stop: the blind pairs have confirmed this recipe."
+    return Advice(False, reason, gain)
+
+
+def _on_search(end: Concluded, gain: float) -> tuple[bool, str]:
+    """Whether more parts are likely to pay, and why."""
+    study, rng = end.study, np.random.default_rng(end.seed)
     standing = f"this recipe stands at about {100 * (1 - max(gain, 0.01)):.0f}, {_SCALE} possible"
     searched = sum(study.candidates[i].role is Role.SEARCH for i in _runs(study))
-    if end.trial and end.trial.outcome == "provisional":
-        needed = end.trial.tally().pairs_needed
-        wins = f"at least {needed} more blind {_pairs(needed)}"
-        return Advice(False, f"Go on confirming: to pass, it must win {wins}.", gain, confirm=True)
-    if end.trial and end.trial.outcome == "confirmed":
-        return Advice(False, "Stop: the blind pairs have confirmed this recipe.", gain)
-
-    rng = np.random.default_rng(end.seed)
     if not len(end.region.design(1, study.points()[_runs(study)], rng)):
-        why = "every setting that the study allows has been tried"
-    elif study.options.budget and searched >= study.options.budget:
-        why = f"the budget of {study.options.budget} parts is spent"
-    elif any(all_outside(study, end.context)):
-        return Advice(True, _ALL_OUTSIDE, gain)
-    elif searched < study.initial_candidates + _LEAST_PROPOSED:
-        return Advice(True, _TOO_EARLY, gain)
-    elif gain >= WORTHWHILE_REGRET:
-        return Advice(True, f"Go on: {standing}.", gain)
-    else:
-        why = f"little is left to find, since {standing}"
+        return False, "every setting that the study allows has been tried"
+    if study.options.budget and searched >= study.options.budget:
+        return False, f"the budget of {study.options.budget} parts is spent"
+    if any(all_outside(study, end.context)):
+        return True, _ALL_OUTSIDE
+    if searched < study.initial_candidates + _LEAST_PROPOSED:
+        return True, _TOO_EARLY
+    if gain >= WORTHWHILE_REGRET:
+        return True, standing
+    return False, f"little is left to find, since {standing}"
 
-    [share] = beats_reference(end.values, end.goal.today)
-    if share is None:
-        return Advice(False, f"Stop: {why}. To confirm the recipe, set a reference.", gain)
-    if end.trial:
-        after = "this one failed its blind test. A new part would resume the search"
-        return Advice(False, f"Stop, and keep today's recipe: {why}, and {after}.", gain)
-    if end.is_reference or share.mean <= HYPOTHESES[kind_of_test(study)][0]:
-        return Advice(False, f"Stop, and keep today's recipe: {why}, and none has beaten it.", gain)
-    return Advice(False, f"Confirm now: {why}.", gain, confirm=True)
+
+def _length(advice: Advice) -> str:
+    own, panel = advice.likely_pairs, advice.likely_panel_pairs
+    length = f"about {own} pairs" if own else f"more than {MAX_PAIRS} pairs"
+    saves = panel and (not own or panel < own)
+    saving = f", or about {panel} with {PANEL} judges for each" if saves else ""
+    return f"The test is likely to need {length}{saving}."
 
 
 def expected_gain(goal: Goal, front: Front, region: Region, point: Tensor, *, seed: int) -> float:

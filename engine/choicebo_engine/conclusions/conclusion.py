@@ -1,7 +1,7 @@
 """Puts together the one recipe, its window and the evidence for it."""
 
 from choicebo_engine.conclusions import figures, flags
-from choicebo_engine.conclusions.advice import advise_on
+from choicebo_engine.conclusions.advice import advise_on, status_of
 from choicebo_engine.conclusions.recipe import is_unacceptable
 from choicebo_engine.conclusions.tested import Concluded
 from choicebo_engine.conclusions.window import Window
@@ -13,12 +13,12 @@ from choicebo_engine.results import Conclusion
 def conclusion(end: Concluded) -> Conclusion:
     study, values, today = end.study, end.values, end.goal.today
     window = Window.around(end.goal, end.settings, end.context, seed=end.seed)
-    usual = study.reference_recipe(end.context)
+    usual, advice = study.reference_recipe(end.context), advise_on(end)
     made = (part for part in study.made() if study.candidates[part].settings == end.settings)
     return Conclusion(
         settings=end.settings,
         candidate=next(made, None),
-        status=end.trial.outcome if end.trial else "provisional",
+        status=status_of(end, advice),
         beats_reference=figures.beats_reference(values, today)[0],
         by_judge=figures.by_judge(values, today),
         readings=figures.readings(values, end.settings),
@@ -34,7 +34,8 @@ def conclusion(end: Concluded) -> Conclusion:
         window_claims=window.claims,
         short_of_data=window.short_of_data,
         confirmation=end.trial.tally() if end.trial else None,
-        advice=advise_on(end),
+        other_tests=tuple(trial.tally() for trial in end.other_trials),
+        advice=advice,
         warnings=_warnings(end),
     )
 
@@ -60,6 +61,8 @@ def _warnings(end: Concluded) -> tuple[str, ...]:
         warnings.append(
             "No acceptable recipe is known yet. This is the best of those that are not."
         )
+    if end.trial and end.trial.tally().contradicted:
+        warnings.append("The pairs that were judged after the confirmation contradict it.")
     untested = end.trial is None or end.trial.outcome == "provisional"
     is_new = study.reference is not None and not end.is_reference
     if is_new and untested and liking_claims(end.goal)["no_worse"].slack(end.values) < 0:

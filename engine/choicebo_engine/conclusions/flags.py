@@ -73,7 +73,7 @@ def of_recipes(study: Study, recipes: Sequence[Settings]) -> list[tuple[str, ...
     return [
         (
             *_breaches(study.space, recipe),
-            *_failures([i for i in failed if study.candidates[i].settings == recipe]),
+            *_failures([study.label(i) for i in failed if study.candidates[i].settings == recipe]),
             *new[context],
         )
         for recipe, context in zip(recipes, contexts, strict=True)
@@ -113,11 +113,11 @@ def _breaches(space: Space, settings: Settings) -> Iterator[str]:
         yield f"The study does not allow these settings: {'; '.join(breaches)}."
 
 
-def _failures(parts: list[int]) -> Iterator[str]:
+def _failures(parts: list[str]) -> Iterator[str]:
     if len(parts) == 1:
-        yield f"A run with these settings failed: part {parts[0] + 1}."
+        yield f"A run with these settings failed: part {parts[0]}."
     elif parts:
-        yield f"{len(parts)} runs with these settings failed, most recently part {parts[-1] + 1}."
+        yield f"{len(parts)} runs with these settings failed, most recently part {parts[-1]}."
 
 
 def _new_context(study: Study, context: Settings) -> Iterator[str]:

@@ -32,8 +32,8 @@ def _settings(study: Study) -> Iterator[Suspect]:
         part, name = parts[row], study.space.parameters[study.space.columns[column]].name
         value = float(study.candidates[part].settings[name])
         reason = (
-            f"Part {part + 1} has {name} at {value:.12g}, far from its range and from the other"
-            " parts. Check it for a typing slip."
+            f"Part {study.label(part)} has {name} at {value:.12g}, far from its range and from the"
+            " other parts. Check it for a typing slip."
         )
         yield Suspect(part, name, False, value, reason)
 
@@ -43,9 +43,9 @@ def _readings(study: Study) -> Iterator[Suspect]:
         readings = {} if objective.formula else study.readings(objective)
         for part, expected in wild_readings(readings, study.points()).items():
             reason = (
-                f"Part {part + 1} reads {readings[part]:.12g} for {objective.name}, where the other"
-                f" parts suggest about {_rounded(expected):.12g}. Check the reading and the part's"
-                " settings. It counts for little unless a part near it reads alike."
+                f"Part {study.label(part)} reads {readings[part]:.12g} for {objective.name}, where"
+                f" the other parts suggest about {_rounded(expected):.12g}. Check the reading and"
+                " the part's settings. It counts for little unless a part near it reads alike."
             )
             yield Suspect(part, objective.name, True, readings[part], reason)
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from choicebo_engine.belief.belief import Values
-from choicebo_engine.conclusions.confirmation import Trial, trials
+from choicebo_engine.blind.trials import Trial, applies, in_force, trials
 from choicebo_engine.conclusions.figures import FIGURE_SAMPLES
 from choicebo_engine.conclusions.recipe import best_recipe, is_unacceptable
 from choicebo_engine.goals.aims import ASSURANCE, goal_of
@@ -19,19 +19,30 @@ from choicebo_engine.study import Role, Study
 
 @dataclass(frozen=True)
 class Concluded:
-    """A recipe, with a goal whose samples are drawn jointly with it."""
+    """A recipe, with a goal whose samples are drawn jointly with it.
+
+    `trial` is the recipe's blind test, or the failed one after which today's recipe stays.
+    """
 
     settings: Settings
     context: Settings
     region: Region
     goal: Goal
     trial: Trial | None
+    other_trials: tuple[Trial, ...]
     seed: int
 
     @classmethod
     def of(
-        cls, surrogates: Surrogates, context: Settings, *, seed: int, least_pleased: bool = False
+        cls,
+        surrogates: Surrogates,
+        context: Settings,
+        *,
+        seed: int,
+        judge: str | None = None,
+        least_pleased: bool = False,
     ) -> "Concluded":
+        """`surrogates` are as `judge` sees them."""
         study, generator = surrogates.study, torch.Generator().manual_seed(seed)
         if surrogates.judge is None or not study.made():
             raise NoConclusionError("no part has been judged yet, so quality is unknown")
@@ -46,12 +57,23 @@ class Concluded:
             least_pleased=least_pleased,
         )
         best, tried = best_recipe(goal, region, np.random.default_rng(seed)), trials(study)
-        holding = (t.recipe for t in reversed(tried) if _holds(t, best, goal, context))
-        recipe = next(holding, study.tuned(best))
+        here = [trial for trial in tried if applies(trial, study, context)]
+        own = [
+            trial
+            for trial in reversed(here)
+            if trial.is_for(judge, least_pleased) and trial is in_force(study, here, trial.recipe)
+        ]
+        recipe = next((t.recipe for t in own if _holds(t, best, goal, context)), best)
+        trial = in_force(study, here, recipe)
+        if trial and trial.outcome == "no_better":
+            confirmed = (t for t in own if t.outcome == "confirmed")
+            trial = next((t for t in confirmed if _may_stay(t, best, goal, context)), trial)
+            recipe = trial.recipe if trial.outcome == "confirmed" else trial.reference
         settings = study.space.clean({**recipe, **context})
-        trial = next((trial for trial in tried if trial.recipe == recipe), None)
         goal = goal.including(surrogates.encode(settings), generator)
-        return cls(settings, context, region, goal, trial, seed)
+        return cls(
+            settings, context, region, goal, trial, tuple(t for t in tried if t is not trial), seed
+        )
 
     @property
     def study(self) -> Study:
@@ -72,20 +94,24 @@ def _holds(trial: Trial, best: Settings, goal: Goal, context: Settings) -> bool:
     It does until the search goes on, because a test needs one recipe throughout. A confirmed one
     stays after that too, until another is surely and noticeably better.
     """
-    study, recipe = goal.belief.study, {**trial.recipe, **context}
-    last = study.candidates[trial.newest].settings
-    lots = (p.name for p in study.space.parameters if p.context and not p.ordered)
-    if any(last[name] != context[name] for name in lots) or not study.space.allows(recipe):
+    if not _may_stay(trial, best, goal, context):
         return False
-    both = goal.belief.of_recipes(recipe, best)
-    if limits := goal.constraints.get("within_limits"):
-        own, other = limits.degree(both).mean(1)
-        if own < other / 2:  # its own parts have shown that it makes too much scrap
-            return False
-    if is_unacceptable(goal.belief, [recipe, best]) == [True, False]:
-        return False
-    if all(part.role is not Role.SEARCH for part in study.candidates[trial.newest :]):
+    if all(part.role is not Role.SEARCH for part in goal.belief.study.candidates[trial.newest :]):
         return True
-    old, new = goal.merit(both)[0]
+    old, new = goal.merit(goal.belief.of_recipes({**trial.recipe, **context}, best))[0]
     surpassed = (new - old > goal.belief.noticeable).float().mean() >= ASSURANCE
     return trial.outcome == "confirmed" and not surpassed
+
+
+def _may_stay(trial: Trial, best: Settings, goal: Goal, context: Settings) -> bool:
+    """Whether a trial's recipe is still fit to run. One that has failed is replaced anyway."""
+    recipe = {**trial.recipe, **context}
+    if trial.outcome == "no_better":
+        return True
+    if not goal.belief.study.space.allows(recipe):
+        return False
+    if limits := goal.constraints.get("within_limits"):
+        own, other = limits.degree(goal.belief.of_recipes(recipe, best)).mean(1)
+        if own < other / 2:  # its own parts have shown that it makes too much scrap
+            return False
+    return is_unacceptable(goal.belief, [recipe, best]) != [True, False]

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import starmap
 from typing import Protocol, TypeVar, cast
@@ -19,7 +20,7 @@ from choicebo.v1.service_pb2 import (
     PredictResponse,
     RecommendResponse,
 )
-from choicebo_engine.results import NoConclusionError, Proposal
+from choicebo_engine.results import Conclusion, NoConclusionError, Proposal
 from choicebo_engine.space import Settings
 from choicebo_server import conversion
 from choicebo_server.compute import jobs, verbs
@@ -32,7 +33,7 @@ from choicebo_server.compute.workers import Runner
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.journal import Journal
 from choicebo_server.log.state import Snapshot
-from choicebo_server.rules import batches, lists, proposals, requests, tastes
+from choicebo_server.rules import batches, lists, proposals, requests, tastes, widening
 from choicebo_server.stores.base import Store
 
 # Kept back from a call's deadline, to store the result and reply.
@@ -113,7 +114,8 @@ class EngineCalls:
             context = _context(snapshot, request.context, complete=False)
             verb = partial(engine.conclude, context=context, **tastes.keywords(snapshot, request))
             with conversion.settings_faults("context"):
-                found = self._run(verb, snapshot, request, self._patience(call))
+                found = self._confirmed_before_widening(verb, snapshot, request, call)
+                found = found or self._run(verb, snapshot, request, self._patience(call))
             return ConcludeResponse(conclusion=conversion.conclusion(found, snapshot))
 
         return self._cached(ConcludeResponse, request, compute, call.deadline)
@@ -138,6 +140,25 @@ class EngineCalls:
             return DiagnoseResponse(diagnosis=conversion.diagnosis(found, snapshot))
 
         return self._cached(DiagnoseResponse, request, compute, call.deadline)
+
+    def _confirmed_before_widening(
+        self,
+        verb: Callable[..., Conclusion],
+        snapshot: Snapshot,
+        request: requests.Conclude,
+        call: Call,
+    ) -> Conclusion | None:
+        definition, stored = snapshot.before_updates
+        if not widening.is_only_wider(definition, snapshot.definition):
+            return None
+        if not any(part.role for part in snapshot.candidates):
+            return None
+        checkpoint = self._journal.checkpoint(request.study, stored)
+        # An id of its own, since work with the same id and request is done only once.
+        last_id = f"before {snapshot.last_id}"
+        before = replace(snapshot, definition=definition, checkpoint=checkpoint, last_id=last_id)
+        found = self._run(verb, before, request, self._patience(call))
+        return found if found.status == "confirmed" else None
 
     def _propose(self, snapshot: Snapshot, request: requests.Ask, patience: Patience) -> Proposal:
         if snapshot.definition.paused:

@@ -73,7 +73,9 @@ def _off_the_bench(study: engine.Study) -> Iterator[str]:
     skipped = {part for members in study.skipped_comparisons for part in members}
     gone = skipped.intersection(study.unshown(), study.having(Status.PENDING, Status.MADE))
     gone -= set(available_parts(study, 0))
-    if labels := [str(at + 1) for at in sorted(gone) if study.candidates[at].role is Role.SEARCH]:
+    if labels := [
+        study.label(at) for at in sorted(gone) if study.candidates[at].role is Role.SEARCH
+    ]:
         if len(labels) > PARTS_NAMED:
             labels[PARTS_NAMED - 1 :] = [f"{len(labels) - PARTS_NAMED + 1:,} others"]
         parts, them = ("Parts", "them") if labels[1:] else ("Part", "it")

@@ -130,6 +130,7 @@ def _with_history(empty: Study, held: Snapshot | EarlierStudy, proposed: Contain
                 added=part.id not in proposed,
                 overridden=_is_overridden(part, empty),
                 batch=part.batch,
+                label=part.label,
             )
             for part in parts
         ),

@@ -8,14 +8,16 @@ from typing import NamedTuple
 from choicebo.v1 import insight_pb2 as pb
 from choicebo.v1.insight_pb2 import Conclusion, Interval
 from choicebo.v1.study_pb2 import Objective, Parameter, Study
-from choicebo_engine.conclusions.confirmation import ALPHA, MAX_PAIRS, Trial
-from choicebo_server.formats import wording
+from choicebo_server.formats import blind_test, wording
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.numbers import format_number
 from choicebo_server.formats.wording import chance, counted, listed, with_unit
 
 # The most digits of an expected reading. A wide interval gets fewer.
 READING_DIGITS = 4
+CPK_PLACES = 2
+# Less scrap than this is past what a study's few parts can show.
+LEAST_SCRAP = 0.0001
 # The digits of a window's width that its ends are given to.
 WINDOW_DIGITS = 2
 # More names of judges who agree would not leave the verdict on one page.
@@ -27,6 +29,7 @@ _TITLES = {
     "expect": "What to expect",
     "estimate": "How sure it is, by the model",
     "test": "What the blind test shows",
+    "other tests": "Other blind tests of this study",
     "next": "Next step",
 }
 _CLAIMS = {
@@ -36,10 +39,6 @@ _CLAIMS = {
     pb.WINDOW_CLAIM_WITHIN_LIMITS: "keep the gauges' limits",
     pb.WINDOW_CLAIM_RUNS: "are unlikely to fail",
 }
-_NO_WORSE = (
-    'In this test, "no worse" means winning more than one blind pair in four against today\'s '
-    "recipe, where an equal recipe wins two. So a slightly worse recipe can pass."
-)
 
 
 class Section(NamedTuple):
@@ -73,7 +72,8 @@ def verdict(
         _recipe(study, conclusion),
         _expectations(study, conclusion),
         Section("estimate", tuple(_estimates(study, conclusion, who))),
-        Section("test", tuple(_blind_test(study, conclusion))),
+        Section("test", tuple(blind_test.account(study, conclusion))),
+        Section("other tests", tuple(blind_test.others(study, conclusion))),
         Section("next", (conclusion.advice.reason,)),
     )
     summary = [*_summary(study, conclusion)]
@@ -106,30 +106,22 @@ def dissenters(end: Conclusion) -> list[str]:
     return sorted(name for name, share in end.by_judge.items() if share.high < 0.5)
 
 
-def _is_todays(study: Study, end: Conclusion) -> bool:
-    names = [p.name for p in study.parameters if not p.context]
-    return end.HasField("reference") and all(
-        end.settings[name] == end.reference.settings[name] for name in names
-    )
-
-
-def _tests_no_worse(study: Study, end: Conclusion) -> bool:
-    return end.confirmation.test == "no_worse" if end.confirmation.test else bool(study.favour)
-
-
-def _pairs(end: Conclusion) -> int:
-    return end.confirmation.wins + end.confirmation.ties + end.confirmation.losses
-
-
 def _headline(study: Study, end: Conclusion) -> str:
-    claim = "no worse" if _tests_no_worse(study, end) else "better"
+    tally, claim = end.confirmation, blind_test.claim(study, end.confirmation)
+    if tally.contradicted:
+        return "Keep today's recipe: later pairs contradict the blind test that confirmed this one"
     if end.status == pb.CONCLUSION_STATUS_CONFIRMED:
         return f"Confirmed: judges find this recipe {claim} than today's"
-    if end.status == pb.CONCLUSION_STATUS_NO_BETTER:
-        return f"Keep today's recipe: the blind test did not show that this one is {claim}"
-    if _is_todays(study, end):
+    if tally.status == pb.CONCLUSION_STATUS_NO_BETTER:
+        return "Keep today's recipe: the new one failed its blind test"
+    if tally.status == pb.CONCLUSION_STATUS_UNPROVEN:
+        return f"Unproven: keep today's recipe until this one is shown to be {claim}"
+    if not end.is_reference:
+        return "The best recipe so far, not yet confirmed"
+    if end.status == pb.CONCLUSION_STATUS_PROVISIONAL:
         return "Today's recipe is still the best known"
-    return "The best recipe so far, not yet confirmed"
+    so_far = " so far" if end.status == pb.CONCLUSION_STATUS_UNPROVEN else ""
+    return f"Nothing better than today's was found{so_far}"
 
 
 def _summary(study: Study, end: Conclusion) -> Iterator[str]:
@@ -137,15 +129,19 @@ def _summary(study: Study, end: Conclusion) -> Iterator[str]:
         yield f"The judges disagree: {len(against)} of {len(end.by_judge)} would keep today's."
     for gauge in study.objectives:
         known = gauge.name in end.readings and gauge.name in end.reference_readings
-        if gauge.goal and known and not _is_todays(study, end):
+        if _is_sought(gauge) and known and not end.is_reference:
             yield _change(gauge, end.readings[gauge.name], end.reference_readings[gauge.name])
     if not end.HasField("candidate"):
         yield "No part has been made with these settings yet."
-    elif not end.candidate.role and not _is_todays(study, end):  # a test's parts stay blind
+    elif not end.candidate.role and not end.is_reference:  # a test's parts stay blind
         yield f"It is the recipe of part {end.candidate.label}."
     cost = f"{counted(end.parts, 'part')} and {counted(end.answers, 'answer')}"
-    tested = ", the blind test's included" if _pairs(end) else ""
+    tested = ", the blind test's included" if blind_test.pairs(end.confirmation) else ""
     yield f"The study has used {cost}{tested}."
+
+
+def _is_sought(gauge: Objective) -> bool:
+    return bool(gauge.goal) or gauge.HasField("target")
 
 
 def _change(gauge: Objective, new: Interval, old: Interval) -> str:
@@ -162,7 +158,7 @@ def _change(gauge: Objective, new: Interval, old: Interval) -> str:
 
 
 def _recipe(study: Study, end: Conclusion) -> Section:
-    beside = end.HasField("reference") and not _is_todays(study, end)
+    beside = end.HasField("reference") and not end.is_reference
     rows = [
         (
             with_unit(p.name, p.unit),
@@ -198,6 +194,8 @@ def _range(name: str, end: Conclusion) -> tuple[float, float]:
 
 def _window(study: Study, end: Conclusion) -> Iterator[str]:
     if not end.window:
+        if any(not (p.context or p.HasField("categories")) for p in study.parameters):
+            yield "The data do not support a window yet, so hold the settings as they are."
         return
     if claims := [_CLAIMS[claim] for claim in end.window_claims if claim in _CLAIMS]:
         yield (
@@ -209,7 +207,7 @@ def _window(study: Study, end: Conclusion) -> Iterator[str]:
             yield f"However they drift, this must still hold: {words}."
     if edges := [*_at_an_end(study, end)]:
         yield f"For {listed(edges)}, the recipe is at an end of the window, with no room beyond it."
-    if study.favour and not _is_todays(study, end):
+    if study.favour and not end.is_reference:
         yield f"The window makes no promise about {study.favour}, which drifts too."
     if end.short_of_data:
         yield (
@@ -230,11 +228,17 @@ def _expectations(study: Study, end: Conclusion) -> Section:
         new, old = end.readings.get(gauge.name), end.reference_readings.get(gauge.name)
         if new is not None:
             places = _places(new, old or new)
-            today = "" if old is None or _is_todays(study, end) else _reading(old, places)
+            today = "" if old is None or end.is_reference else _reading(old, places)
             name = with_unit(gauge.name, gauge.unit)
             rows.append((name, _reading(new, places), today, wording.aim_of(gauge)))
+    rows += _capability(study, end)
     measured = any(not gauge.formula and gauge.name in end.readings for gauge in study.objectives)
     notes = ["Readings are averages over many parts, with their 95% ranges."] if measured else []
+    if end.HasField("scrap"):
+        notes.append(
+            "Scrap is the share of fresh parts that break a limit. Cpk is the distance from the "
+            "average to the nearer limit, over three standard deviations."
+        )
     if study.favour and not end.HasField("reference"):
         standard = (
             "are acceptable"
@@ -258,8 +262,30 @@ def _expectations(study: Study, end: Conclusion) -> Section:
     return _table("expect", tuple(notes), ("gauge", "this recipe", "today's", "aim"), rows)
 
 
+def _capability(study: Study, end: Conclusion) -> Iterator[tuple[str, str, str, str]]:
+    """The rows of scrap and of each gauge's Cpk."""
+    if end.HasField("scrap"):
+        beside = end.HasField("reference_scrap") and not end.is_reference
+        aim = f"at most {100 * study.options.max_scrap:g}%"
+        yield "scrap", _scrap(end.scrap), _scrap(end.reference_scrap) if beside else "", aim
+    for name in (gauge.name for gauge in study.objectives if gauge.name in end.cpk):
+        beside = name in end.reference_cpk and not end.is_reference
+        today = _reading(end.reference_cpk[name], CPK_PLACES) if beside else ""
+        yield f"Cpk of {name}", _reading(end.cpk[name], CPK_PLACES), today, ""
+
+
+def _scrap(scrap: Interval) -> str:
+    def percent(share: float) -> str:
+        return f"{format_number(float(f'{round(100 * share, 2):.2g}'))}%"
+
+    if scrap.high < LEAST_SCRAP:
+        return f"under {percent(LEAST_SCRAP)}"
+    mean, low, high = map(percent, (scrap.mean, scrap.low, scrap.high))
+    return mean if low == high else f"{mean} ({low} to {high})"
+
+
 def _estimates(study: Study, end: Conclusion, who: str) -> Iterator[str]:
-    if not end.HasField("beats_reference") or _is_todays(study, end):
+    if not end.HasField("beats_reference") or end.is_reference:
         return
     mean, span = chance(end.beats_reference.mean), wording.between(end.beats_reference)
     doubt = "" if span == mean else f" (95% range: {span})"
@@ -276,48 +302,6 @@ def _estimates(study: Study, end: Conclusion, who: str) -> Iterator[str]:
             if len(judges) > JUDGES_NAMED:
                 judges[JUDGES_NAMED - 1 :] = [f"{len(judges) - JUDGES_NAMED + 1} others"]
             yield f"{words.capitalize()}: {listed(judges)}."
-
-
-def _blind_test(study: Study, end: Conclusion) -> Iterator[str]:
-    if not end.HasField("reference"):
-        yield "None is possible until a part is named as the reference: today's recipe."
-        return
-    no_worse, tally, pairs = _tests_no_worse(study, end), end.confirmation, _pairs(end)
-    if pairs:
-        yield (
-            f"In {counted(pairs, 'blind pair')} of fresh parts, this recipe won {tally.wins}, "
-            f"tied {tally.ties} and lost {tally.losses}."
-        )
-    elif not _is_todays(study, end):
-        yield "Nothing yet: no pair of fresh parts has been judged. All above is an estimate."
-    else:
-        return
-    unfit = "wins only one pair in four" if no_worse else "is no better"
-    if end.status == pb.CONCLUSION_STATUS_CONFIRMED:
-        yield (
-            f"That passes the test, which uses these pairs alone and no model. A recipe that "
-            f"{unfit} passes at most one time in {1 / ALPHA:.0f}. It tests the recipe, not the "
-            "window."
-        )
-    elif end.status == pb.CONCLUSION_STATUS_NO_BETTER:
-        missed = "an equal recipe" if no_worse else "a small gain"
-        doubt = f" So few pairs can miss {missed}." if tally.wins or tally.ties else ""
-        yield f"That does not pass the test, which is over.{doubt}"
-    elif tally.pairs_needed:
-        waiting = f" Still to be judged: {counted(tally.waiting, 'pair')}." if tally.waiting else ""
-        needed = counted(tally.pairs_needed, "more win" if pairs else "win")
-        yield (
-            f"The test is not over. To pass, it needs at least {needed}. It can take up to "
-            f"{MAX_PAIRS} pairs in all, and a few losses in a row end it sooner.{waiting}"
-        )
-    else:
-        fewest = Trial({}, "no_worse" if no_worse else "better").tally().pairs_needed
-        yield (
-            f"To pass takes {fewest} pairs in all, which is {2 * fewest} parts, if this recipe "
-            f"wins every one. A close result can take up to {MAX_PAIRS} pairs."
-        )
-    if no_worse:
-        yield _NO_WORSE
 
 
 def _table(

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from choicebo.v1.study_pb2 import Study
 from choicebo_server import limits
 from choicebo_server.errors import Reason, Refusal
+from choicebo_server.log.checkpoints import Stored
 from choicebo_server.log.deletions import record_deletion, recorded_deletion
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import Receipt, new_event, unseal
@@ -53,14 +54,17 @@ class Journal:
 
     def snapshot(self, name: str, state: State) -> Snapshot:
         """A copy of `state`, with the checkpoint if it is the one that the log vouches for."""
+        return state.snapshot(self.checkpoint(name, state.checkpoints.newest))
+
+    def checkpoint(self, name: str, stored: Stored | None) -> bytes:
         blob = b""
-        if stored := state.checkpoints.newest:
+        if stored:
             blob = self._store.blob(name, stored.blob) or b""
             if sha256(blob).digest() != stored.digest:
                 # An Ask on another replica can also have replaced it just now.
                 logger.info("ignoring a checkpoint that is not the log's", extra={"study": name})
                 blob = b""
-        return state.snapshot(blob)
+        return blob
 
     def first_reply(self, name: str, receipt: Receipt, deadline: float | None) -> Message | None:
         """What this request returned before, if it is a repeat."""

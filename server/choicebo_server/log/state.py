@@ -14,7 +14,7 @@ from choicebo.v1.choice_pb2 import (
     Mark,
 )
 from choicebo.v1.study_pb2 import Study, StudyCounts
-from choicebo_server.log.checkpoints import Checkpoints
+from choicebo_server.log.checkpoints import Checkpoints, Stored
 from choicebo_server.log.judges import Judges
 from choicebo_server.log.table import Table
 from choicebo_server.log.v1.log_pb2 import Event, Recipes
@@ -83,6 +83,8 @@ class State(Summary):
         self.batches: set[str] = set()  # every one that a part has had
         self.last_batch: tuple[str, ...] = ()  # candidate ids
         self.checkpoints = Checkpoints(self.choices, self.marks)
+        # The definition and the checkpoint, as they were when the last data came.
+        self.before_updates: tuple[Study, Stored | None] = (self.definition, None)
         self.last_id = ""
         self.last_ask_id = ""
         self.last_voiding_id = ""  # of an event after which a running fit is no checkpoint
@@ -106,6 +108,9 @@ class State(Summary):
             self.earlier = {name: held[name] for name in self.definition.learn_from}
         if event.request_id:
             self.requests[event.request_id] = position
+        brings_news = event.candidates or event.choices or event.marks or event.checkpoint_digest
+        if brings_news or event.HasField("catalogue"):
+            self.before_updates = (self.definition, self.checkpoints.newest)
         self.last_id = event.id
 
     def weight(self) -> int:
@@ -135,6 +140,7 @@ class State(Summary):
             batches=frozenset(self.batches),
             last_batch=self.last_batch,
             judges=frozenset(self.answers_by_judge),
+            before_updates=self.before_updates,
         )
 
     def _put_records(self, event: Event) -> None:
@@ -215,6 +221,7 @@ class Snapshot:
     batches: frozenset[str]
     last_batch: tuple[str, ...]
     judges: frozenset[str]
+    before_updates: tuple[Study, Stored | None]
 
     @property
     def answers(self) -> int:

@@ -3,7 +3,6 @@ from google.protobuf.json_format import ParseDict
 
 from choicebo.v1.insight_pb2 import Conclusion
 from choicebo.v1.study_pb2 import Study
-from choicebo_engine.conclusions.confirmation import HYPOTHESES
 from choicebo_server.formats.verdict import verdict
 from choicebo_server.formats.wording import chance
 
@@ -15,6 +14,7 @@ STUDY = {
     ],
     "constraints": [{"coefficients": {"flour": 1, "sugar": 1}, "equals": 100}],
     "objectives": [{"name": "cost", "unit": "p/kg", "goal": "GOAL_MINIMIZE"}],
+    "options": {"max_scrap": 0.01, "margin": 0.4},
 }
 NEW, TODAYS = {"flour": 61.5, "sugar": 38.5, "fat": "oil"}, {"flour": 55, "sugar": 45, "fat": "oil"}
 END = {
@@ -79,13 +79,12 @@ def test_a_chance_never_reads_as_a_certainty(probability, words):
 
 
 def test_with_favour_it_gives_the_saving_and_says_what_no_worse_means():
-    tally = {"test": "no_worse", "wins": 5, "ties": 2, "losses": 3}
+    tally = {"test": "no_worse", "wins": 5, "ties": 2, "losses": 3, "margin": 0.3}
     words = text(page("cost", status="CONCLUSION_STATUS_CONFIRMED", confirmation=tally))
     assert words.startswith("Confirmed: judges find this recipe no worse than today's")
     assert "cost is expected to be 13.8 p/kg (14%) lower than today's." in words
     assert "In 10 blind pairs of fresh parts, this recipe won 5, tied 2 and lost 3." in words
-    assert "more than one blind pair in four" in words
-    assert HYPOTHESES["no_worse"][0] == 1 / 4
+    assert "more than 30% of blind pairs" in words
 
 
 def test_a_gauge_that_is_not_favoured_is_reported_but_not_called_the_aim():
@@ -101,13 +100,70 @@ def test_the_price_of_a_confirmation_is_given_before_it_starts(favour, fewest):
     assert fewest in text(page(favour))
 
 
-def test_a_failed_test_overrules_the_model_in_the_headline():
-    tally = {"test": "better", "wins": 1, "losses": 4}
-    shown = page(status="CONCLUSION_STATUS_NO_BETTER", confirmation=tally)
+def ended(status, **tally):
+    status = f"CONCLUSION_STATUS_{status}"
+    tally = {"test": "better", "status": status, "settings": NEW, "wins": 9, "losses": 4} | tally
+    return {"status": status, "confirmation": tally}
+
+
+def topic(shown, name):
+    return next(section for section in shown.sections if section.topic == name)
+
+
+def test_after_a_failed_test_it_leads_with_todays_recipe():
+    shown = page(settings=TODAYS, is_reference=True, **ended("NO_BETTER"))
     assert shown.headline.startswith("Keep today's recipe")
-    assert "can miss a small gain" in text(shown)
-    routed = page(status="CONCLUSION_STATUS_NO_BETTER", confirmation=tally | {"wins": 0})
-    assert "can miss" not in text(routed)
+    assert topic(shown, "recipe").rows[0][:2] == ("flour (%)", "55")
+    assert "estimate" not in {section.topic for section in shown.sections}
+    assert "flour 61.5" in topic(shown, "test").paragraphs[0]
+
+
+def test_an_unproven_test_says_what_was_seen():
+    shown = page(**ended("UNPROVEN", share=9 / 13))
+    assert shown.headline.startswith("Unproven")
+    assert "won 9, tied 0 and lost 4. It got 69%" in text(shown)
+
+
+@pytest.mark.parametrize("status", ["NO_BETTER", "UNPROVEN"])
+def test_finding_nothing_better_is_an_ordinary_result(status):
+    shown = page(settings=TODAYS, is_reference=True, status=f"CONCLUSION_STATUS_{status}")
+    assert shown.headline.startswith("Nothing better than today's was found")
+
+
+def test_a_confirmation_that_later_pairs_contradict_is_not_the_headline():
+    shown = page(**ended("CONFIRMED", wins=8, losses=22, late=22, contradicted=True))
+    assert shown.headline.startswith("Keep today's recipe")
+    assert "won 8, tied 0 and lost 22" in text(shown)
+
+
+@pytest.mark.parametrize(
+    "change", ["replaced", "forfeited", "corrected", "disputed", "cut_short", "late"]
+)
+def test_each_change_to_a_test_and_each_other_test_is_disclosed(change):
+    changed = ended("CONFIRMED", **{change: 7})
+    assert topic(page(**changed), "test").paragraphs[-1].endswith(": 7 pairs.")
+    other = changed["confirmation"] | {"reference_settings": TODAYS}
+    [listed, _] = topic(page(other_tests=[other]), "other tests").paragraphs
+    assert all(words in listed for words in ("flour 61.5", "won 9", ": 7 pairs."))
+
+
+def test_scrap_and_cpk_stand_beside_todays():
+    study = ParseDict(STUDY, Study())
+    study.objectives[0].at_most = 96
+    figures = {
+        "scrap": {"mean": 0.00001, "high": 0.00005},
+        "reference_scrap": {"mean": 0.1234, "low": 0.0031, "high": 1},
+        "cpk": {"cost": {"mean": 1.514, "low": 1.3, "high": 1.8}},
+        "reference_cpk": {"cost": {"mean": 0.4, "low": 0.1, "high": 0.9}},
+    }
+    assert topic(verdict(study, ParseDict(END | figures, Conclusion())), "expect").rows[1:] == (
+        ("scrap", "under 0.01%", "12% (0.31% to 100%)", "at most 1%"),
+        ("Cpk of cost", "1.51 (1.30 to 1.80)", "0.40 (0.10 to 0.90)", ""),
+    )
+
+
+def test_no_window_is_shown_where_there_is_none():
+    assert topic(page(window={}), "recipe").headings == ("setting", "this recipe", "today's")
 
 
 def test_a_test_under_way_says_what_it_still_needs():
@@ -119,7 +175,7 @@ def test_a_test_under_way_says_what_it_still_needs():
 
 
 def test_todays_recipe_is_not_compared_with_itself():
-    shown = page("cost", settings=TODAYS, window={})
+    shown = page("cost", settings=TODAYS, is_reference=True, window={})
     assert shown.headline == "Today's recipe is still the best known"
     assert shown.sections[0].headings == ("setting", "this recipe")
     assert "blind" not in text(shown)

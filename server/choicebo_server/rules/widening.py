@@ -1,0 +1,26 @@
+"""A confirmed conclusion stays as it is when a range is widened, until there are new data.
+
+The ranges frame the model's prior, so a fit under wider ones would move the window.
+"""
+
+from choicebo.v1.study_pb2 import Study
+
+# These have no bearing on a conclusion.
+_ASIDE = ("etag", "note", "paused", "layout")
+
+
+def is_only_wider(old: Study, new: Study) -> bool:
+    before, after = Study(), Study()
+    before.CopyFrom(old)
+    after.CopyFrom(new)
+    for name in _ASIDE:
+        before.ClearField(name)
+        after.ClearField(name)
+    if before == after:
+        return False
+    for was, now in zip(before.parameters, after.parameters, strict=False):
+        for kind in ("float_range", "int_range"):
+            narrow, wide = getattr(was, kind), getattr(now, kind)
+            if now.HasField(kind) and wide.low <= narrow.low and narrow.high <= wide.high:
+                wide.low, wide.high = narrow.low, narrow.high
+    return before == after
