@@ -75,3 +75,13 @@ def test_a_stored_study_goes_on(release, tmp_path):
         made = len(study.candidates())
         [part] = study.ask(context={"lot": "A"}).candidates
         assert part.label == str(made + 1)
+
+
+def test_pairs_that_an_earlier_release_stored_are_scored_on_their_terms_at_the_time(tmp_path):
+    release = next(each for each in RELEASES if each.name == "0.2.0")
+    with serving(release, tmp_path) as server, choicebo.connect(server.address) as client:
+        study = client.study("lids")
+        tally, parts = study.conclude().confirmation, study.candidates()
+    assert (tally.test, tally.status) == ("better", "confirmed")
+    assert (tally.wins, tally.losses, tally.replaced, tally.waiting) == (8, 0, 1, 1)
+    assert [part.batch for part in parts] == [""] * 4 + ["ask:5"] * 20

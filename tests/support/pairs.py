@@ -56,3 +56,26 @@ def tally_of(replica):
     """Of the study's only test. It needs no fit."""
     [trial] = trials(replica.engine_study())
     return trial.tally()
+
+
+def exported_and_imported(source, target):
+    """Copies the study into `target`, an empty replica, by the records that an export holds."""
+    study = source.get_study().study
+    parts = source.list_candidates(page_size=1000).candidates
+    kept = ("settings", "status", "role", "proposed_settings", "batch", "pairing")
+    history = {
+        "reference": study.reference_id,
+        "candidates": [
+            {"source_id": part.id}
+            | {f.name: value for f, value in part.ListFields() if f.name in kept}
+            for part in parts
+        ],
+        "choices": [
+            {"source_id": c.id, "shown": c.shown_ids, "judge": c.judge, "status": c.status}
+            | ({"ranked": c.ranked} if c.ranked else {"chosen": c.chosen_ids})
+            for c in source.list_choices(page_size=1000).choices
+        ],
+    }
+    study.ClearField("reference_id")
+    target.create_study(study=study, history=history)
+    return target

@@ -11,7 +11,7 @@ CandidateStatus = Literal["pending", "made", "failed", "abandoned", "discarded"]
 ComparisonStatus = Literal["open", "answered", "skipped", "closed"]
 ChoiceStatus = Literal["active", "skipped", "retracted"]
 CandidateRole = Literal["challenger", "control"]
-PairFate = Literal["spoilt", "forfeited"]
+PairFate = Literal["spoilt", "forfeited", "closed"]
 Question = Literal["choose", "rank"]
 
 

@@ -49,9 +49,9 @@ def pairs(snapshot: Snapshot, space: Space) -> Iterator[Pair]:
             space.clean(settings(part.proposed_settings or part.settings))
             for part in (ours, theirs)
         )
-        fate = _FATES.get(ours.pairing.fate or theirs.pairing.fate)
+        fate = _FATES.get(stored := ours.pairing.fate or theirs.pairing.fate)
         is_judged = any(response.share is not None for response in responses[shown])
-        if not (fate or is_judged) and ours.status == pb.CANDIDATE_STATUS_FAILED:
+        if not (stored or is_judged) and ours.status == pb.CANDIDATE_STATUS_FAILED:
             fate = "forfeited"  # format 2 stores no fate
         yield Pair(
             parts=(table.position(ours.id), table.position(theirs.id)),

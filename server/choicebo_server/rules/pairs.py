@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping
 from choicebo.v1.candidate_pb2 import (
     CANDIDATE_ROLE_CHALLENGER,
     CANDIDATE_STATUS_FAILED,
+    PAIR_FATE_CLOSED,
     PAIR_FATE_FORFEITED,
     PAIR_FATE_SPOILT,
     Candidate,
 )
+from choicebo.v1.choice_pb2 import COMPARISON_STATUS_CLOSED, COMPARISON_STATUS_OPEN
 from choicebo_server import conversion
 from choicebo_server.log.draft import Draft
 from choicebo_server.rules import candidates, comparisons
@@ -32,9 +34,11 @@ def open_all(draft: Draft, added: Mapping[int, Candidate]) -> list[str]:
 def settle_all(draft: Draft, comparison_ids: list[str]) -> None:
     """For new pairs, once the answers that came with them are stored."""
     for comparison_id in comparison_ids:
-        for part in draft.comparisons.get(comparison_id).candidate_ids:
-            fix_fate(draft, draft.candidates.edit(part))
-    comparisons.repair(draft, comparison_ids)
+        comparison = draft.comparisons.edit(comparison_id)
+        for part in map(draft.candidates.edit, comparison.candidate_ids):
+            fix_fate(draft, part)
+            if part.pairing.fate and comparison.status == COMPARISON_STATUS_OPEN:
+                comparison.status = COMPARISON_STATUS_CLOSED
 
 
 def comparison_of(draft: Draft, shown: Iterable[str]) -> str:
@@ -50,13 +54,17 @@ def fix_fate(draft: Draft, part: Candidate) -> None:
     """
     if not (comparison_id := draft.pairs.get(part.id)):
         return
-    both = map(draft.candidates.get, draft.comparisons.get(comparison_id).candidate_ids)
-    is_judged = any(choice.chosen_ids for choice in draft.responses(comparison_id))
-    if is_judged or any(each.pairing.fate for each in both):
+    comparison = draft.comparisons.get(comparison_id)
+    if any(draft.candidates.get(each).pairing.fate for each in comparison.candidate_ids):
         return
-    if conversion.is_off_recipe(part, draft.definition):
+    is_unjudged = not any(choice.chosen_ids for choice in draft.responses(comparison_id))
+    if is_unjudged and conversion.is_off_recipe(part, draft.definition):
         part.pairing.fate = PAIR_FATE_SPOILT
-    elif (part.role, part.status) == (CANDIDATE_ROLE_CHALLENGER, CANDIDATE_STATUS_FAILED):
-        part.pairing.fate = PAIR_FATE_FORFEITED
-    elif part.status in candidates.NEVER_MADE:
-        part.pairing.fate = PAIR_FATE_SPOILT
+    elif is_unjudged and part.status in candidates.NEVER_MADE:
+        is_its_own_fault = (part.role, part.status) == (
+            CANDIDATE_ROLE_CHALLENGER,
+            CANDIDATE_STATUS_FAILED,
+        )
+        part.pairing.fate = PAIR_FATE_FORFEITED if is_its_own_fault else PAIR_FATE_SPOILT
+    elif part.status not in candidates.SHOWABLE and comparison.status == COMPARISON_STATUS_OPEN:
+        part.pairing.fate = PAIR_FATE_CLOSED

@@ -95,7 +95,7 @@ def test_a_gauge_that_is_not_favoured_is_reported_but_not_called_the_aim():
     assert "the same as today's" in text(page(readings=END["reference_readings"]))
 
 
-@pytest.mark.parametrize(("favour", "fewest"), [("", "8 pairs in all"), ("cost", "5 pairs in all")])
+@pytest.mark.parametrize(("favour", "fewest"), [("", "8 pairs in all"), ("cost", "6 pairs in all")])
 def test_the_price_of_a_confirmation_is_given_before_it_starts(favour, fewest):
     assert fewest in text(page(favour))
 

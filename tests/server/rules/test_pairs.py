@@ -1,7 +1,7 @@
 """The blind test through the service's calls, with the real engine."""
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import pytest
 
@@ -12,27 +12,26 @@ from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_NO_BETTER as NO_BETTER
 from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_PROVISIONAL as PROVISIONAL
 from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_UNPROVEN as UNPROVEN
 from tests.support.pairs import StoredPair, pairs_in, tally_of
-from tests.support.replica import ABANDONED, ANSWERED, DISCARDED, FAILED, MADE, OPEN, WEIGHT, X
+from tests.support.replica import ABANDONED, ANSWERED, DISCARDED, FAILED, MADE, OPEN, X
 
 LOT = {"name": "lot", "categories": {"values": ["a", "b"]}, "context": True}
 COST = {"name": "cost", "goal": "GOAL_MINIMIZE", "formula": "x"}
+ROUNDS = 3  # of fresh parts, so that no recipe's place can be put down to one part's luck
 
 
 def searched(replica, *, today=1, orders=None, context=(), options=(), **fields):
     """A study in which each judge has often ranked the same recipes, the best first."""
     orders = orders or {"day": (7, 9, 4, today)}
     reference = {"settings": {"x": today, **dict(context)}}
-    study = replica.create(options={"aim": "one", **dict(options)}, reference=reference, **fields)
-    others = sorted({*next(iter(orders.values()))} - {today})
-    new = [{"settings": {"x": x, **dict(context)}} for x in others]
-    added = (part.id for part in replica.add_candidates(candidates=new).candidates)
-    ids = dict(zip(others, added, strict=True)) | {today: study.reference_id}
-    answers = [
-        {"shown_ids": [ids[worse], ids[better]], "ranked": [{"ids": [ids[better]]}], "judge": judge}
-        for judge, order in orders.items()
-        for better, worse in 4 * [*combinations(order, 2)]
-    ]
-    replica.tell(choices=answers)
+    replica.create(options={"aim": "one", **dict(options)}, reference=reference, **fields)
+    recipes = sorted(next(iter(orders.values())))
+    new = [{"settings": {"x": x, **dict(context)}} for x in recipes]
+    for _ in range(ROUNDS):
+        added = (part.id for part in replica.add_candidates(candidates=new).candidates)
+        ids = dict(zip(recipes, added, strict=True))
+        for judge, order in orders.items():
+            for better, worse in combinations(order, 2):
+                replica.rank([ids[worse], ids[better]], [ids[better]], judge=judge)
 
 
 def confirm(replica, count=None, **fields):
@@ -56,7 +55,11 @@ def test_straight_wins_confirm_the_very_recipe_that_was_concluded(replica):
         for pair in pairs_in(replica, asked):
             pair.judge(1)
     after = end_of(replica)
-    assert (after.status, after.settings, after.parts) == (CONFIRMED, before.settings, 20)
+    assert (after.status, after.settings, after.parts) == (
+        CONFIRMED,
+        before.settings,
+        before.parts + 16,
+    )
     assert not confirm(replica, 3)
 
 
@@ -228,10 +231,14 @@ def test_pairs_after_the_end_are_shown_and_can_contradict_it(replica):
 
 def test_a_test_belongs_to_its_context(replica):
     searched(replica, parameters=[X, LOT], context={"lot": "a"})
+    in_b = [{"settings": {"x": x, "lot": "b"}} for x in (7, 1)]
+    for _ in range(6):
+        good, usual = (part.id for part in replica.add_candidates(candidates=in_b).candidates)
+        replica.rank([usual, good], [good], judge="day")
     for pair in confirm(replica, 8, context={"lot": "a"}):
         pair.judge(1)
     there = end_of(replica, context={"lot": "b"})
-    assert there.status != CONFIRMED
+    assert there.status == PROVISIONAL
     assert [test.status for test in there.other_tests] == [CONFIRMED]
     assert len(confirm(replica, context={"lot": "b"})) == 5
     assert end_of(replica, context={"lot": "a"}).status == CONFIRMED
@@ -264,7 +271,7 @@ def test_a_test_holds_only_the_conclusion_that_it_was_asked_for(replica):
 
 
 def test_widening_a_range_leaves_a_confirmed_window_until_there_are_new_data(replica):
-    searched(replica, objectives=[WEIGHT])
+    searched(replica)
     for pair in confirm(replica, 8):
         pair.judge(1)
     before = end_of(replica)
@@ -299,3 +306,16 @@ def test_the_serving_order_is_balanced_over_the_judges(replica):
             StoredPair(replica, shown, pair.ours, pair.theirs).judge(1, judge)
         both = zip(pair.comparison.candidate_ids, pair.comparison.labels, strict=True)
         assert served_first == dict.fromkeys(both, 3)
+
+
+def test_a_confirmation_keeps_a_largest_move_and_can_be_imported_again(replica):
+    searched(replica, parameters=[{**X, "max_move": 4}])
+    asked = replica.ask(confirm=True, count=2)
+    xs = [9, *(part.settings["x"] for part in asked.candidates)]
+    assert max(abs(a - b) for a, b in pairwise(xs)) <= 4
+    paired = [part.id for part in asked.candidates if part.role]
+    assert len(paired) == 4 < len(asked.candidates)
+    assert {*paired} == {part for pair in asked.comparisons for part in pair.candidate_ids}
+    replica.create("copy")
+    rows = [{"source_id": p.id, "settings": p.settings, "role": p.role} for p in asked.candidates]
+    assert replica.import_history(study="copy", candidates=rows).added_candidates == len(rows)

@@ -1,21 +1,8 @@
 """Today's recipe, and the confirmation against it."""
 
-from itertools import combinations, pairwise
-
-import pytest
-
 from choicebo.v1.candidate_pb2 import CANDIDATE_ROLE_CHALLENGER as CHALLENGER
 from choicebo.v1.candidate_pb2 import CANDIDATE_ROLE_CONTROL as CONTROL
-from tests.support.replica import ABANDONED, FAILED, WEIGHT, X
-
-
-@pytest.fixture
-def today(replica):
-    """The reference of a study in which x = 7 is clearly the best."""
-    study = replica.create(options={"aim": "one"}, reference={"settings": {"x": 1}})
-    for better, worse in 3 * [*combinations([*replica.add(7, 9, 4), study.reference_id], 2)]:
-        replica.rank([worse, better], [better], judge="day")
-    return study.reference_id
+from tests.support.replica import ABANDONED, FAILED, WEIGHT
 
 
 def test_the_reference_is_a_part_that_was_or_will_be_made(replica):
@@ -70,16 +57,3 @@ def test_added_parts_of_a_confirmation_come_in_pairs(replica):
     with replica.refuses("INVALID_FIELD", "candidates[2].role"):
         replica.add_candidates(candidates=parts)
     assert len(replica.add_candidates(candidates=parts[:2]).candidates) == 2
-
-
-def test_a_confirmation_keeps_a_largest_move_and_can_be_imported_again(replica, today):
-    replica.update(parameters=[{**X, "max_move": 4}])
-    asked = replica.ask(confirm=True, count=2)
-    xs = [1, *(part.settings["x"] for part in asked.candidates)]
-    assert max(abs(a - b) for a, b in pairwise(xs)) <= 4
-    paired = [part.id for part in asked.candidates if part.role]
-    assert len(paired) == 4 < len(asked.candidates)
-    assert {*paired} == {part for pair in asked.comparisons for part in pair.candidate_ids}
-    replica.create("copy")
-    rows = [{"source_id": p.id, "settings": p.settings, "role": p.role} for p in asked.candidates]
-    assert replica.import_history(study="copy", candidates=rows).added_candidates == len(rows)

@@ -29,18 +29,22 @@ class _PairFateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PairFate.Val
     DESCRIPTOR: _descriptor.EnumDescriptor
     PAIR_FATE_UNSPECIFIED: _PairFate.ValueType  # 0
     PAIR_FATE_SPOILT: _PairFate.ValueType  # 1
-    """A part was lost or run with other settings. The pair never counts, and another replaces it."""
+    """Before anyone had judged it, a run gave no part or had other settings. The pair never counts."""
     PAIR_FATE_FORFEITED: _PairFate.ValueType  # 2
-    """The challenger's run failed, so it lost the pair."""
+    """Before anyone had judged it, the challenger's run failed. So it lost the pair."""
+    PAIR_FATE_CLOSED: _PairFate.ValueType  # 3
+    """It lost a part in any other way while it was open. It counts if it has an answer."""
 
 class PairFate(_PairFate, metaclass=_PairFateEnumTypeWrapper):
-    """What a report made of a blind pair that nobody had judged."""
+    """What a report made of a blind pair. No later report changes it."""
 
 PAIR_FATE_UNSPECIFIED: PairFate.ValueType  # 0
 PAIR_FATE_SPOILT: PairFate.ValueType  # 1
-"""A part was lost or run with other settings. The pair never counts, and another replaces it."""
+"""Before anyone had judged it, a run gave no part or had other settings. The pair never counts."""
 PAIR_FATE_FORFEITED: PairFate.ValueType  # 2
-"""The challenger's run failed, so it lost the pair."""
+"""Before anyone had judged it, the challenger's run failed. So it lost the pair."""
+PAIR_FATE_CLOSED: PairFate.ValueType  # 3
+"""It lost a part in any other way while it was open. It counts if it has an answer."""
 Global___PairFate: _TypeAlias = PairFate  # noqa: Y015
 
 class _CandidateRole:
