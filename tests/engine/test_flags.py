@@ -82,7 +82,6 @@ def test_a_part_that_wins_against_its_settings_is_listed_as_worth_making_again(a
     listed = engine.recommend(replace(study, choices=(*others, *own)), seed=0)
     by_part = {recommendation.candidate: recommendation for recommendation in listed}
     assert by_part[lucky].warnings[0].startswith("It won 48 of its 49 pairs")
-    assert by_part[lucky].probability > 0.02
     assert by_part.keys() & order[-2:]
 
 

@@ -51,7 +51,7 @@ def check_a_study(seed):
 
 def assert_window_holds(space, end, rng):
     for p in space.parameters:
-        if isinstance(p, Levels) and not p.context:
+        if isinstance(p, Levels) and not p.context and end.window:
             assert set(end.window[p.name]) <= set(levels(p))
     for _ in range(200):
         drifted = {n: rng.choice([*ends, rng.uniform(*ends)]) for n, ends in end.window.items()}

@@ -52,19 +52,19 @@ def goal_of(
     goal = Goal(belief, _criteria, constraints, RUNS if surrogates.runs else None, _liking, today)
     if not (concluding or study.seeks_one):
         return goal
+    made = belief.at(baseline(study, context)[1])
     if least_pleased:
-        goal = replace(
-            goal, liking=partial(_least_gain, _favourites(today or _made(belief, context)))
-        )
+        goal = replace(goal, liking=partial(_least_gain, _favourites(today or made)))
     if any(g.objective.name == study.favour for g in surrogates.gauges):
-        bars = _bars(goal, context) if surrogates.judge else {}
+        bars = (liking_claims(goal) or {"alike": alike(goal, made)}) if surrogates.judge else {}
         return replace(goal, merit=_favoured, constraints=constraints | bars)
     if not surrogates.judge:
         return goal
     overall = study.marks or any(isinstance(answer, Ranking) for answer in study.choices)
+    liking = goal.liking
     if concluding and not (least_pleased or overall or surrogates.judge.num_outputs == 1):
-        return replace(goal, merit=partial(_on_target, _nearness_to_ideal(_made(belief, context))))
-    return replace(goal, merit=partial(_on_target, goal.liking))
+        liking = _nearness_to_ideal(made)
+    return replace(goal, merit=partial(_on_target, liking, made))
 
 
 def at_least(measure: Measure, bar: Tensor | float) -> Constraint:
@@ -85,14 +85,6 @@ def liking_claims(goal: Goal) -> dict[Claim, Constraint]:
 def alike(goal: Goal, other: Values) -> Constraint:
     """That a recipe is not noticeably worse than the best of `other`."""
     return at_least(goal.liking, goal.liking(other).amax(0) - goal.belief.noticeable)
-
-
-def _bars(goal: Goal, context: Settings) -> dict[Claim, Constraint]:
-    return liking_claims(goal) or {"alike": alike(goal, _made(goal.belief, context))}
-
-
-def _made(belief: Belief, context: Settings) -> Values:
-    return belief.at(baseline(belief.study, context)[1])
 
 
 def _liking(values: Values) -> Tensor:
@@ -123,10 +115,9 @@ def _favoured(values: Values) -> Tensor:
     return sought(values)[values.belief.study.favour or ""][None]
 
 
-def _on_target(liking: Measure, values: Values) -> Tensor:
-    """Liking less Taguchi's loss, which is noticeable a third of the way from a target to a limit.
-
-    A target without limits has the spread of its gauge's readings in their place.
+def _on_target(liking: Measure, made: Values, values: Values) -> Tensor:
+    """Liking less Taguchi's loss, which is the spread of the parts' likings at a third of the way
+    from a target to a limit. A limit counts as no further than the spread of the gauge's readings.
     """
     merit = liking(values)
     for position, gauge in enumerate(values.belief.surrogates.gauges):
@@ -134,7 +125,8 @@ def _on_target(liking: Measure, values: Values) -> Tensor:
             target = gauge.on_scale(gauge.objective.target)
             rooms = [abs(limit - target) for limit in gauge.limits if limit != target]
             misses = 3 * (values.readings[position] - target) / min([*rooms, READING_SPREAD])
-            merit = merit - values.belief.noticeable * misses.square()
+            spread = made.liking.std(0, correction=0).maximum(values.belief.noticeable)
+            merit = merit - spread * misses.square()
     return merit[None]
 
 

@@ -21,6 +21,9 @@ from choicebo_engine.outliers.settings import far_out
 # The weight of what earlier studies expect, as (mean, standard deviation) in amplitudes of the
 # linear trend. A higher mean gains more from a related study, and loses more to any other.
 EARLIER_WEIGHT = (4.0, 2.5)
+# A part's luck has Student's distribution with this many degrees of freedom. Fewer set an odd part
+# aside sooner, and oftener take a narrow peak for one.
+LUCK_FREEDOM = 4.0
 # Added to the diagonal, as a share of it, so that twin recipes keep it positive definite.
 JITTER = 1e-6
 # Settings further than this many spans from the frame's centre count as that far, so that distances

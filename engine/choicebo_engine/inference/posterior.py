@@ -13,7 +13,7 @@ from torch import Tensor
 from choicebo_engine.inference.basis import Basis, Prior, Runs, whiten
 from choicebo_engine.inference.departures import Audience, Departures
 from choicebo_engine.inference.edges import Edges
-from choicebo_engine.inference.kernel import AMPLITUDES, Kernel, Terms
+from choicebo_engine.inference.kernel import AMPLITUDES, LUCK_FREEDOM, Kernel, Terms
 
 
 @dataclass(frozen=True)
@@ -269,5 +269,5 @@ class Posterior:
     def variances(self) -> Terms[Tensor]:
         """Of each term, (restarts, outputs). On inducing points, luck is left to the noise."""
         terms = Terms(*(a[..., 0, 0].square() for a in Kernel.amplitudes(self.state.parameters)))
-        tails = self.state.tails.mean(-1) * (self.basis.inducing is None)
-        return terms._replace(luck=terms.luck * tails)
+        squares = (LUCK_FREEDOM + 1) * self.state.tails.mean(-1) - LUCK_FREEDOM
+        return terms._replace(luck=terms.luck * squares * (self.basis.inducing is None))

@@ -18,7 +18,7 @@ from torch import Tensor
 from choicebo_engine.inference import departures
 from choicebo_engine.inference.basis import Basis
 from choicebo_engine.inference.interface import Likelihood
-from choicebo_engine.inference.kernel import AMPLITUDES, Kernel
+from choicebo_engine.inference.kernel import AMPLITUDES, LUCK_FREEDOM, Kernel
 from choicebo_engine.inference.posterior import Posterior, State
 
 # Samples in one step. More give steadier sites, and cost in proportion.
@@ -39,14 +39,11 @@ KERNEL_EVERY = 2
 SPARSE_KERNEL_STRIDE = 2
 # The most that the log of an output's scale moves in one step.
 SCALE_STEP = 0.15
-# Cold restarts start with log lengthscales this far below the prior's mean. A longer one misses
+# Cold restarts of several utilities start with log lengthscales this far below the prior's mean. A longer one misses
 # a utility that oscillates, and a shorter one lets two swap across the space.
 COLD_SHORTENING = 0.8
 # Departures start at this log scale. From a small one, a judge who differs would seem to slip.
 COLD_DEPARTURE = 0.5
-# A part's luck has Student's distribution with this many degrees of freedom. Fewer set an odd part
-# aside sooner, and oftener take a narrow peak for one.
-LUCK_FREEDOM = 4.0
 # Log parameters stay within this many prior standard deviations, so that Cholesky never fails.
 _PRIOR_REACH = 4.5
 # Samples are taken in batches whose differences hold at most this many numbers, or else in pairs.
@@ -68,7 +65,7 @@ class Problem:
         shape = (restarts, outputs, len(self.likelihood.edges))
         kernel = self.basis.kernel
         parameters = kernel.prior.mean.repeat(restarts, outputs, 1)
-        parameters[..., : len(kernel.low)] -= COLD_SHORTENING * (not kernel.hill)
+        parameters[..., : len(kernel.low)] -= COLD_SHORTENING * (outputs > 1)
         rest = slice(len(kernel.low), -AMPLITUDES)
         parameters[..., rest] += kernel.prior.stddev[rest] * _noise(
             parameters[..., rest], generator

@@ -1,6 +1,7 @@
 """What is believed of a study's values before any part is made."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,12 +11,19 @@ from choicebo_engine.inference.basis import Basis, Runs
 from choicebo_engine.inference.interface import Likelihood
 from choicebo_engine.inference.kernel import Hill, Kernel, Shape, Terms, Trend
 from choicebo_engine.inference.variational import Problem
+from choicebo_engine.likelihood.gauge import GaugeLikelihood
+from choicebo_engine.likelihood.panel import PanelLikelihood
 from choicebo_engine.study import Study
 
-# A criterion of a front, a gauge, or the margin by which runs fail. Its best often lies at an edge.
+# A criterion of a front, or the margin by which runs fail. Its best often lies at an edge.
 PLAIN = Shape(
     Terms(hill=1, linear=4.5, quadratic=4.5, rough=4.5, batch=0.3, drift=0.3, luck=0.3),
     lengthscale=0.5,
+)
+# A gauge, on the scale of `likelihood.gauge`. Its scatter starts large, since a rough term that has
+# once taken the scatter for its own does not give it back.
+GAUGE = Shape(
+    Terms(hill=1, linear=6, quadratic=3, rough=3, batch=1, drift=1.5, luck=1.5), lengthscale=0.5
 )
 # Overall liking, when one recipe is sought. Most settings do harm at both ends, and a fault often
 # depends on a ratio of settings, so it is a hill with ridges.
@@ -29,24 +37,20 @@ LIKING = Shape(
 SUMMIT_DOUBT = 0.2
 
 
-def liking_kernel(study: Study, points: Tensor) -> Kernel:
+def kernel_for(study: Study, points: Tensor, likelihood: type[Likelihood]) -> Kernel:
     """Without a reference, the summit is expected in the middle of the ranges."""
-    if not study.seeks_one:
-        return plain_kernel(study, points)
+    around = partial(
+        Kernel.around, points, family=study.options.kernel, inputs=len(study.space.parameters)
+    )
+    if likelihood is not PanelLikelihood or not study.seeks_one:
+        return around(GAUGE if likelihood is GaugeLikelihood else PLAIN)
     parameters = (study.space.parameters[position] for position in study.space.columns)
     sloped = torch.tensor([p.ordered and not p.context for p in parameters])
     summit = torch.full(sloped.shape, 0.5, dtype=torch.float64)
     if study.reference is not None:
         today = torch.from_numpy(study.space.encode([study.candidates[study.reference].settings]))
         summit = summit.lerp(today[0].clamp(0, 1), 1.0)
-    return replace(
-        plain_kernel(study, points), shape=LIKING, hill=Hill(summit, SUMMIT_DOUBT, sloped)
-    )
-
-
-def plain_kernel(study: Study, points: Tensor) -> Kernel:
-    inputs = len(study.space.parameters)
-    return Kernel.around(points, PLAIN, family=study.options.kernel, inputs=inputs)
+    return around(LIKING, hill=Hill(summit, SUMMIT_DOUBT, sloped))
 
 
 def problem_for(
@@ -54,13 +58,12 @@ def problem_for(
     points: Tensor,
     likelihood: Likelihood,
     *,
-    judged: bool = False,
     sparse: bool | None = None,
     earlier: Trend | None = None,
 ) -> Problem:
     """`points` are the encoded settings of all the study's candidates."""
     parts = likelihood.edges.parts
-    kernel = (liking_kernel if judged else plain_kernel)(study, points[parts])
+    kernel = kernel_for(study, points[parts], type(likelihood))
     runs = runs_of(study, parts.tolist())
     basis = Basis.over(replace(kernel, earlier=earlier), points[parts], runs, sparse=sparse)
     return Problem(likelihood, basis)

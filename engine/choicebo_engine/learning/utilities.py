@@ -18,7 +18,7 @@ from choicebo_engine.inference.kernel import Trend
 from choicebo_engine.inference.variational import Problem, fit
 from choicebo_engine.learning.care import with_random_judges
 from choicebo_engine.learning.checkpoint import Checkpoint, WarmStart, digest
-from choicebo_engine.learning.priors import liking_kernel, problem_for
+from choicebo_engine.learning.priors import kernel_for, problem_for
 from choicebo_engine.learning.restarts import (
     COLD_RESTARTS,
     REVIEW_RESTARTS,
@@ -63,7 +63,7 @@ def learn(
     """The model of this study's judges alone. `sparse` overrides the engine's choice of basis."""
     points = torch.from_numpy(study.points())
     if not study.is_judged():
-        kernel = liking_kernel(study, points[:0])
+        kernel = kernel_for(study, points[:0], PanelLikelihood)
         return ChoiceGP.prior(study.space, kernel, fixed_utilities(study) or INITIAL_UTILITIES)
     return fit_utilities(study, points, Checkpoint.read(checkpoint, study), seed, sparse=sparse)[0]
 
@@ -141,7 +141,7 @@ def _panel_problem(
     tastes = _TASTE_NUMBERS // (trends * max(trends, len(points)))
     judges = Roster.of(study.training_choices(), marks, tastes=tastes)
     likelihood = PanelLikelihood.of(answers, marks, span=high - low, judges=judges)
-    return problem_for(study, points, likelihood, judged=True, sparse=sparse, earlier=earlier)
+    return problem_for(study, points, likelihood, sparse=sparse, earlier=earlier)
 
 
 def comparable(problem: Problem) -> Problem:

@@ -15,7 +15,6 @@ from choicebo_engine import (
     NoConclusionError,
     Objective,
     Options,
-    Role,
     Space,
     Status,
     Study,
@@ -104,30 +103,6 @@ def test_the_reference_stays_on_a_small_bench():
     assert any(0 in answer.shown for answer in study.choices[-6:])
 
 
-@pytest.mark.parametrize(
-    ("liking", "status", "pairs"), [(hill, "confirmed", 8), (lambda s: -hill(s), "no_better", 3)]
-)
-def test_a_confirmation_holds_its_recipe_and_ends_by_its_own_answers(found, liking, status, pairs):
-    study, checkpoint = found
-    done, checkpoint = run(study, liking, 3, answer=ranked, checkpoint=checkpoint, confirm=True)
-    fresh, end = done.candidates[len(study.candidates) :], conclude(done, checkpoint)
-    assert (end.status, len(fresh), end.advice.confirm) == (status, 2 * pairs, False)
-    assert all(p.settings == (TODAY if p.role is Role.CONTROL else end.settings) for p in fresh)
-    assert done.candidates[end.candidate].settings == end.settings
-    assert not any("not yet sure" in warning for warning in end.warnings)
-    spent = conclude(replace(done, options=replace(ONE, budget=10)), checkpoint).advice
-    assert ("failed its blind test" in spent.reason) == (status == "no_better")
-    later = engine.ask(done, seed=0, checkpoint=checkpoint).comparisons
-    assert all(i < len(study.candidates) or i == len(done.candidates) for s in later for i in s)
-
-
-def test_a_confirmation_asks_for_the_very_recipe_that_was_concluded_in_either_order(found):
-    study, checkpoint = found
-    asked = engine.ask(study, count=12, confirm=True, seed=0, checkpoint=checkpoint)
-    assert asked.settings[asked.roles.index(Role.CHALLENGER)] == conclude(*found).settings
-    assert set(asked.roles[::2]) == {Role.CHALLENGER, Role.CONTROL}
-
-
 def test_there_is_no_conclusion_before_a_part_is_judged_and_no_confirmation_without_a_reference(
     found,
 ):
@@ -179,13 +154,6 @@ def test_the_recipe_and_its_window_keep_a_gauges_limit_and_keep_away_from_failed
     assert 0.45 < end.settings["x0"] <= 0.6
     assert 0.44 <= end.settings["x1"] < 0.55
     assert np.mean([p["x0"] <= 0.6 and p["x1"] >= 0.44 for p in points_of(end.window)]) >= 0.9
-
-
-def test_a_limit_that_nothing_keeps_is_the_stated_reason():
-    study = random_study(hill, answer=ranked, aim="one")
-    parts = tuple(costed(part.settings) for part in study.candidates)
-    with pytest.raises(NoConclusionError, match="limits"):
-        conclude(replace(study, candidates=parts, objectives=(Objective("cost", at_most=2),)))
 
 
 def test_the_window_of_a_mixture_keeps_its_constraints_and_whole_numbers():

@@ -95,7 +95,7 @@ def test_the_kernels_closed_form_gradient_is_autograds(sparse):
         basis = replace(basis, inducing=basis.inducing[::2])
     state = problem.cold_state(2, 2, seeded())
     parameters = state.parameters.requires_grad_()
-    prior = basis.prior(parameters)
+    prior = basis.prior(parameters, state.tails)
     by_covariances = Posterior.of(basis, edges, state, prior).gradient_by_covariances()
     [closed] = torch.autograd.grad(prior.covariances, parameters, by_covariances, retain_graph=True)
 

@@ -49,7 +49,7 @@ def test_a_formula_is_favoured_without_readings_or_uncertainty():
     reading = end.readings["cost"]
     assert [reading.low, reading.high] == pytest.approx([2 + sum(end.settings.values())] * 2)
     assert reading.mean < 2.75  # today's costs 3.3, and the cheapest that is no worse 2.5
-    assert hill(end.settings) >= hill(today.settings)
+    assert hill(end.settings) >= 1.05 * hill(today.settings)
 
 
 def test_one_mistyped_setting_leaves_the_accuracy_as_it_was():

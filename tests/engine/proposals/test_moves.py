@@ -42,13 +42,13 @@ def known(*last):
 @pytest.mark.parametrize(
     ("last", "start"),
     [
-        (part(0.9, 0.9, added=True), 0),
+        (part(0.9, 0.9, added=True), 2),
         (part(0.9, 0.9), 2),
         (part(0.9, 0.9, Status.PENDING), 2),
-        (part(0.9, 0.9, Status.ABANDONED), 0),
+        (part(0.9, 0.9, Status.ABANDONED), 1),
     ],
 )
-def test_a_batch_starts_from_the_reference_until_an_ask_has_given_a_run(last, start):
+def test_a_batch_starts_from_the_last_run_whoever_gave_it(last, start):
     parts = (part(0.1, 0.1, added=True), part(0.5, 0.5, added=True), last)
     proposal = ask(Study(SPACE, parts, reference=0), count=5, seed=0)
     assert len(proposal.settings) == 5
