@@ -2,7 +2,7 @@
 
 The formulas follow a troubleshooting chart in direction, not in measured size. Every setting does
 harm at both ends of its range. Heat and pressure give a good surface but a poor shape, so the best
-recipe is a compromise.
+recipe is a compromise. As in a plant, no two parts are alike, and no two days.
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,6 +25,9 @@ PARAMETERS = (
 TODAYS_RECIPE = {"melt": 230, "mould": 45, "speed": 60, "hold": 400, "cooling": 18}
 # The judge misreads a part's quality by about this many points, so close calls go either way.
 JUDGE_NOISE = 2.0
+# Parts of one recipe and one day differ by about this many points, and whole days by this many.
+SCATTER = 2.5
+DAY_SHIFT = 4.0
 # The judge accepts a part that looks at least this good.
 ACCEPTABLE = 65
 
@@ -66,13 +69,24 @@ def quality(points: Array) -> Array:
     return overall
 
 
-def look_at(parts: Sequence[choicebo.Candidate], rng: np.random.Generator) -> Array:
-    """The quality of each part, as the judge sees it this time."""
-    return rng.normal(quality(scores([part.settings for part in parts])), JUDGE_NOISE)
+class Shop:
+    """The machine and its judge."""
 
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._qualities: dict[str, float] = {}
 
-def rank(parts: Sequence[choicebo.Candidate], rng: np.random.Generator) -> list[choicebo.Candidate]:
-    return [parts[place] for place in np.argsort(-look_at(parts, rng))]
+    def run_a_day(self, parts: Sequence[choicebo.Candidate]) -> None:
+        shift = self._rng.normal(0, DAY_SHIFT)
+        made = self._rng.normal(quality(scores([p.settings for p in parts])) + shift, SCATTER)
+        self._qualities.update(zip((part.id for part in parts), made.tolist(), strict=True))
+
+    def look_at(self, part_id: str) -> float:
+        """The part's quality, as the judge sees it this time."""
+        return self._rng.normal(self._qualities[part_id], JUDGE_NOISE)
+
+    def rank(self, part_ids: Sequence[str]) -> list[str]:
+        return sorted(part_ids, key=self.look_at, reverse=True)
 
 
 def _beyond(excess: ArrayLike) -> Array:

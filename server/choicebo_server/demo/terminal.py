@@ -10,7 +10,7 @@ from rich.table import Table
 import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo_server.demo import truth
-from choicebo_server.demo.moulding import PARAMETERS, TODAYS_RECIPE
+from choicebo_server.demo.moulding import PARAMETERS, TODAYS_RECIPE, Shop
 from choicebo_server.demo.server import temporary_server
 from choicebo_server.demo.tuning import Controller
 from choicebo_server.formats.verdict import Verdict, verdict
@@ -30,14 +30,15 @@ def run_demo(*, parts: int, seed: int, show_verdict: Callable[[Verdict], None]) 
 
     console.print("Tuning a simulated injection-moulding machine", style="bold")
     console.print(
-        "Today's recipe leaves flow marks and sink marks. A simulated judge ranks a few parts at a "
-        "time, and says whether each will do. The server hears only that, never a score."
+        "Today's recipe leaves flow marks and sink marks. Parts scatter, and days differ. A "
+        "simulated judge ranks a few parts at a time, and says whether each will do. The server "
+        "hears only that, never a score."
     )
     with temporary_server(workers=1) as server, choicebo.connect(server.address) as client:
         console.print(f"\nServing gRPC on {server.address}, with a temporary store.\n")
         study = client.create_study(STUDY, PARAMETERS, aim="one", budget=parts, seed=seed)
         with console.status("Making parts and judging them", spinner="line"):
-            for end in Controller(study, rng).run(parts):
+            for end in Controller(study, Shop(rng)).run(parts):
                 console.print(f"{end.parts:>4} parts {end.answers:>4} answers   {_stage(end)}")
         definition = client.call("GetStudy", api.GetStudyRequest(study=STUDY)).study
         conclusion = client.call("Conclude", api.ConcludeRequest(study=STUDY)).conclusion
@@ -75,10 +76,12 @@ def _show_truth(
         bar = block * round(points / 100 * BAR_WIDTH)
         table.add_row(name, f"{points:4.1f}", bar, style="green" if name == "this recipe" else "")
     console.print(table)
-    recipes = truth.qualities_within(end.window).size
-    console.print(
-        f"\nThis recipe truly wins {chance(truth.beats_today(end.settings))} of pairs against "
-        f"today's. Of the {recipes:,} recipes in its window, "
-        f"{round(recipes * truth.share_as_claimed(end)):,} are as good as claimed. "
-        f"The space-filling figure is the median of {truth.DESIGNS} designs."
-    )
+    facts = [f"The space-filling figure is the median of {truth.DESIGNS} designs."]
+    if not end.is_reference:
+        share = chance(truth.beats_today(end.settings))
+        facts.append(f"This recipe truly wins {share} of pairs against today's.")
+    if end.window:
+        recipes = truth.qualities_within(end.window).size
+        good = round(recipes * truth.share_as_claimed(end))
+        facts.append(f"Of the {recipes:,} recipes in its window, {good:,} are as good as claimed.")
+    console.print("", " ".join(facts), sep="\n")

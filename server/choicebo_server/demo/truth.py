@@ -12,6 +12,7 @@ from choicebo_server.demo.moulding import (
     ACCEPTABLE,
     JUDGE_NOISE,
     PARAMETERS,
+    SCATTER,
     TODAYS_RECIPE,
     Array,
     mould_parts,
@@ -25,8 +26,8 @@ DESIGNS = 15
 Recipe = Mapping[str, float | int | str]
 Window = Mapping[str, tuple[float, float]]
 
-# The judge misreads both parts of a pair.
-_MISREAD_GAP = NormalDist(0, math.sqrt(2) * JUDGE_NOISE)
+# Both parts of a pair scatter, and the judge misreads both. They share their day.
+_MISREAD_GAP = NormalDist(0, math.sqrt(2) * math.hypot(JUDGE_NOISE, SCATTER))
 
 
 def quality_of(recipe: Recipe) -> float:

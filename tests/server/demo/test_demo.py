@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from choicebo_server.demo import truth
-from choicebo_server.demo.moulding import ACCEPTABLE, PARAMETERS, TODAYS_RECIPE, rank
+from choicebo_server.demo.moulding import ACCEPTABLE, PARAMETERS, TODAYS_RECIPE, Shop
 from tests.support.server import CHOICEBO, PATIENCE
 
 
@@ -44,9 +44,14 @@ def test_todays_recipe_is_flawed_and_the_best_lies_inside_the_box():
 
 def test_the_true_share_of_pairs_is_what_the_judge_gives():
     close = {**TODAYS_RECIPE, "mould": 50}
-    pair = [SimpleNamespace(settings=recipe) for recipe in (close, TODAYS_RECIPE)]
-    rng = np.random.default_rng(0)
-    won = np.mean([rank(pair, rng)[0] is pair[0] for _ in range(1000)])
+    pair = [
+        SimpleNamespace(id="new", settings=close),
+        SimpleNamespace(id="old", settings=TODAYS_RECIPE),
+    ]
+    shop, won = Shop(np.random.default_rng(0)), 0
+    for _ in range(1000):
+        shop.run_a_day(pair)
+        won += (shop.rank(["new", "old"])[0] == "new") / 1000
     assert 0.55 < won < 0.99
     assert truth.beats_today(close) == pytest.approx(won, abs=0.04)
 
