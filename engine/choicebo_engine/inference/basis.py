@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from choicebo_engine.inference.kernel import JITTER, Kernel
+from choicebo_engine.inference.kernel import JITTER, Features, Kernel, Terms
 
 # Past this many parts the basis is inducing points. A dense step costs the cube of the parts.
 DENSE_PARTS = 300
@@ -27,9 +27,8 @@ class Runs(NamedTuple):
     batches: Tensor  # equal for parts that were made together
     ages: Tensor  # the share of the study's runs that came after each one's batch
 
-    def covariance(self, other: "Runs", parameters: Tensor) -> Tensor:
+    def covariance(self, other: "Runs", amplitudes: Terms[Tensor]) -> Tensor:
         """Drift is a random walk back from the newest batch, so recipes are valued as of now."""
-        amplitudes = Kernel.amplitudes(parameters)
         together = self.batches[:, None] == other.batches
         shared = torch.minimum(self.ages[:, None], other.ages)
         return amplitudes.batch.square() * together + amplitudes.drift.square() * shared
@@ -75,28 +74,29 @@ class Basis:
 
     def prior(self, parameters: Tensor, tails: Tensor) -> "Prior":
         """If `parameters` require a gradient, the result's covariances and mean carry it."""
-        covariance = self.kernel.covariance(parameters, self.points, self.points)
+        process = self.kernel.given(parameters)
+        points = process.at(self.points)
+        covariance, own = points.covariance(points), process.amplitudes
         extra = JITTER * covariance.diagonal(dim1=-2, dim2=-1).detach()
-        mean = self.kernel.mean(parameters, self.parts)[..., None]
         if self.inducing is None:
-            extra = extra + self.kernel.amplitudes(parameters).luck[..., 0].square() * tails
-            covariance = covariance + self.runs.covariance(self.runs, parameters)
+            extra = extra + own.luck[..., 0].square() * tails
+            covariance = covariance + self.runs.covariance(self.runs, own)
             covariance = covariance + extra.diag_embed()
             root = torch.linalg.cholesky(covariance.detach())
-            return Prior((covariance,), root, root, mean)
+            return Prior((covariance,), root, root, points.mean)
         batches, recipes = self._largest_batches, len(self.inducing)
         covariance = torch.cat(
             [
-                pad(batches.covariance(batches, parameters), (0, recipes)),
+                pad(batches.covariance(batches, own), (0, recipes)),
                 pad(covariance + extra.diag_embed(), (len(batches.ages), 0)),
             ],
             -2,
         )
-        of_recipes = self.kernel.covariance(parameters, self.inducing, self.parts)
-        cross = torch.cat([batches.covariance(self.runs, parameters), of_recipes], -2)
+        parts = process.at(self.parts)
+        cross = torch.cat([batches.covariance(self.runs, own), points.covariance(parts)], -2)
         root = torch.linalg.cholesky(covariance.detach())
         features = torch.linalg.solve_triangular(root, cross.detach(), upper=False).mT
-        return Prior((covariance, cross), root, features, mean)
+        return Prior((covariance, cross), root, features, parts.mean)
 
     @cached_property
     def _largest_batches(self) -> Runs:
@@ -106,9 +106,11 @@ class Basis:
         return self.runs.at(members[largest[sizes[largest] > 1]])
 
 
-def whiten(kernel: Kernel, parameters: Tensor, basis: Tensor, root: Tensor, at: Tensor) -> Tensor:
-    """The features of recipes, (..., basis, len(at)). No batch bears on a recipe's value."""
-    cross = pad(kernel.covariance(parameters, basis, at), (0, 0, root.shape[-1] - len(basis), 0))
+def whiten(recipes: Features, basis: Features, root: Tensor) -> Tensor:
+    """The features of recipes, (..., basis, recipes). No batch bears on a recipe's value."""
+    cross = basis.covariance(recipes)
+    if batches := root.shape[-1] - cross.shape[-2]:
+        cross = pad(cross, (0, 0, batches, 0))
     features: Tensor = torch.linalg.solve_triangular(root, cross, upper=False)
     return features
 

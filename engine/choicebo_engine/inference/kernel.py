@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -30,7 +30,7 @@ JITTER = 1e-6
 # stay within what a double resolves.
 _REACH = 10.0
 
-Trend = Callable[[Tensor], Tensor]  # from (..., columns) to (..., any)
+Trend = Callable[[Tensor], Tensor]  # from (points, columns) to (points, any)
 Each = TypeVar("Each")
 
 
@@ -60,8 +60,9 @@ class Hill(NamedTuple):
 class Shape:
     """What is believed of a value before any part is made. The observation's noise is one."""
 
-    amplitudes: Terms[float]  # their medians, each uncertain by a factor of e
-    lengthscale: float  # its median, as a share of a range, over √inputs. Also within e
+    amplitudes: Terms[float]  # their medians
+    lengthscale: float  # its median, as a share of a range, over √inputs
+    doubt: float = 1.0  # the standard deviation of the log of each
     ridges: int = 0  # directions across the settings, along which the value may change faster
 
 
@@ -94,11 +95,11 @@ class Kernel:
     @cached_property
     def prior(self) -> torch.distributions.Normal:
         columns, lengthscale = len(self.low), self.shape.lengthscale * math.sqrt(self.inputs)
-        rows = [(math.log(lengthscale), 1.0)] * columns
-        rows += [(0.0, 1.0 / lengthscale)] * (self.shape.ridges * columns)
+        rows = [(math.log(lengthscale), self.shape.doubt)] * columns
+        rows += [(0.0, 1 / lengthscale)] * (self.shape.ridges * columns)
         if self.hill:
-            rows += [(x, self.hill.doubt) for x in self._framed(self.hill.summit).tolist()]
-        rows += [(math.log(amplitude), 1.0) for amplitude in self.shape.amplitudes]
+            rows += [(x, self.hill.doubt) for x in self.framed(self.hill.summit).tolist()]
+        rows += [(math.log(amplitude), self.shape.doubt) for amplitude in self.shape.amplitudes]
         mean, deviation = torch.tensor(rows, dtype=torch.float64).T
         return torch.distributions.Normal(mean, deviation, validate_args=False)
 
@@ -111,72 +112,99 @@ class Kernel:
         """Each is (..., 1, 1)."""
         return Terms(*parameters[..., -AMPLITUDES:, None, None].exp().unbind(-3))
 
-    def mean(self, parameters: Tensor, points: Tensor) -> Tensor:
-        """(..., len(points)). A hill's flanks flatten, since one bad part is much like another."""
-        amplitudes = self.amplitudes(parameters)
-        mean = 0 * amplitudes.hill[..., 0] * points.new_zeros(points.shape[:-1])
-        if self.hill:
-            summit = parameters[..., None, -AMPLITUDES - len(self.low) : -AMPLITUDES]
-            offsets = self._stretched(
-                parameters, (self._framed(points) - summit) * self.hill.sloped
-            )
-            mean = amplitudes.hill[..., 0] * (1 - offsets.square().sum(-1).log1p())
-        if self.earlier:
-            weight = EARLIER_WEIGHT[0] * amplitudes.linear[..., 0]
-            mean = mean + weight * self.earlier(points)[..., 0]
-        return mean
-
-    def covariance(self, parameters: Tensor, a: Tensor, b: Tensor) -> Tensor:
-        """(..., len(a), len(b)), between recipes."""
-        at_a = self._features(parameters, a)
-        at_b = at_a if a is b else self._features(parameters, b)
-        rough = _correlation(self.family, at_a.stretched, at_b.stretched)
-        return rough * (at_a.roughness * at_b.roughness.mT) + at_a.trends @ at_b.trends.mT
-
-    def variance(self, parameters: Tensor, points: Tensor) -> Tensor:
-        _, roughness, trends = self._features(parameters, points)
-        return roughness[..., 0].square() + trends.square().sum(-1)
+    def given(self, parameters: Tensor) -> "Process":
+        columns, amplitudes = len(self.low), self.amplitudes(parameters)
+        ends = [columns, columns * (1 + self.shape.ridges), -AMPLITUDES]
+        lengthscales, ridges, summit, _ = parameters.tensor_split(ends, -1)
+        metric = [(-lengthscales).exp().diag_embed(), ridges.unflatten(-1, (-1, columns)).mT]
+        return Process(self, amplitudes, torch.cat(metric, -1), summit[..., None, :])
 
     def trends(self, points: Tensor) -> Tensor:
         """(..., 2 × columns + 1): each column, its square, and a constant."""
-        centred = 2 * self._framed(points)
+        centred = 2 * self.framed(points)
         return pad(torch.cat([centred, centred.square() - 1 / 3], -1), (0, 1), value=1.0)
 
-    def _framed(self, points: Tensor) -> Tensor:
+    def framed(self, points: Tensor) -> Tensor:
         return ((points - self.low) / self.span - 0.5).clamp(-_REACH, _REACH)
 
-    def _stretched(self, parameters: Tensor, framed: Tensor) -> Tensor:
-        """In lengthscales: along each column, and then across each ridge."""
-        columns, ridges = len(self.low), self.shape.ridges
-        along = framed * (-parameters[..., None, :columns]).exp()
-        if not ridges:
-            return along
-        directions = parameters[..., columns : columns * (1 + ridges)].unflatten(-1, (ridges, -1))
-        return torch.cat([along, framed @ directions.mT], -1)
 
-    def _features(self, parameters: Tensor, points: Tensor) -> "_Features":
-        amplitudes, framed = self.amplitudes(parameters), self._framed(points)
-        centred = 2 * framed
+@dataclass(frozen=True)
+class Process:
+    """The prior over recipes, for given parameters."""
+
+    kernel: Kernel
+    amplitudes: Terms[Tensor]
+    metric: Tensor  # takes offsets to lengthscales: along each column, and then across each ridge
+    summit: Tensor
+
+    def at(self, points: Tensor) -> "Features":
+        kernel, amplitudes, framed = self.kernel, self.amplitudes, self.kernel.framed(points)
+        centred, mean = 2 * framed, self.metric.new_zeros(*self.metric.shape[:-2], len(points), 1)
         linear = pad(centred, (0, 1), value=1.0)
-        if self.earlier:
-            linear = torch.cat([linear, EARLIER_WEIGHT[1] * self.earlier(points)[..., 1:]], -1)
+        if kernel.hill:  # its flanks flatten, since one bad part is much like another
+            offsets = (framed - self.summit) * kernel.hill.sloped @ self.metric
+            mean = amplitudes.hill * (1 - offsets.square().sum(-1, keepdim=True).log1p())
+        if kernel.earlier:
+            earlier = kernel.earlier(points)
+            mean = mean + EARLIER_WEIGHT[0] * amplitudes.linear * earlier[:, :1]
+            linear = torch.cat([linear, EARLIER_WEIGHT[1] * earlier[:, 1:]], -1)
         trends = [linear * amplitudes.linear, (centred.square() - 1 / 3) * amplitudes.quadratic]
         # Beyond the frame the rough term grows as fast as the trends do. So a forecast there has a
         # wide range, and a mistyped part has no leverage on them.
         beyond = (centred.abs() - 1).relu().square().sum(-1, keepdim=True)
         roughness = amplitudes.rough * (1 + beyond)
-        return _Features(self._stretched(parameters, framed), roughness, torch.cat(trends, -1))
+        return Features(kernel.family, mean, framed @ self.metric, roughness, torch.cat(trends, -1))
 
 
-class _Features(NamedTuple):
+@dataclass(frozen=True)
+class Features:
+    """What the prior needs to know of some recipes: (..., recipes, any)."""
+
+    family: str
+    mean: Tensor
     stretched: Tensor
     roughness: Tensor
     trends: Tensor
 
+    @property
+    def variance(self) -> Tensor:
+        return self.roughness[..., 0].square() + self.trends.square().sum(-1)
 
-def _correlation(family: str, a: Tensor, b: Tensor) -> Tensor:
-    squares = a.square().sum(-1)[..., None] + b.square().sum(-1)[..., None, :] - 2 * a @ b.mT
-    if family == "rbf":
-        return (-0.5 * squares).exp()
-    r = ({"matern32": 3, "matern52": 5}[family] * squares).clamp(min=1e-30).sqrt()
-    return (1 + r if family == "matern32" else 1 + r + r.square() / 3) * (-r).exp()
+    def covariance(self, other: "Features") -> Tensor:
+        a, b = self.stretched, other.stretched
+        squares = a.square().sum(-1)[..., None] + b.square().sum(-1)[..., None, :] - 2 * a @ b.mT
+        rough = _Correlation.apply(squares, self.family) * (self.roughness * other.roughness.mT)
+        covariance: Tensor = rough + self.trends @ other.trends.mT
+        return covariance
+
+    def in_sets(self, members: int) -> "Features":
+        return Features(self.family, *(t.unflatten(-2, (-1, members)) for t in self._tensors))
+
+    def plus(self, other: "Features") -> "Features":
+        pairs = zip(self._tensors, other._tensors, strict=True)
+        return Features(self.family, *(torch.cat(pair, -2) for pair in pairs))
+
+    @property
+    def _tensors(self) -> tuple[Tensor, ...]:
+        return self.mean, self.stretched, self.roughness, self.trends
+
+
+class _Correlation(torch.autograd.Function):
+    """From squared distances. Its slope has a closed form, where a square root's is unbounded."""
+
+    @staticmethod
+    def forward(context: Any, squares: Tensor, family: str) -> Tensor:
+        if family == "rbf":
+            context.slope = lambda: -0.5 * (-0.5 * squares).exp()
+            return (-0.5 * squares).exp()
+        r = squares.mul(3 if family == "matern32" else 5).clamp_(min=0).sqrt_()
+        decay = r.neg().exp_()
+        if family == "matern32":
+            context.slope = lambda: -1.5 * decay
+            return (1 + r).mul_(decay)
+        context.slope = lambda: (1 + r).mul_(decay).mul_(-5 / 6)
+        return (r / 3).add_(1).mul_(r).add_(1).mul_(decay)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return gradient * context.slope(), None

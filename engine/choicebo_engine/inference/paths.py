@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from choicebo_engine.inference.basis import whiten
-from choicebo_engine.inference.kernel import JITTER, Kernel
+from choicebo_engine.inference.kernel import JITTER, Features, Process
 from choicebo_engine.inference.posterior import Posterior
 
 
@@ -19,9 +19,8 @@ class Paths:
     is drawn once for all new points, so to draw some of them jointly, `including` them first.
     """
 
-    kernel: Kernel
-    parameters: Tensor
-    basis: Tensor
+    process: Process
+    basis: Features
     root: Tensor
     weights: Tensor  # (restarts, outputs, basis, samples)
     remainder: Tensor  # (restarts, outputs, 1, samples)
@@ -34,22 +33,22 @@ class Paths:
     def draw(cls, posterior: Posterior, samples: int, generator: torch.Generator) -> "Paths":
         """`samples` is for all restarts together."""
         weights = posterior.draw(samples // posterior.state.restarts, generator)
-        basis, state = posterior.basis, posterior.state
         remainder = _noise(weights, 1, generator)
         departures = departure = None
         if posterior.departures is not None:
             departures = posterior.departures.draw(weights, generator)
             departure = torch.einsum("g,rogts->rots", posterior.shares, departures)
-        prior = basis.kernel, state.parameters, basis.points, posterior.root
+        prior = posterior.process, posterior.at_basis, posterior.root
         return cls(*prior, weights, remainder, departures, departure)
 
     def __call__(self, points: Tensor) -> Tensor:
         """At recipes: without the noise of a single part."""
-        features = self._whiten(points)
-        left = self.kernel.variance(self.parameters, points) - features.square().sum(-2)
-        known = self.kernel.mean(self.parameters, points)[..., None] + features.mT @ self.weights
+        recipes = self.process.at(points)
+        features = whiten(recipes, self.basis, self.root)
+        left = recipes.variance - features.square().sum(-2)
+        known = recipes.mean + features.mT @ self.weights
         if self.departure is not None:
-            known = known + self.kernel.trends(points) @ self.departure
+            known = known + self.process.kernel.trends(points) @ self.departure
         return in_a_row(known + left.clamp(min=1e-9).sqrt()[..., None] * self.remainder)
 
     def by_group(self, points: Tensor) -> Tensor:
@@ -57,28 +56,25 @@ class Paths:
         values = self(points)[:, None]
         if self.departures is None or self.departure is None:
             return values
-        own = self.kernel.trends(points) @ (self.departures - self.departure[:, :, None])
+        own = self.process.kernel.trends(points) @ (self.departures - self.departure[:, :, None])
         return values + torch.unflatten(in_a_row(own.flatten(2, 3)), 1, own.shape[2:4])
 
     def including(self, points: Tensor, generator: torch.Generator) -> "Paths":
         """The same paths, with `points` added to the basis."""
         if not len(points):
             return self
-        features = self._whiten(points).mT
-        prior = self.kernel.covariance(self.parameters, points, points)
+        recipes = self.process.at(points)
+        features, prior = whiten(recipes, self.basis, self.root).mT, recipes.covariance(recipes)
         jitter = (JITTER * prior.diagonal(dim1=-2, dim2=-1)).diag_embed()
         corner = torch.linalg.cholesky(prior + jitter - features @ features.mT)
         return replace(
             self,
-            basis=torch.cat([self.basis, points]),
+            basis=self.basis.plus(recipes),
             root=torch.cat(
                 [pad(self.root, (0, len(points))), torch.cat([features, corner], -1)], -2
             ),
             weights=torch.cat([self.weights, _noise(self.weights, len(points), generator)], -2),
         )
-
-    def _whiten(self, points: Tensor) -> Tensor:
-        return whiten(self.kernel, self.parameters, self.basis, self.root, points)
 
 
 def in_a_row(values: Tensor) -> Tensor:

@@ -13,7 +13,14 @@ from torch import Tensor
 from choicebo_engine.inference.basis import Basis, Prior, Runs, whiten
 from choicebo_engine.inference.departures import Audience, Departures
 from choicebo_engine.inference.edges import Edges
-from choicebo_engine.inference.kernel import AMPLITUDES, LUCK_FREEDOM, Kernel, Terms
+from choicebo_engine.inference.kernel import (
+    AMPLITUDES,
+    LUCK_FREEDOM,
+    Features,
+    Kernel,
+    Process,
+    Terms,
+)
 
 
 @dataclass(frozen=True)
@@ -196,10 +203,13 @@ class Posterior:
     def gradient_by_offset(self) -> Tensor:
         return self.net_shift - self.weighted @ self.mean
 
-    def whiten(self, points: Tensor) -> Tensor:
-        """The features of any recipes: (..., basis, points)."""
-        basis = self.basis
-        return whiten(basis.kernel, self.state.parameters, basis.points, self.root, points)
+    @cached_property
+    def process(self) -> Process:
+        return self.basis.kernel.given(self.state.parameters)
+
+    @cached_property
+    def at_basis(self) -> Features:
+        return self.process.at(self.basis.points)
 
     def at(self, sets: Tensor, *, as_parts: bool = False) -> tuple[Tensor, Tensor]:
         """The joint mean and covariance within each of (sets, members, columns).
@@ -208,8 +218,9 @@ class Posterior:
         recipes or, `as_parts`, of single parts: the very part if a recipe was made just once, since
         that is the one that a judge would be shown, and otherwise a fresh one.
         """
-        features = self.whiten(sets.flatten(0, 1))
-        prior = self.basis.kernel.covariance(self.state.parameters[:, :, None], sets, sets)
+        recipes = self.process.at(sets.flatten(0, 1))
+        features, each = whiten(recipes, self.at_basis, self.root), recipes.in_sets(sets.shape[1])
+        mean, prior = recipes.mean[..., 0], each.covariance(each)
         if as_parts and self.basis.inducing is None:
             same = torch.cdist(sets.flatten(0, 1), self.basis.parts, p=torch.inf) == 0
             once = (same.sum(1) == 1).view(sets.shape[:2])
@@ -220,7 +231,6 @@ class Posterior:
             fresh = prior + self.variances.luck[..., None, None, None] * torch.eye(sets.shape[1])
             prior = torch.where(once[..., None] | once[:, None], made @ made.mT, fresh)
         known = features.mT.unflatten(-2, sets.shape[:2])
-        mean = self.basis.kernel.mean(self.state.parameters, sets.flatten(0, 1))
         if (audience := self._audience) is not None:
             trends = self.basis.kernel.trends(sets)
             features = features + (trends.flatten(0, 1) @ audience.slope).mT
@@ -232,22 +242,22 @@ class Posterior:
 
     def expected(self, points: Tensor) -> Tensor:
         """The mean at recipes, (..., points), for less work than `at` takes."""
-        kernel, parameters = self.basis.kernel, self.state.parameters
-        mean = kernel.covariance(parameters, points, self.basis.points) @ self._coefficients
+        kernel, recipes = self.basis.kernel, self.process.at(points)
+        mean = recipes.mean + recipes.covariance(self.at_basis) @ self._coefficients
         if (audience := self._audience) is not None:
             mean = mean + kernel.trends(points) @ (audience.mean + audience.slope @ self.mean)
-        return kernel.mean(parameters, points) + mean[..., 0]
+        return mean[..., 0]
 
     def relative(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and standard deviation at recipes, measured from the average of the parts.
 
         Choices say nothing of a utility's level, so its plain variance would be mostly that.
         """
-        kernel, parameters = self.basis.kernel, self.state.parameters
-        features = self.whiten(points)
-        variance = (kernel.variance(parameters, points) - features.square().sum(-2)).clamp(min=0)
+        kernel, recipes = self.basis.kernel, self.process.at(points)
+        features = whiten(recipes, self.at_basis, self.root)
+        variance = (recipes.variance - features.square().sum(-2)).clamp(min=0)
         features = features - self.features.mean(-2)[..., None]
-        mean = kernel.mean(parameters, points) - self.offset.mean(-2)
+        mean = recipes.mean[..., 0] - self.offset.mean(-2)
         if (audience := self._audience) is not None:
             trends = kernel.trends(points) - self.basis.trends.mean(0)
             features = features + (trends @ audience.slope).mT
@@ -268,6 +278,6 @@ class Posterior:
     @property
     def variances(self) -> Terms[Tensor]:
         """Of each term, (restarts, outputs). On inducing points, luck is left to the noise."""
-        terms = Terms(*(a[..., 0, 0].square() for a in Kernel.amplitudes(self.state.parameters)))
+        terms = Terms(*(a[..., 0, 0].square() for a in self.process.amplitudes))
         squares = (LUCK_FREEDOM + 1) * self.state.tails.mean(-1) - LUCK_FREEDOM
         return terms._replace(luck=terms.luck * squares * (self.basis.inducing is None))

@@ -32,6 +32,9 @@ LATE_SHARE = 0.4
 # Adam on the kernel's log parameters.
 KERNEL_RATE = 0.1
 KERNEL_BETAS = (0.7, 0.95)
+# Of Langevin's noise. Steps this long spread the draws too widely at one. Lower narrows the stated
+# ranges, and soon makes them too sure.
+TEMPERATURE = 0.7
 # A kernel step costs more than a site step, so it is taken only once in this many.
 KERNEL_EVERY = 2
 # On inducing points it costs far more, and many parts make its gradient sure: it is taken this many
@@ -39,9 +42,9 @@ KERNEL_EVERY = 2
 SPARSE_KERNEL_STRIDE = 2
 # The most that the log of an output's scale moves in one step.
 SCALE_STEP = 0.15
-# Cold restarts of several utilities start with log lengthscales this far below the prior's mean. A longer one misses
-# a utility that oscillates, and a shorter one lets two swap across the space.
-COLD_SHORTENING = 0.8
+# Cold restarts of several utilities start with log lengthscales this far below the prior's mean, in
+# turn. A long one misses a utility that oscillates, and a short one lets two swap across the space.
+COLD_SHORTENINGS = (0.8,)
 # Departures start at this log scale. From a small one, a judge who differs would seem to slip.
 COLD_DEPARTURE = 0.5
 # Log parameters stay within this many prior standard deviations, so that Cholesky never fails.
@@ -65,7 +68,9 @@ class Problem:
         shape = (restarts, outputs, len(self.likelihood.edges))
         kernel = self.basis.kernel
         parameters = kernel.prior.mean.repeat(restarts, outputs, 1)
-        parameters[..., : len(kernel.low)] -= COLD_SHORTENING * (outputs > 1)
+        if outputs > 1:
+            shortenings = torch.tensor(COLD_SHORTENINGS * restarts)[:restarts, None, None]
+            parameters[..., : len(kernel.low)] -= shortenings
         rest = slice(len(kernel.low), -AMPLITUDES)
         parameters[..., rest] += kernel.prior.stddev[rest] * _noise(
             parameters[..., rest], generator
@@ -239,7 +244,9 @@ class _Adam:
         self._steps += 1
         if self._generator is not None:
             time = rate / (1 + gradient.square().mean(0)).sqrt()
-            return time * gradient + (2 * 1.0 * time).sqrt() * _noise(gradient, self._generator)
+            return time * gradient + (2 * TEMPERATURE * time).sqrt() * _noise(
+                gradient, self._generator
+            )
         self._mean = first * self._mean + (1 - first) * gradient
         self._square = second * self._square + (1 - second) * gradient.square()
         scale = (self._square / (1 - second**self._steps)).sqrt() + 1e-8

@@ -99,7 +99,7 @@ class Expectation:
 
 @dataclass(frozen=True)
 class Trends:
-    """From (..., columns) to the average expectation, then each one with its slopes."""
+    """From (points, columns) to the average expectation, then each one with its slopes."""
 
     expectations: Sequence[Expectation]
     # A fit asks about the same parts at every step. Keeping them keeps their ids their own.
@@ -113,9 +113,9 @@ class Trends:
     def __call__(self, points: Tensor) -> Tensor:
         known = self._recent.pop(id(points), None)
         if known is None:
-            own = [each.with_slopes(points.flatten(0, -2)) for each in self.expectations]
+            own = [each.with_slopes(points) for each in self.expectations]
             average = torch.stack([values[:, :1] for values in own]).mean(0)
-            known = points, torch.cat([average, *own], 1).unflatten(0, points.shape[:-1])
+            known = points, torch.cat([average, *own], 1)
         self._recent[id(points)] = known
         if len(self._recent) > 4:
             del self._recent[next(iter(self._recent))]

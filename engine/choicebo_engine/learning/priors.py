@@ -14,6 +14,7 @@ from choicebo_engine.inference.variational import Problem
 from choicebo_engine.likelihood.gauge import GaugeLikelihood
 from choicebo_engine.likelihood.panel import PanelLikelihood
 from choicebo_engine.study import Study
+from choicebo_engine.summit import expected_best
 
 # A criterion of a front, or the margin by which runs fail. Its best often lies at an edge.
 PLAIN = Shape(
@@ -28,17 +29,17 @@ GAUGE = Shape(
 # Overall liking, when one recipe is sought. Most settings do harm at both ends, and a fault often
 # depends on a ratio of settings, so it is a hill with ridges.
 LIKING = Shape(
-    Terms(hill=4, linear=1, quadratic=1, rough=2, batch=0.7, drift=0.5, luck=0.5),
+    Terms(hill=4, linear=0.5, quadratic=0.5, rough=3, batch=0.7, drift=0.5, luck=0.5),
     lengthscale=0.25,
-    ridges=2,
+    doubt=0.6,
+    ridges=3,
 )
-# People have tuned today's recipe, so the summit is expected near it, within this share of each
-# range. Less wastes fewer parts on a good recipe, and leaves a poor one more slowly.
+# The summit is expected within this share of each range from `expected_best`. Less wastes
+# fewer parts on a good recipe, and leaves a poor one more slowly.
 SUMMIT_DOUBT = 0.2
 
 
 def kernel_for(study: Study, points: Tensor, likelihood: type[Likelihood]) -> Kernel:
-    """Without a reference, the summit is expected in the middle of the ranges."""
     around = partial(
         Kernel.around, points, family=study.options.kernel, inputs=len(study.space.parameters)
     )
@@ -46,10 +47,7 @@ def kernel_for(study: Study, points: Tensor, likelihood: type[Likelihood]) -> Ke
         return around(GAUGE if likelihood is GaugeLikelihood else PLAIN)
     parameters = (study.space.parameters[position] for position in study.space.columns)
     sloped = torch.tensor([p.ordered and not p.context for p in parameters])
-    summit = torch.full(sloped.shape, 0.5, dtype=torch.float64)
-    if study.reference is not None:
-        today = torch.from_numpy(study.space.encode([study.candidates[study.reference].settings]))
-        summit = summit.lerp(today[0].clamp(0, 1), 1.0)
+    summit = torch.from_numpy(expected_best(study))
     return around(LIKING, hill=Hill(summit, SUMMIT_DOUBT, sloped))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from choicebo_engine.belief.belief import Values
 from choicebo_engine.goals.aims import goal_of
 from choicebo_engine.goals.baseline import baseline, pending_recipes, prune
 from choicebo_engine.goals.goal import PENALTY, Goal
@@ -115,7 +116,7 @@ class _Search:
         if near_score >= goal_score - math.log(math.ceil(walk.moves_to(goal)[0]) or 1):
             return near
         step = self._toward(walk, goal)
-        safety = self._safety(torch.from_numpy(np.concatenate([near, step])))
+        safety = self._safety(self.goal.belief.at(torch.from_numpy(np.concatenate([near, step]))))
         return step if len(step) and safety[-1] > safety[0] - 1 else near
 
     def _toward(self, walk: Walk, goal: Array) -> Array:
@@ -135,11 +136,8 @@ class _Search:
         values = self.goal.belief.at(points)
         twins = (torch.cdist(points.detach(), self.rivals, p=torch.inf) < RESOLUTION).any(1)
         gain = self.gain(self.goal.merit(values), self.goal.within(values))
-        return gain + self._safety(points) - PENALTY * twins
+        return gain + self._safety(values) - PENALTY * twins
 
-    def _safety(self, points: Tensor) -> Tensor:
-        clearance = torch.from_numpy(self.failures.clearance(points.detach().numpy()))
-        return (
-            self.goal.safety(self.goal.belief.at(points))
-            + 5 * PENALTY * clearance.clamp(min=1e-30).log()
-        )
+    def _safety(self, values: Values) -> Tensor:
+        clearance = torch.from_numpy(self.failures.clearance(values.points.detach().numpy()))
+        return self.goal.safety(values) + 5 * PENALTY * clearance.clamp(min=1e-30).log()

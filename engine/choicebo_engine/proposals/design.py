@@ -11,6 +11,7 @@ from choicebo_engine.space.axes import Array
 from choicebo_engine.space.regions.design import fill
 from choicebo_engine.space.regions.region import MIN_POOL
 from choicebo_engine.study import Study
+from choicebo_engine.summit import expected_best
 
 if TYPE_CHECKING:
     from choicebo_engine.proposals.head_start import HeadStart
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 # For one recipe, the design fills this share of each range, around the middle. A small design over
 # the whole ranges is mostly scrap, which a judge cannot rank. The model then widens the search.
 CENTRAL_SHARE = 0.65
+LOCAL = 1
 # Where few points are clear of the failed runs, the design picks among this share of the clearest.
 # Less flees further from them, and fills less evenly.
 CLEAREST_SHARE = 0.1
@@ -44,7 +46,7 @@ def design(
         wanted = 1 if study.space.limits_moves or head_start else wanted
         to_fill = region.sample(max(MIN_POOL, 4 * wanted), rng)
         if is_central:
-            inner = region.snap(to_fill.mean(0) + CENTRAL_SHARE * (to_fill - to_fill.mean(0)))
+            inner = region.snap(_around_the_expected_best(study, to_fill))
             to_fill = inner if len(region.untaken(inner, taken)) >= wanted else to_fill
         if head_start:
             first = not len(points) and all(part.added for part in study.candidates)
@@ -65,6 +67,14 @@ def design(
         points = np.concatenate([points, picked])
         walk = walk.to(region.decode(picked[-1:])[0])
     return points
+
+
+def _around_the_expected_best(study: Study, points: Array) -> Array:
+    ordered = np.array([study.space.parameters[at].ordered for at in study.space.columns])
+    centre = points.mean(0)
+    if study.reference is not None and LOCAL:
+        centre = np.where(ordered, expected_best(study), centre)
+    return np.asarray(centre + CENTRAL_SHARE * (points - points.mean(0)))
 
 
 def _in_reach(walk: Walk, to_fill: Array, rng: np.random.Generator) -> Array:
