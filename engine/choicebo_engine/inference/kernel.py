@@ -139,7 +139,7 @@ class Process:
 
     def at(self, points: Tensor) -> "Features":
         kernel, amplitudes, framed = self.kernel, self.amplitudes, self.kernel.framed(points)
-        centred, mean = 2 * framed, self.metric.new_zeros(*self.metric.shape[:-2], len(points), 1)
+        centred, mean = 2 * framed, amplitudes.hill * points.new_zeros(len(points), 1)
         linear = pad(centred, (0, 1), value=1.0)
         if kernel.hill:  # its flanks flatten, since one bad part is much like another
             offsets = (framed - self.summit) * kernel.hill.sloped @ self.metric
