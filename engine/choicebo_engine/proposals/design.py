@@ -16,10 +16,9 @@ from choicebo_engine.summit import expected_best
 if TYPE_CHECKING:
     from choicebo_engine.proposals.head_start import HeadStart
 
-# For one recipe, the design fills this share of each range, around the middle. A small design over
-# the whole ranges is mostly scrap, which a judge cannot rank. The model then widens the search.
-CENTRAL_SHARE = 0.65
-LOCAL = 1
+# For one recipe, the design fills this share of each range, around the expected best. A small
+# design over the whole ranges is mostly scrap, which a judge cannot rank. The model widens it.
+CENTRAL_SHARE = 0.5
 # Where few points are clear of the failed runs, the design picks among this share of the clearest.
 # Less flees further from them, and fills less evenly.
 CLEAREST_SHARE = 0.1
@@ -72,7 +71,7 @@ def design(
 def _around_the_expected_best(study: Study, points: Array) -> Array:
     ordered = np.array([study.space.parameters[at].ordered for at in study.space.columns])
     centre = points.mean(0)
-    if study.reference is not None and LOCAL:
+    if study.reference is not None:
         centre = np.where(ordered, expected_best(study), centre)
     return np.asarray(centre + CENTRAL_SHARE * (points - points.mean(0)))
 
