@@ -87,6 +87,10 @@ def test_whoever_signs_in_next_starts_with_their_own_name_and_nothing_to_undo(vi
         bench.answer(0)
         bench.expect_done(1)
         bench.tap(1)
+        left_open = bench.page.context.new_page()
+        left_open.goto(address)
+        expect(left_open.get_by_label("Judge", exact=True)).to_have_value("Ann")
+        left_open.route("**/queue?*", lambda route: route.abort())
 
         bench.button("Sign out").click()
         sign_in(bench.page, guarded.tokens["controller"])
@@ -98,6 +102,8 @@ def test_whoever_signs_in_next_starts_with_their_own_name_and_nothing_to_undo(vi
         bench.answer(0)
         bench.expect_done(1)
         assert judges(study) == ["Ann", "controller-a"]
+        left_open.unroute("**/queue?*")
+        expect(left_open.get_by_label("Judge", exact=True)).to_have_value("controller-a")
 
 
 def test_a_name_outlasts_its_tab_and_is_the_same_in_any_letter_case(bench, study):
@@ -219,6 +225,21 @@ def test_a_photo_that_another_tab_holds_goes_before_a_newer_one(bench, study):
     bench.page.unroute("**/AttachPhoto")
     expect(bench.notice).to_be_empty()
     assert eventually(lambda: width_of_photo(study, part)) == 40
+
+
+def test_blind_parts_have_codes_and_two_judges_get_them_in_opposite_orders(visit, client, name):
+    study = ranked_study(client, name, judges_per_comparison=2)
+    first, _ = study.ask(confirm=True, count=2).comparisons
+    bench, orders = Bench(visit(f"/studies/{name}/judge")), []
+    for judge in ("Ann", "Bo"):
+        bench.give_name(judge)
+        bench.settle()
+        orders.append(bench.labels())
+        bench.answer(0)
+        bench.expect_done(1)
+        bench.settle()
+    assert sorted(orders) == sorted([first.labels, first.labels[::-1]])
+    assert [len(label) for label in first.labels] == [3, 3]
 
 
 def test_no_link_leads_away_while_a_pair_is_open(visit, client, name):

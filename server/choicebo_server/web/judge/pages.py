@@ -26,7 +26,8 @@ def judge_queue(visit: Visit) -> Response:
         labels="labels" in query,
     )
     reply = visit.call("GetStudy", GetStudyRequest(study=visit.name))
-    return JSONResponse(queue(visit.call, reply.study, tab) | {"revision": reply.revision})
+    news = {"revision": reply.revision, "user": visit.caller.name}
+    return JSONResponse(queue(visit.call, reply.study, tab) | news)
 
 
 def judge_ending(visit: Visit) -> Response:

@@ -1,7 +1,7 @@
 // Which comparison is on the screen. Only the judge's own act takes one away, so that cards never
 // change under a finger.
 
-import { inTouch, sleep } from "../shared/calls.js";
+import { inTouch, sleep, user } from "../shared/calls.js";
 import { notify, withdraw } from "../shared/notices.js";
 import { send } from "./answers.js";
 import { BOUNCE_MS } from "./bounce.js";
@@ -32,6 +32,7 @@ export async function refresh() {
   const read = ++reads;
   const fresh = await inTouch(readQueue(tab));
   if (read !== reads) return;
+  if (fresh && fresh.user !== user) return location.reload(); // another tab has changed the sign-in
   if (fresh) take(fresh);
   redraw();
 }

@@ -12,6 +12,7 @@ import { element } from "../shared/dom.js";
  * @property {number} left
  * @property {boolean} paused
  * @property {string} revision
+ * @property {string} [user] Who is signed in by now.
  * @property {boolean} needs_name
  * @property {string} note
  * @property {Scale | null} scale
