@@ -74,3 +74,11 @@ def views_of(call, name):
     """With every button."""
     study = call("GetStudy", GetStudyRequest(study=name)).study
     return Views(call, study, lambda part, small=False: "", may=lambda method: True)
+
+
+def run_blind_test(study, *results):
+    """Judges a pair for each result, which says whether the new recipe wins it."""
+    asked = study.ask(confirm=True, count=len(results))
+    new = {part.id for part in asked.candidates if part.role == "challenger"}
+    for pair, wins in zip(asked.comparisons, results, strict=True):
+        study.tell(pair, ranked=sorted(pair.candidate_ids, key=new.__contains__, reverse=wins))

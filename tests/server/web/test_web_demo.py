@@ -13,7 +13,7 @@ from choicebo_server.demo.drawn_parts import TODAY, Flaws, draw, flaws_of
 from choicebo_server.demo.web import Controller, create_study
 from tests.support.browser import Bench
 from tests.support.covers import VISIBLE, flaws, judge_covers
-from tests.support.dashboard import ranked_study
+from tests.support.dashboard import ranked_study, run_blind_test
 from tests.support.server import CHOICEBO, PATIENCE
 
 FLAWLESS = Flaws(0, 0, 0, 0, 0)
@@ -47,10 +47,7 @@ def test_forty_answers_of_a_simulated_judge_confirm_a_flawless_cover(client, nam
 @pytest.mark.browser
 def test_the_judge_is_told_when_the_work_is_done(visit, client, name):
     study = ranked_study(client, name)
-    while waiting := study.ask(confirm=True).comparisons:
-        for pair in waiting:
-            parts = study.candidates(ids=pair.candidate_ids)
-            study.tell(pair, ranked=sorted(parts, key=lambda part: part.role != "challenger"))
+    run_blind_test(study, *[True] * 8)
     assert Controller(study).step()
     page = visit(f"/studies/{name}/judge")
     expect(page.get_by_role("heading")).to_have_accessible_name("The work is done")

@@ -18,7 +18,7 @@ from choicebo_server.transports.paging import all_candidates
 from choicebo_server.web.dashboard.window import track
 from choicebo_server.web.report import render_report
 from tests.support.browser import axe_violations, fits_the_screen, pages_of
-from tests.support.dashboard import PHOTO, altered, ranked_study, views_of
+from tests.support.dashboard import PHOTO, altered, ranked_study, run_blind_test, views_of
 
 
 def test_a_track_is_on_the_settings_own_scale_and_holds_a_reference_outside_its_range():
@@ -72,6 +72,33 @@ def test_a_verdict_without_a_window_draws_none(client, name):
     assert "The window" not in views.map()
 
 
+@pytest.mark.browser
+def test_after_a_failed_test_the_page_leads_with_todays_recipe(dashboard, client, name):
+    study = ranked_study(client, name)
+    run_blind_test(study, *[False] * 10)
+    assert study.conclude().status == "no_better"
+    verdict = dashboard().verdict
+    recipe = verdict.locator(".recipe-to-run")
+    expect(recipe.locator("tbody td:nth-child(2)")).to_have_text(["0", "0.5"])
+    expect(verdict.locator(".share")).to_have_count(0)
+    expect(verdict.locator(".tally .lost")).to_have_count(10)
+
+
+@pytest.mark.browser
+def test_an_unproven_test_goes_on_for_a_stated_number_of_pairs(dashboard, client, name):
+    study = ranked_study(client, name)
+    run_blind_test(study, *[True, True, False, True, False] * 8)
+    assert study.conclude().status == "unproven"
+    board = dashboard()
+    board.click("Go on with the blind test")
+    board.click("Ask", board.dialog)
+    expect(board.dialog.get_by_label("How many")).to_have_attribute("aria-invalid", "true")
+    board.fill(how_many=2)
+    board.save("Ask")
+    assert study.conclude().confirmation.waiting == 2
+    expect(board.verdict.get_by_role("link", name="Judge what is waiting")).to_be_visible()
+
+
 SETTINGS = [f"barrel_zone_temperature_{number}" for number in range(9)]
 
 
@@ -122,6 +149,11 @@ def test_the_fullest_verdict_heads_the_report_and_fits_a_phone_and_a_page(
     file.write_text(render_report(fullest(client, name), name), encoding="utf-8")
     page = visit(file.as_uri(), viewport={"width": 320, "height": 640}, offline=True)
     expect(page.locator("main > section").first.locator(".track .window")).to_have_count(9)
+    for row in ("scrap", "Cpk of warp"):
+        cells = page.locator("#verdict").get_by_role("row", name=row).locator("td")
+        new, todays, _ = cells.all_inner_texts()
+        assert re.search(r"\d", new) and re.search(r"\d", todays)
+    expect(page.get_by_role("heading", name="Other blind tests")).to_be_visible()
     # All that follows it goes, and so does the drawing in which Plotly measures text.
     page.add_style_tag(content="#verdict ~ *, main ~ * { display: none !important }")
     assert page.locator(".verdict").evaluate("box => box.scrollWidth <= box.clientWidth")
