@@ -14,6 +14,7 @@ from choicebo_server.transports.paging import (
     all_candidates,
     all_choices,
     all_marks,
+    all_studies,
     whole_catalogue,
 )
 from choicebo_server.web.report import render_report
@@ -21,7 +22,9 @@ from choicebo_server.web.visit import Visit
 
 
 def study_file(visit: Visit) -> Response:
-    content = study_toml(visit.study(), catalogue=f"{visit.name}-catalogue.csv")
+    study = visit.study()
+    gone = {*study.learn_from} - {each.name for each in all_studies(visit.call).studies}
+    content = study_toml(study, f"{visit.name}-catalogue.csv", gone)
     return visit.download(content, "study.toml", "application/toml")
 
 

@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import httpx
 import pytest
@@ -113,3 +114,11 @@ def test_noise_is_given_beside_the_spread_of_the_parts(client, name):
     found = Diagnosis(standings=standings, part_noise=0.2, batch_noise=1, drift=0.5)
     panel = learnt_from(client, name, found).partition('id="spreads"')[2]
     assert re.findall(r"</progress> (\d+)%", panel) == ["10", "50", "25"]
+
+
+def test_the_study_file_leaves_out_an_earlier_study_that_is_gone(http, client, name):
+    earlier = [ranked_study(client, f"{name}-{each}") for each in ("kept", "gone")]
+    ranked_study(client, name, learn_from=[each.name for each in earlier])
+    earlier[1].delete()
+    stated = tomllib.loads(http.get(f"/studies/{name}/study.toml").text)
+    assert stated["learn_from"] == [earlier[0].name]

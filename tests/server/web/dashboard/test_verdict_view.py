@@ -151,8 +151,8 @@ def test_the_fullest_verdict_heads_the_report_and_fits_a_phone_and_a_page(
     expect(page.locator("main > section").first.locator(".track .window")).to_have_count(9)
     for row in ("scrap", "Cpk of warp"):
         cells = page.locator("#verdict").get_by_role("row", name=row).locator("td")
-        new, todays, _ = cells.all_inner_texts()
-        assert re.search(r"\d", new) and re.search(r"\d", todays)
+        expect(cells.nth(0)).to_contain_text(re.compile(r"\d"))
+        expect(cells.nth(1)).to_contain_text(re.compile(r"\d"))  # today's
     expect(page.get_by_role("heading", name="Other blind tests")).to_be_visible()
     # All that follows it goes, and so does the drawing in which Plotly measures text.
     page.add_style_tag(content="#verdict ~ *, main ~ * { display: none !important }")
