@@ -113,3 +113,35 @@ def test_an_empty_ranking_is_refused_as_a_ranking(client, name):
     with pytest.raises(choicebo.Error, match="at least the favourite") as caught:
         study.tell(comparison, ranked=[])
     assert (caught.value.field, study.choices()) == ("choices[0].ranked", [])
+
+
+def test_batches_a_target_and_a_layout_come_back_as_they_were_sent(client, name):
+    bore = choicebo.Objective("bore", target=12.0, at_least=11.9, at_most=12.1)
+    layout = {"tables": [{"shape": "runs", "not_run": "-"}]}
+    study = client.create_study(
+        name, PARAMETERS, objectives=[bore], max_scrap=0.02, margin=0.3, layout=layout
+    )
+    info = study.info()
+    assert (info.objectives, info.layout) == ((bore,), layout)
+    assert (info.options.max_scrap, info.options.margin) == (0.02, 0.3)
+    assert study.update(layout=None).layout is None
+    first, _ = study.ask(2, batch="tuesday early").candidates
+    study.add([choicebo.NewCandidate(first.settings, batch="monday")])
+    study.report(first, batch="tuesday late")
+    assert [part.batch for part in study.candidates()] == [
+        "tuesday late",
+        "tuesday early",
+        "monday",
+    ]
+
+
+def test_the_terms_of_a_pair_can_be_carried_to_another_study(client, name):
+    study, terms = (
+        client.create_study(name, PARAMETERS),
+        choicebo.Pairing("no_worse", 0.3, judge=""),
+    )
+    pair = [
+        choicebo.NewCandidate({"sugar": 20, "fat": "oil"}, role=role, pairing=terms)
+        for role in ("control", "challenger")
+    ]
+    assert [part.pairing for part in study.add(pair)] == [terms, terms]

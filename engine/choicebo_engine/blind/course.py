@@ -95,7 +95,7 @@ class Course:
         if self.outcome != "provisional":
             return 0
         future = confirms(self.counted + [1.0] * MAX_PAIRS, self.terms)
-        return int(min(first(future) - len(self.counted), MAX_PAIRS))
+        return int(min(float(first(future)) - len(self.counted), MAX_PAIRS))
 
     def _completes_the_end(self, response: Response, k: int) -> bool:
         """The rest of the panel may answer the last pair, and a judge may undo a slip in it."""

@@ -73,7 +73,7 @@ def import_all(draft: Draft, request: requests.ImportHistory) -> ImportHistoryRe
     _check_sources("choices", [past.source_id for past in request.choices])
     _check_sources("marks", [past.source_id for past in request.marks])
     space = conversion.space(draft.definition)
-    added, held_batches = {}, {}
+    added, held_batches = {}, dict[str, str]()
     for index, new in enumerate(request.candidates):
         at = f"candidates[{index}]."
         if held := candidates.held_as(draft, new.source_id):

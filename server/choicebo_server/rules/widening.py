@@ -5,17 +5,14 @@ The ranges frame the model's prior, so a fit under wider ones would move the win
 
 from choicebo.v1.study_pb2 import Study
 
-# These have no bearing on a conclusion.
-_ASIDE = ("etag", "note", "paused", "layout")
-
 
 def is_only_wider(old: Study, new: Study) -> bool:
     before, after = Study(), Study()
     before.CopyFrom(old)
     after.CopyFrom(new)
-    for name in _ASIDE:
-        before.ClearField(name)
-        after.ClearField(name)
+    for study in (before, after):  # these have no bearing on a conclusion
+        study.etag, study.note, study.paused = "", "", False
+        study.ClearField("layout")
     if before == after:
         return False
     for was, now in zip(before.parameters, after.parameters, strict=False):

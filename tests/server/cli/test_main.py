@@ -94,7 +94,7 @@ def test_a_server_on_the_local_file_takes_a_token_over_mutual_tls(moulding, tmp_
         moulding.errors(f"pause {there} --token {token}", Exit.NOT_ALLOWED)
 
 
-def test_a_reference_that_a_controller_may_add_but_not_name_is_said_to_be_added(moulding, tmp_path):
+def test_a_reference_that_a_controller_may_not_name_is_not_added(moulding, tmp_path):
     token = moulding.out("token line --role controller --tokens tokens").strip()
     store = f"sqlite:///{tmp_path}/choicebo.db"
     with start_server("--store", store, "--tokens", f"{tmp_path}/tokens") as server:
@@ -102,5 +102,5 @@ def test_a_reference_that_a_controller_may_add_but_not_name_is_said_to_be_added(
         errors = moulding.errors(
             f"{add} --server {server.address} --token {token}", Exit.NOT_ALLOWED
         )
-    assert "part 1 was added" in errors[-1]
-    assert "choicebo reference moulding 1" in errors[-1]
+    assert "admin" in errors[-1]
+    assert moulding.parts() == []

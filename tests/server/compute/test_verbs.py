@@ -51,7 +51,7 @@ def test_reach_is_measured_from_the_last_part_that_was_really_run(client, name):
 
     study.add([{"x": 0}])
     first, second = study.ask(2).candidates
-    assert in_reach() == [4, 5, 6]
+    assert in_reach() == [0, 1]
     study.report(first, settings={"x": 8})
     assert in_reach() == [7, 8, 9]
     study.report(second, "abandoned")

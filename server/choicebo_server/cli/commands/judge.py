@@ -22,7 +22,7 @@ _TO_CHOOSE = (
 _TO_RANK = (
     "Type the numbers in order, the part that you like best first. You may stop early.",
     "Put = between parts that you like equally, as in: 9 4=7",
-    "Or type: a if all are equal, s to skip, u to undo, q to quit.",
+    "Or type: a if you cannot tell them apart, s to skip, u to undo, q to quit.",
 )
 _TO_REJECT = "If none of them will do, first type n. If only part 4 will not: n 4"
 

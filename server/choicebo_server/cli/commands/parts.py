@@ -96,7 +96,7 @@ def ask(
             study=study,
             count=count,
             context=values,
-            batch=batch,
+            batch=batch or "",
             confirm=confirm,
             judge=taste_of(judge),
             least_pleased=least_pleased,
@@ -132,7 +132,7 @@ def _explain_confirmation(lookup: Lookup, reply: api.AskResponse) -> None:
     elif waiting := _open_pairs(lookup):
         say(f"The test waits for {counted(waiting, 'pair')}. Run: choicebo judge {lookup.name}")
     else:
-        say(f"The test needs no further pairs now. See: choicebo conclude {lookup.name}")
+        say(f"There are no further pairs to make. See: choicebo conclude {lookup.name}")
 
 
 @click.command()
@@ -172,7 +172,7 @@ def add(
         measurements=given.measurements,
         status=CANDIDATE_STATUSES[status],
         note=note,
-        batch=batch,
+        batch=batch or "",
     )
     request = api.AddCandidatesRequest(study=study, candidates=[part], as_reference=reference)
     reply = lookup.call("AddCandidates", request)

@@ -138,3 +138,11 @@ def test_to_discard_the_reference_says_how_to_replace_it(moulding):
         moulding.run(f"add moulding {option} melt_temp=220 cooling=10 resin=abs")
     assert "add --reference" in moulding.out("report moulding 1 discarded")
     assert moulding.out("report moulding 2 discarded") == "Part 2: discarded.\n"
+
+
+def test_a_batch_is_named_when_a_part_is_asked_for_added_or_reported(moulding):
+    moulding.run("ask moulding --count 2 --batch monday")
+    moulding.run("add moulding melt_temp=220 cooling=10 resin=abs --batch 'last week'")
+    assert "in batch tuesday" in moulding.out("report moulding 2 --batch tuesday")
+    assert [part["batch"] for part in moulding.parts()] == ["monday", "tuesday", "last week"]
+    assert "last week" in moulding.out("candidates moulding")

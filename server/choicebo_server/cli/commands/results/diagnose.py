@@ -40,8 +40,9 @@ def diagnose(client: choicebo.Client, study: str, as_json: bool) -> None:
         show_json(reply)
         return
     diagnosis: Diagnosis = reply.diagnosis
-    title("Advice", first=True)
-    say(diagnosis.advice.reason)
+    if diagnosis.HasField("advice"):  # a judge's token gets none
+        title("Advice", first=True)
+        say(diagnosis.advice.reason)
     _show_suspects(diagnosis, lookup)
     if diagnosis.too_early:
         title("Too early to say")
@@ -51,9 +52,11 @@ def diagnose(client: choicebo.Client, study: str, as_json: bool) -> None:
         if not only_liking:
             _show_utilities(diagnosis)
         _show_effects(diagnosis, lookup.definition, only_liking)
+        _show_noise(diagnosis)
         if lookup.definition.counts.choices:
             _show_accuracy(diagnosis)
-            _show_doubts(diagnosis, lookup)
+            if diagnosis.HasField("advice"):
+                _show_doubts(diagnosis, lookup)
         _show_judges(diagnosis, lookup.name)
     told = {suspect.reason for suspect in diagnosis.suspects[:DOUBTS_SHOWN]}
     show_warnings([text for text in diagnosis.warnings if text not in told])
@@ -116,6 +119,18 @@ def _show_effects(diagnosis: Diagnosis, study: Study, only_liking: bool) -> None
     title(f"Which settings matter, as a share of {whole}")
     show_table(["setting", *headings], rows)
     say("Each best value is for that setting alone. Together they are no recipe.")
+
+
+def _show_noise(diagnosis: Diagnosis) -> None:
+    spreads = {
+        "from part to part": diagnosis.part_noise,
+        "from batch to batch": diagnosis.batch_noise,
+        "by drift over the study": diagnosis.drift,
+    }
+    if total := sum(spread**2 for spread in spreads.values()):
+        title("How the parts of one recipe differ")
+        rows = ([words, f"{spread**2 / total:.0%}"] for words, spread in spreads.items())
+        show_table(["they differ", "share of the variance"], rows)
 
 
 def _show_accuracy(diagnosis: Diagnosis) -> None:

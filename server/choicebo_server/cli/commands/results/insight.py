@@ -11,7 +11,12 @@ from google.protobuf.struct_pb2 import Struct
 import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.insight_pb2 import Forecast, Recommendation, SettingsSet
+from choicebo.v1.insight_pb2 import (
+    CONCLUSION_STATUS_UNPROVEN,
+    Forecast,
+    Recommendation,
+    SettingsSet,
+)
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.assignments import assigned
 from choicebo_server.cli.commands.parts import (
@@ -82,7 +87,12 @@ def conclude(
         if p.context
         for word in ("--context", f"{p.name}={kind_of(p).format(end.settings[p.name])}")
     ]
-    if end.confirmation.waiting or (end.advice.go_on and lookup.definition.counts.open_comparisons):
+    if end.confirmation.status == CONCLUSION_STATUS_UNPROVEN:
+        more = ["--confirm", "--count", "10", *taste, *plant]
+        say(f"For ten more pairs, run: choicebo ask {shlex.join([study, *more])}")
+    elif end.confirmation.waiting or (
+        end.advice.go_on and lookup.definition.counts.open_comparisons
+    ):
         say(f"Run: choicebo judge {study}")
     elif end.advice.confirm or end.advice.go_on:
         options = ["--confirm", *taste] if end.advice.confirm else []
@@ -208,7 +218,7 @@ def _show_forecasts(study: Study, forecasts: Mapping[str, Forecast]) -> None:
     moves = any(parameter.HasField("max_move") for parameter in study.parameters)
     headings = ["part", "allowed", "within a move", "fails"]
     headings += ["wins against today's", "wins against all made"]
-    headings += [*(with_unit(gauge.name, gauge.unit) for gauge in gauges), "within limits"]
+    headings += [*(with_unit(gauge.name, gauge.unit) for gauge in gauges), "within limits", "scrap"]
     rows = (
         [
             name,
@@ -219,6 +229,7 @@ def _show_forecasts(study: Study, forecasts: Mapping[str, Forecast]) -> None:
             share(f.liking) if f.HasField("liking") else "",
             *(estimate(f.readings[g.name]) if g.name in f.readings else "" for g in gauges),
             chance(f.within_limits) if any(each in f.readings for each in limited) else "",
+            share(f.scrap) if f.HasField("scrap") else "",
         ]
         for name, f in forecasts.items()
     )

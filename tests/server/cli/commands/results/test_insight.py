@@ -31,7 +31,7 @@ def judged(terminal, server, name, monkeypatch):
     terminal.create(STUDY, f"--study {name}")
     write("parts.csv", PARTS)
     write("choices.csv", CHOICES)
-    terminal.run(f"import {name} --candidates parts.csv --choices choices.csv")
+    terminal.run(f"import {name} --candidates parts.csv --choices choices.csv --yes")
     return name
 
 
@@ -209,6 +209,7 @@ def test_the_next_steps_can_be_typed_as_printed_under_context_and_moves(
     for x, option in ((0, "--reference"), (5, ""), (9, "")):
         terminal.run(f"add {name} {option} x={x} 'lot=b c'")
     terminal.run(f"tell {name} --shown 1,2,3 --ranked 3,2,1")
+    terminal.run(f"mark {name} 1 --unacceptable")
 
     def next_step():
         return terminal.out(f"conclude {name}").splitlines()[-1].removeprefix("Run: choicebo ")
@@ -226,3 +227,26 @@ def test_the_next_steps_can_be_typed_as_printed_under_context_and_moves(
         "CANDIDATE_ROLE_CHALLENGER",
         "CANDIDATE_ROLE_CONTROL",
     ]
+
+
+def test_half_answered_pairs_wait_after_an_export_and_an_import_as_before(terminal, judged):
+    write("study.toml", STUDY.replace("utilities = 1", 'aim = "one", judges_per_comparison = 3'))
+    terminal.run(f"update --study {judged}")
+    terminal.run(f"reference {judged} 2")
+    asked = terminal.json(f"ask {judged} --confirm -n 8")
+    ours = {part["label"] for part in asked["candidates"] if part["role"].endswith("CHALLENGER")}
+    wins = (ours.intersection(pair["labels"]).pop() for pair in asked["comparisons"])
+    terminal.run(f"judge {judged}", typed="".join(f"{label}\n" for label in wins))
+    terminal.run(f"export {judged} out")
+    write("study.toml", STUDY.replace("utilities = 1", 'aim = "one"'))
+    terminal.run(f"create --study {judged}-2")
+    terminal.run(f"import {judged}-2 --candidates out/candidates.csv --choices out/choices.csv")
+    before, after = (
+        terminal.json(f"conclude {each}")["conclusion"] for each in (judged, f"{judged}-2")
+    )
+    assert after["confirmation"] == before["confirmation"]
+    assert (after["status"], after["confirmation"]["waiting"]) == (
+        "CONCLUSION_STATUS_PROVISIONAL",
+        8,
+    )
+    assert len(terminal.json(f"status {judged}-2")["open_comparisons"]) == 8
