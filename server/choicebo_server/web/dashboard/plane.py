@@ -17,6 +17,9 @@ from choicebo_server.web.dashboard.window import ends_of
 
 # More points along each side draw smoother edges, and their square is the cost of a map.
 POINTS = 25
+# Each point is forecast for every judge, so a panel of more than this many gets fewer points.
+SMALL_PANEL = 10
+PANEL_POINTS = 17
 # In a mixture, a setting at its lower bound still takes this share of its range's weight.
 LEAST_ROOM = 0.01
 
@@ -29,6 +32,11 @@ class Plane:
     across: Parameter
     up: Parameter
     centre: Mapping[str, Value]
+    judges: int = 1
+
+    @property
+    def points(self) -> int:
+        return POINTS if self.judges <= SMALL_PANEL else PANEL_POINTS
 
     @cached_property
     def balanced(self) -> list[Parameter]:
@@ -60,8 +68,8 @@ class Plane:
         """Row by row, from the lower left."""
         return [
             self._rebalanced({**self.centre, self.across.name: x, self.up.name: y})
-            for y in values_of(self.up)
-            for x in values_of(self.across)
+            for y in values_of(self.up, self.points)
+            for x in values_of(self.across, self.points)
         ]
 
     def forecasts(self, call: Call, judge: str | None) -> list[Forecast]:
@@ -101,12 +109,12 @@ class Plane:
         return recipe
 
 
-def values_of(parameter: Parameter) -> Sequence[Value]:
+def values_of(parameter: Parameter, points: int = POINTS) -> Sequence[Value]:
     kind = kind_of(parameter)
     if not kind.numeric:
         return list(parameter.categories.values)
     if parameter.HasField("levels"):
         return sorted(parameter.levels.values)
     low, high = ends_of(parameter)
-    spaced = (np.geomspace if kind.log else np.linspace)(low, high, POINTS).tolist()
+    spaced = (np.geomspace if kind.log else np.linspace)(low, high, points).tolist()
     return sorted(value for value in set(map(kind.nearest, spaced)) if value <= high)

@@ -149,9 +149,8 @@ class Views:
         if not (parts := list(self.found.parts.values())):
             return self.render("views/map", map=None)
         centre = end or self.found.parts.get(self.study.reference_id, parts[-1])
-        plane = Plane(
-            self.study, x, y, {**MessageToDict(centre.settings), **self.viewpoint.context}
-        )
+        held = {**MessageToDict(centre.settings), **self.viewpoint.context}
+        plane = Plane(self.study, x, y, held, len(self.found.diagnosis.judges))
         forecasts = plane.forecasts(self.call, self.viewpoint.judge)
         drawn = Map(plane, forecasts, parts, end, whole_catalogue(self.call, self.study.name))
         return self.render("views/map", map=drawn, centre=centre)

@@ -49,6 +49,14 @@ def test_an_axis_has_only_values_that_can_be_set(kind, values):
     assert values_of(Study(parameters=[kind]).parameters[0]) == values
 
 
+def test_a_large_panel_gets_a_coarser_map_with_each_forecast_in_its_place():
+    study = mixture(*"ab")
+    plane = Plane(study, *study.parameters, {"a": 50, "b": 50}, judges=50)
+    forecasts = [Forecast(liking={"mean": each["b"]}) for each in plane.recipes()]
+    [liking] = Map(plane, forecasts, [], None).figure()["data"]
+    assert liking["z"] == [[b] * 17 for b in liking["y"]]
+
+
 def test_the_longest_lists_of_categories_fit_into_one_call():
     names = {"values": [str(number) for number in range(100)]}
     study = Study(parameters=[{"name": name, "categories": names} for name in "ab"])

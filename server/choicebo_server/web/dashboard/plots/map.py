@@ -13,7 +13,7 @@ from choicebo.v1.study_pb2 import Catalogue, Parameter
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.columns import CANDIDATE_WORDS
 from choicebo_server.formats.wording import with_unit
-from choicebo_server.web.dashboard.plane import POINTS, Plane, values_of
+from choicebo_server.web.dashboard.plane import Plane, values_of
 from choicebo_server.web.dashboard.plots import style
 from choicebo_server.web.dashboard.plots.style import ACCENT, FAILURE, INK, Figure
 from choicebo_server.web.dashboard.window import ends_of
@@ -45,10 +45,11 @@ class Axis:
     """A category is drawn as a stripe: its forecast stands at both of the stripe's edges."""
 
     parameter: Parameter
+    points: int
 
     @cached_property
     def values(self) -> Sequence[Any]:
-        return values_of(self.parameter)
+        return values_of(self.parameter, self.points)
 
     @property
     def _numeric(self) -> bool:
@@ -70,7 +71,7 @@ class Axis:
 
     def cell(self, value: Any) -> float:
         """Numbers that are too close to mark apart share one. A listed value has its own."""
-        if not self._numeric or len(self.values) < POINTS:
+        if not self._numeric or len(self.values) < self.points:
             return self.place(value)
         scale = math.log if kind_of(self.parameter).log else float
         low, high = map(scale, ends_of(self.parameter))
@@ -107,11 +108,11 @@ class Map:
 
     @cached_property
     def x(self) -> Axis:
-        return Axis(self.plane.across)
+        return Axis(self.plane.across, self.plane.points)
 
     @cached_property
     def y(self) -> Axis:
-        return Axis(self.plane.up)
+        return Axis(self.plane.up, self.plane.points)
 
     @property
     def shades_limits(self) -> bool:
