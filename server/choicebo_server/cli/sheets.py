@@ -173,11 +173,15 @@ def show_questions(questions: Iterable[Problem]) -> None:
         warn(str(question))
 
 
+def at_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def require_word(questions: Sequence[Problem], show: Callable[[], None] = lambda: None) -> None:
     """Asks at a terminal, after `show` has shown the guesses. A program gets the questions."""
     if not questions:
         return
-    if sys.stdin.isatty() and sys.stdout.isatty():
+    if at_a_terminal():
         show()
         for question in questions:
             if not click.confirm(printable(question.message)):

@@ -109,10 +109,9 @@ def import_(
     held = (len(history.parts), len(history.choices), len(history.marks))
     if dry_run and as_json:
         counts = dict(zip(("candidates", "choices", "marks"), held, strict=True))
-        columns = {
-            t.title if t.file in {o.file for o in tables[:at]} else t.file: column_readings(t)
-            for at, t in enumerate(tables)
-        }
+        columns: dict[str, object] = {}
+        for table in tables:  # a further sheet of a file goes by its title
+            columns[table.title if table.file in columns else table.file] = column_readings(table)
         return show_json(counts | {"columns": columns, "questions": asked})
     if dry_run:
         return say(f"Read {history_size(*held)}. Nothing was stored.")

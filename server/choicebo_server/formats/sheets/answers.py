@@ -163,7 +163,9 @@ class Answers:
 
 def _at_place(table: Table, row: Row, cell: str) -> str:
     """As in tricot trials, a part may be told by the letter or the number of its column."""
-    names = [row.cells[column.place] for column in table.having("shown")]
+    names = [
+        row.cells[column.place] for column in sorted(table.having("shown"), key=lambda c: c.heading)
+    ]
     for places in PLACES:
         if name := dict(zip(places, names, strict=False)).get(fold(cell)):
             return name

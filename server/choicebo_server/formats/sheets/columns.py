@@ -80,10 +80,10 @@ DECLARED = {
 WAYS = {
     "percent": "25% is 25",
     "fraction": "25% is 0.25",
-    "highest-best": "The highest is best",
-    "lowest-best": "The lowest is best",
-    "day-first": "The day comes first",
-    "month-first": "The month comes first",
+    "highest-best": "Highest is best",
+    "lowest-best": "Lowest is best",
+    "day-first": "Day first",
+    "month-first": "Month first",
     "names": "By its name",
     "places": "By its column: A, B or C, or 1, 2 or 3",
 }

@@ -79,6 +79,8 @@ def draft_study(tables: Sequence[Table], *, short_names: bool = True) -> Draft:
     if not catalogue:
         _add_mixtures(table, study, values)
     study.layout.CopyFrom(updated_layout(study.layout, tables))
+    for stored in (column for each in study.layout.tables for column in each.columns):
+        stored.ClearField("scale")  # the user may yet change the study's, so an import fixes it
     return Draft(study, history, catalogue)
 
 

@@ -37,13 +37,16 @@ def candidates_csv(study: Study, candidates: Sequence[Candidate], mark: Mark = "
 
     def row(part: Candidate) -> list[Cell]:
         run, first = MessageToDict(part.settings), MessageToDict(part.proposed_settings)
-        role = _ROLE_WORDS.get(part.role, ""), columns.REFERENCE * (part.id == study.reference_id)
-        test = MessageToJson(part.pairing, indent=None, sort_keys=True) * part.HasField("pairing")
+        role = (
+            _ROLE_WORDS.get(part.role, ""),
+            columns.REFERENCE if part.id == study.reference_id else "",
+        )
+        test = MessageToJson(part.pairing, indent=None, sort_keys=True)
         return [
             *(_name(part), part.label, *(run[name] for name in settings)),
             *(part.measurements.get(objective.name, "") for objective in study.objectives),
             *(columns.CANDIDATE_WORDS[part.status], part.note, _time(part.create_time)),
-            *(part.batch, " ".join(role).strip(), test),
+            *(part.batch, " ".join(role).strip(), test if part.HasField("pairing") else ""),
             *(first[name] if first.get(name, run[name]) != run[name] else "" for name in settings),
         ]
 
@@ -71,7 +74,7 @@ def choices_csv(
         answer = Answer.from_record(choice)
         *labels, ranked_labels = lists(answer.renamed(lambda id: parts[id].label))
         *names, ranked = lists(answer.renamed(lambda id: _name(parts[id])))
-        optional = ranked_labels, ranked, "yes" * choice.by_marks
+        optional = ranked_labels, ranked, "yes" if choice.by_marks else ""
         return [choice.source_id or choice.id, *labels, *_details(choice), *names, *optional]
 
     header = ["id", "shown_labels", "chosen_labels", *_DETAILS, "shown", "chosen"]

@@ -47,7 +47,7 @@ def by_heading(table: Table, study: Study) -> None:
             column.take(role, about, source="name" if exact else "guess")
     for role in (role for role in columns.roles_in(table.holds) if ROLES[role].headings):
         for column in _free(table):
-            if _is_headed(column, role) and _fits(column, role):
+            if is_headed(column, role) and _fits(column, role):
                 column.take(role)
     for column in table.having("")[:1]:
         if column.heading == "column 1" and column.numbers[:3] == [0, 1, 2]:
@@ -61,7 +61,7 @@ def _free(table: Table) -> list[Column]:
     return [column for column in table.having("") if column.filled]
 
 
-def _is_headed(column: Column, role: str) -> bool:
+def is_headed(column: Column, role: str) -> bool:
     name = fold(split_heading(column.heading)[0]).rstrip(".?:")
     return bool(re.fullmatch(ROLES[role].headings, name))
 
@@ -70,7 +70,7 @@ def _fits(column: Column, role: str, name: str = "") -> bool:
     """Whether no other column has the role, and this one's cells suit it."""
     cells = [*map(fold, column.filled[:CELLS_CHECKED])]
     if role in ("score", "shown"):
-        return role == "shown" or column.numeric or not cells
+        return column.table.holds == "answers" or column.numeric or not cells
     one_of_many = role == "judge" and column.heading.endswith(")")  # as in "Taster (A)"
     if one_of_many or any(other.name == name for other in column.table.having(role)):
         return False
@@ -92,7 +92,7 @@ def like_scores(column: Column) -> bool:
 
 def guess_recipes(table: Table, rest: str, *, drafting: bool, judged: bool) -> None:
     """`rest` is the user's word for all other columns. `judged`: another table has answers."""
-    ids = [c for c in table.having("", "batch") if c.open and c.filled and _is_headed(c, "part")]
+    ids = [c for c in table.having("", "batch") if c.open and c.filled and is_headed(c, "part")]
     ids = [] if table.having("id", "label") else ids
     _scores_by_heading(table)
     free = [column for column in _free(table) if column not in ids]
@@ -113,7 +113,10 @@ def guess_recipes(table: Table, rest: str, *, drafting: bool, judged: bool) -> N
             _guess_kind(column)
     _guess_id(table, ids)
     for column in (column for column in ids if drafting and not column.role):
-        _guess_kind(column) if table.one("setting") else column.take("category")
+        if table.one("setting"):
+            _guess_kind(column)
+        else:
+            column.take("category")
     for column in table.having("judge") if not table.having("score", "acceptable") else ():
         if column.open:
             column.take(IGNORE, doubt="" if rest or not column.filled else "left_out")
@@ -129,7 +132,7 @@ def _scores_by_heading(table: Table) -> None:
             column.take("score")
         elif scale := stated_scale(column.heading):  # a dial has one too, but seldom the same
             alike = sum(stated_scale(other.heading) == scale for other in free)
-            column.take("score", doubt="scores" * (alike < REPEATS))
+            column.take("score", doubt="scores" if alike < REPEATS else "")
     scores = table.having("score") if table.one("judge") else []
     scores.sort(key=lambda c: (c.open, not re.search("overall|liking", fold(c.heading))))
     for column in (column for column in scores[1:] if column.open):
@@ -144,7 +147,7 @@ def _guess_kind(column: Column) -> None:
         column.take(goal, doubt=goal)
     elif column.numeric:
         both = any(f"{value}0" in values for value in values if re.fullmatch(r"\d+\.1", value))
-        column.take("category" if both else "setting", doubt="names" * both)
+        column.take("category" if both else "setting", doubt="names" if both else "")
     elif values & {"fail", "failed", "nok", "reject", "rejected"} and _fits(column, "acceptable"):
         column.take("acceptable", doubt="verdicts")
     elif len(values) == 1 < rows:
@@ -196,6 +199,9 @@ def guess_answers(table: Table, rest: str, parts: Names | None) -> None:
     samples = [c for c in _free(table) if (_sample(c, parts) if parts else like_scores(c))]
     if table.having(*_CHOICE):
         table.shape = "best-worst" if table.one("best") else "choices"
+        unread = "ranked" if table.one("best") else "worst"
+        for column in table.having("part", "score", "sample", "acceptable", unread):
+            column.take(IGNORE, doubt="left_out" if column.filled else "")
     elif (samples[1:] or table.one("sample")) and not table.having("score", "acceptable"):
         table.shape = "people"
         for column in samples:
@@ -233,4 +239,5 @@ def _finish(table: Table) -> None:
         start, bracket = split_heading(column.heading)
         bracket = "" if stated_scale(bracket) or re.search("=|best|better", bracket) else bracket
         name = f"{_SCORE.sub('', start.replace('_', ' '))} {bracket}".strip(" :-") or start
-        column.name = column.name or name * (column.source != "layout")
+        if column.source != "layout":
+            column.name = column.name or name

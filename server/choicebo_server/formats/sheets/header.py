@@ -104,8 +104,8 @@ def _table(
             raise BadFile([table.at(line, f"has more than the limit of {limits}")])
         cells = [unguard(cell) for cell in raw[:MAX_COLUMNS]]
         # A row of units, a rule or a code fence is no data. Nor is the header at a page break.
-        if cells == headings or all(cell in units or _UNIT.fullmatch(cell) for cell in cells):
-            if not records and cells != headings:
+        if cells == header.cells or all(cell in units or _UNIT.fullmatch(cell) for cell in cells):
+            if not records and cells != header.cells:
                 headings = _with_units(headings, cells)
         else:
             records.append((line, cells))

@@ -103,10 +103,7 @@ def read_history(
         for number, row in enumerate(table.rows, 1):
             with table.reading(row):
                 marks, choices = answers.read(row, number)
-                about = {
-                    *(m.candidate for m in marks),
-                    *(name for c in choices for name in c.shown),
-                }
+                about = {mark.candidate for mark in marks}.union(*(c.shown for c in choices))
                 if bad := about & rejected:
                     message = f"shows {min(bad)!r}, whose own line is bad"
                     history.orphans.append(table.at(row.line, message))
@@ -117,7 +114,6 @@ def read_history(
     used -= {*by_id.values(), *(part.source_id for part in history.parts)}
     for name in (name for name in _samples(study) if name in used):
         settings: Any = {study.parameters[0].name: name}
-        history.parts.append(
-            NewCandidate(source_id=name, settings=settings, status=CANDIDATE_STATUS_MADE)
-        )
+        part = NewCandidate(source_id=name, settings=settings, status=CANDIDATE_STATUS_MADE)
+        history.parts.append(part)
     return history

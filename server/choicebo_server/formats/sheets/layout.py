@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 
-from choicebo.v1.layout_pb2 import ColumnLayout, SheetLayout, TableLayout
+from choicebo.v1.layout_pb2 import SheetLayout, TableLayout
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.formats.files import BadFile
 from choicebo_server.formats.sheets import guess
@@ -41,22 +41,20 @@ def lay_out(
     parts = [*parts]
     for only, book in books.items():
         tables = find_tables(book, study or Study(), dialect)
-        if only not in _SHAPES_IN:
+        if only not in _SHAPES_IN and tables[1:]:
             tables.sort(key=lambda table: _likeness(table, study or Study()), reverse=True)
         _share_out(dialect, tables)
-        read, recipe = [], None
+        runs = None
         if only == "recipes" or not (only or _holds_answers(tables[0], study, parts)):
             judged = len(books) > 1 or any(_ABOUT_ANSWERS.search(fold(t.sheet)) for t in tables[1:])
-            read = [_lay(tables[0], "runs", study, (), judged=judged)]
-            parts += read[0].filled("id", "label")
-            recipe = {fold(column.heading) for column in read[0].having("setting")}
+            runs = _lay(tables[0], "runs", study, (), judged=judged)
+            parts += runs.filled("id", "label")
+        read = [runs] if runs else []
         for table in tables[len(read) :] if only != "recipes" else ():
             _lay(table, "marks", study, parts)
-            fits = table.shape in _SHAPES_IN.get(only, table.shape) and not _lacking(table)
-            if recipe is not None:  # it must be about those recipes, and not another list of them
-                named = not table.one("part") or any(map(Names(parts).find, table.filled("part")))
-                fits &= bool(parts) and named and not recipe <= table.headings
-            read += [table] * bool(fits or dialect.sheets)
+            fits = table.shape in _SHAPES_IN.get(only, [table.shape]) and not _lacking(table)
+            if dialect.sheets or (fits and (not runs or _is_about(table, runs, parts))):
+                read.append(table)
         read = read or tables[:1]
         if unread := ", ".join(repr(table.sheet) for table in tables if table not in read):
             read[0].notice(f"sheets left out: {unread}", remedy="--sheet names those to read")
@@ -72,16 +70,17 @@ def require_columns(table: Table, study: Study) -> None:
         remedy = f"if it has another heading, add --column {shlex.quote(f'HEADING={missing[0]}')}"
         fill = f", or if it never changed, --fill {shlex.quote(f'{missing[0]}=VALUE')}"
         cause = f"the header has no column {' or '.join(map(repr, missing))}"
-        raise table.refusal(cause, remedy + fill * bool(settings))
+        raise table.refusal(cause, remedy + fill if settings else remedy)
 
 
 def updated_layout(layout: SheetLayout, tables: Iterable[Table]) -> SheetLayout:
-    """The layout with these tables in place of those that they follow. An export needs none."""
+    """The layout with these tables in place of those that they extend. An export needs none."""
     new = [table for table in tables if not table.exported]
-    followed = [_stored(layout, table, table.holds) for table in new]
+    found = ((_stored(layout, table, table.holds), table.headings) for table in new)
+    followed = [old for old, has in found if old and {fold(c.heading) for c in old.columns} <= has]
     kept = SheetLayout(tables=[each for each in layout.tables if each not in followed])
     for table in new:
-        said, keys = table.dialect, [field.name for field in ColumnLayout.DESCRIPTOR.fields]
+        said, keys = table.dialect, ("heading", "role", "name", "unit", "way", "scale")
         columns = [c for c in table.columns if c.role != IGNORE or c.filled or c.source == "user"]
         kept.tables.add(
             shape=table.shape,
@@ -100,25 +99,36 @@ def _lacking(table: Table) -> list[str]:
     return [roles[0] for roles in _NEEDS.get(table.shape, ()) if not table.having(*roles)]
 
 
+def _is_about(answers: Table, runs: Table, parts: list[str]) -> bool:
+    """Whether it names those parts, is no other list of recipes, and was not left out before."""
+    named = not answers.one("part") or any(map(Names(parts).find, answers.filled("part")))
+    recipes = {fold(column.heading) for column in runs.having("setting")} <= answers.headings
+    return bool(parts) and named and not recipes and (answers.followed or not runs.followed)
+
+
 def _stored(layout: SheetLayout, table: Table, holds: str) -> TableLayout | None:
     """The layout's table of which this one has most headings, if it has over half."""
 
-    def overlap(each: TableLayout) -> tuple[float, bool]:
+    def overlap(each: TableLayout) -> tuple[float, int, bool]:
         own = {fold(column.heading) for column in each.columns}
-        return len(own & table.headings) / max(len(own), 1), each.sheet == table.sheet
+        return len(own & table.headings) / max(len(own), 1), len(own), each.sheet == table.sheet
 
     alike = (t for t in layout.tables if (t.shape in RECIPES) == (holds == "recipes"))
     return max((each for each in alike if overlap(each)[0] > 0.5), key=overlap, default=None)
 
 
 def _likeness(table: Table, study: Study) -> tuple[int, ...]:
-    """How much a sheet looks like the one with the recipes. The first three are proof."""
+    """How much a sheet looks like the one with the recipes."""
+    varied = sum(column.numeric and not guess.like_scores(column) for column in table.columns)
+    return *_proof(table, study), not _ABOUT_ANSWERS.search(fold(table.sheet)), varied
+
+
+def _proof(table: Table, study: Study) -> tuple[int, ...]:
+    """What shows that it holds recipes: the layout has it, or its headings name settings."""
     stored = _stored(study.layout, table, "recipes")
     names = Names(parameter.name for parameter in study.parameters)
     named = sum(bool(names.find(split_heading(c.heading)[0])) for c in table.columns)
-    varied = sum(column.numeric and not guess.like_scores(column) for column in table.columns)
-    titled = not _ABOUT_ANSWERS.search(fold(table.sheet))
-    return bool(stored and stored.sheet == table.sheet), bool(stored), named, titled, varied
+    return bool(stored and stored.sheet == table.sheet), bool(stored), named
 
 
 def _share_out(dialect: Dialect, tables: list[Table]) -> None:
@@ -137,18 +147,21 @@ def _share_out(dialect: Dialect, tables: list[Table]) -> None:
 
 
 def _holds_answers(table: Table, study: Study | None, parts: list[str]) -> bool:
-    if table.dialect.shape or any(_likeness(table, study or Study())[:3]):
+    if table.dialect.shape or any(_proof(table, study or Study())):
         return table.dialect.shape == "answers"
     try:
         trial = _lay(deepcopy(table, {id(table.rows): table.rows}), "marks", study, parts)
     except BadFile:  # the user has said something of it that suits only recipes
         return False
-    if study or trial.shape not in _SHAPES_IN["marks"]:
+    if _lacking(trial) or trial.shape in _SHAPES_IN["choices"]:
         return not _lacking(trial)
-    # Its columns may as well be settings, unless all are scores and each row is headed a person.
-    headed = re.fullmatch(ROLES["judge"].headings, fold(trial.columns[0].heading))
-    people = trial.shape == "people" and trial.distinct(trial.columns[:1]) == len(trial.rows)
-    return people and bool(headed) and not any(c.numbers and c.doubts for c in trial.columns)
+    if any(column.numbers and column.doubts for column in trial.having(IGNORE)):
+        return False  # those are settings
+    # In a draft its scores may as well be settings, unless each row is said to be a person.
+    people = [c for c in trial.having("judge") if guess.is_headed(c, "judge")]
+    return bool(study) or (
+        trial.shape == "people" and trial.distinct(people) == len(trial.rows) > 1
+    )
 
 
 def _lay(
@@ -198,7 +211,7 @@ def _lay(
 
 
 def _follow(table: Table, stored: TableLayout, study: Study) -> None:
-    said, table.stored_decimal = table.dialect, stored.decimal
+    said, table.stored_decimal, table.followed = table.dialect, stored.decimal, True
     kept = stored.not_run if stored.HasField("not_run") else None
     table.dialect = replace(
         said,

@@ -6,6 +6,7 @@ from typing import Any
 from choicebo_server.formats.sheets.columns import CANDIDATE_WORDS, CHOICE_WORDS, IGNORE, WAYS
 from choicebo_server.formats.sheets.numbers import format_number
 from choicebo_server.formats.sheets.table import BadRow, Column, Row, Table
+from choicebo_server.formats.wording import with_unit
 
 EXAMPLES = 3
 
@@ -31,18 +32,14 @@ def column_readings(table: Table) -> list[dict[str, Any]]:
 def _reading(column: Column) -> dict[str, Any]:
     rows = {row.cells[column.place]: row for row in column.table.rows[:1000]}
     cells = islice(filter(None, rows), EXAMPLES)
-    role, unit = column.declared or column.role, column.unit * (column.way != "fraction")
-    words = [
-        role,
-        "by" * (role == "score" and bool(column.name)),
-        column.name,
-        unit and f"({unit})",
-    ]
-    way = f": {WAYS[column.way].lower()}" if column.way in WAYS else ""
+    role, name = column.declared or column.role, column.name
+    words = f"score by {name}" if role == "score" and name else f"{role} {name}".strip()
+    words = with_unit(words, "" if column.way == "fraction" else column.unit)
+    words += f": {WAYS[column.way].lower()}" if column.way in WAYS else ""
     return {
         "heading": column.heading,
-        "name": column.name or role * (role != IGNORE),
+        "name": "" if role == IGNORE else name or role,
         "role": role,
-        "read_as": "left out" if role == IGNORE else " ".join(filter(None, words)) + way,
+        "read_as": "left out" if role == IGNORE else words,
         "examples": [as_stored(column, rows[cell]) or cell for cell in cells],
     }

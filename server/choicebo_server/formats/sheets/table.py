@@ -102,6 +102,7 @@ class Table:
         self.file, self.sheet, self.separator, self.header_line = file, sheet, separator, line
         self.dialect = dialect  # the user's word, and then the layout's
         self.stored_decimal = ""
+        self.followed = False  # whether the study's layout has a table for it
         self.shape = ""
         self.exported = False  # so nobody has retyped its names, or put totals below its rows
         self.columns: list[Column] = []

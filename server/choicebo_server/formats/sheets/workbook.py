@@ -101,7 +101,8 @@ def _sheets(file: File) -> Iterator[_Sheet]:
 
 def _text(cell: Any) -> str:
     if isinstance(value := cell.value, bool) or not isinstance(value, int | float):
-        return "" if value is None else str(value).removesuffix(" 00:00:00" * cell.is_date)
+        text = "" if value is None else str(value)
+        return text.removesuffix(" 00:00:00") if cell.data_type == "d" else text
     if "%" in _LITERALS.sub("", cell.number_format):
         return format_unmistakably(float(f"{100 * value:.15g}"), "point") + "%"
     return format_unmistakably(value, "point")

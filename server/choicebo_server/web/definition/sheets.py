@@ -43,7 +43,8 @@ def for_new_study(visit: Visit, upload: Upload) -> Job:
 def for_stored_study(visit: Visit, upload: Upload) -> Job:
     study, call = visit.study(), visit.call
     # In this order, every part that an answer names is there, even while others are writing.
-    held = Records(*(each(call, study.name) for each in (all_choices, all_marks, all_candidates)))  # type: ignore[arg-type]
+    choices, marks = all_choices(call, study.name), all_marks(call, study.name)
+    held = Records(choices, marks, all_candidates(call, study.name))
     file, dialect = upload.file(), upload.dialect()
     return partial(read_sheet, file, dialect, study, held, by_label=upload.by_label)
 

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import pytest
 
+from choicebo.v1.candidate_pb2 import Candidate, Pairing
+from choicebo.v1.choice_pb2 import Choice
+from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.failures import Exit
+from choicebo_server.formats.files import File
+from choicebo_server.formats.sheets.dialect import Dialect
+from choicebo_server.formats.sheets.export import candidates_csv, choices_csv
+from choicebo_server.formats.sheets.history import read_history
+from choicebo_server.formats.sheets.layout import lay_out
+from choicebo_server.formats.sheets.workbook import open_book
+from tests.support.sheets import asked
 from tests.support.terminal import STUDY, write
 
 HEADER = "id,melt_temp,cooling,resin"
@@ -168,3 +178,19 @@ def test_a_fit_needs_only_scores_on_any_scale_and_takes_rankings_too(terminal):
     write("choices.csv", "ranked\n0 > 3 > 5\n0 > 1 > 8\n1 > 2 > 4\n")
     fitted = terminal.json("fit runs.csv choices.csv --ignore score --utilities 1")
     assert (fitted["marks"], fitted["recommendations"][0]["id"]) == (0, "0")
+
+
+def test_an_export_carries_a_blind_test_and_which_answers_came_from_marks():
+    study = Study(parameters=[{"name": "oven", "float_range": {"high": 200}}])
+    pairing = Pairing(test="no_worse", margin=0.4, context={"lot": 'a,"b"'}, judges=3)
+    roles = {"a": "CANDIDATE_ROLE_CHALLENGER", "b": "CANDIDATE_ROLE_CONTROL"}
+    common = {"settings": {"oven": 170}, "status": "CANDIDATE_STATUS_MADE", "pairing": pairing}
+    parts = [Candidate(id=id, label="417", role=role, **common) for id, role in roles.items()]
+    answer = {"shown_ids": ["a", "b"], "chosen_ids": ["a"], "status": "CHOICE_STATUS_ACTIVE"}
+    choices = [Choice(id=f"c{n}", by_marks=bool(n), **answer) for n in range(2)]
+    files = {"": candidates_csv(study, parts, "comma"), "choices": choices_csv(parts, choices)}
+    books = {kind: open_book(File(f"{kind}.csv", data)) for kind, data in files.items()}
+    history = read_history(study, lay_out(books, study, Dialect()))
+    assert (history.problems, asked(history)) == ([], {})
+    assert [part.pairing for part in history.parts] == [pairing, pairing]
+    assert [choice.by_marks for choice in history.choices] == [False, True]

@@ -94,3 +94,11 @@ def test_a_fit_takes_a_column_that_only_shares_a_roles_name_for_a_setting(termin
     write("runs.csv", f"id,role,acceptable,score\n{rows}")
     columns = terminal.json("fit runs.csv --dry-run")["columns"]["runs.csv"]
     assert [column["role"] for column in columns] == ["id", "setting", "setting", "setting"]
+
+
+@pytest.mark.parametrize(("answer", "parts"), [("y", 2), ("n", 0)])
+def test_at_a_terminal_the_user_is_asked(moulding, monkeypatch, answer, parts):
+    monkeypatch.setattr("choicebo_server.cli.sheets.at_a_terminal", lambda: True)
+    runs("Operator", "Max", "Ann")
+    moulding.run(IMPORT, typed=f"{answer}\n", exits=0 if parts else Exit.INVALID)
+    assert len(moulding.parts()) == parts

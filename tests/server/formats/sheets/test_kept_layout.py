@@ -38,6 +38,14 @@ def test_a_new_column_is_asked_about(heading, code):
     assert (asked(read(grown, study)), len(study.layout.tables)) == ({}, 1)
 
 
+def test_a_shorter_sheet_in_between_costs_the_first_nothing_of_its_layout():
+    study = drafted(workbook(Jam=JAM)).study
+    short = read(sheet("Batch,Pectin (%),Mia\nB4,0.7,2\n"), study)
+    study.layout.CopyFrom(short.request(study).layout)
+    again = read(workbook(Jam=JAM), study)
+    assert (scores(short), len(again.marks), asked(again)) == ([("B4", "Mia", 2)], 6, {})
+
+
 def test_rows_are_passed_over_by_what_they_say_so_a_run_that_takes_their_line_comes_in():
     head = "id,oven\nTYPE,DATA\nC1,180\nC2,200\n"
     study = drafted(sheet(f"{head}Average,190\n"), skipped=(range(2, 3), range(5, 6))).study
@@ -48,10 +56,15 @@ def test_rows_are_passed_over_by_what_they_say_so_a_run_that_takes_their_line_co
     )
 
 
-def test_turned_scores_keep_their_meaning_when_the_studys_scale_is_widened():
-    draft = drafted(kept("lowest-is-best.csv"))
-    draft.study.scale.high = 9
-    assert scores(read(kept("lowest-is-best.csv"), draft.study)) == scores(draft.history)
+def test_scores_are_turned_on_the_scale_of_their_first_import_even_if_it_is_widened_later():
+    file = kept("lowest-is-best.csv")
+    study = drafted(file).study
+    study.scale.high = 6
+    first = read(file, study)
+    study.layout.CopyFrom(first.request(study).layout)
+    study.scale.high = 9
+    assert [mark.score for mark in first.marks] == [4, 5, 6, 2, 3]
+    assert read(file, study).marks == first.marks
 
 
 def test_a_setting_that_the_sheet_lacks_is_filled_until_it_has_a_column(moulding):

@@ -64,6 +64,17 @@ def test_a_row_for_each_person_with_no_recipes_compares_its_samples():
     assert scores(draft.history)[1:3] == [("Fuji", "Ann", 5), ("Gala", "Ben", 6)]
 
 
+def test_the_people_may_stand_in_any_column():
+    assert shapes(both_ways(sheet("Gala,Fuji,Taster\n7,5,Ann\n6,8,Ben\n"))) == ["people"]
+
+
+def test_a_sheet_that_was_left_out_at_first_stays_out_unless_it_is_named():
+    file = workbook(Recipes=RECIPES, Scores=[["Sample", "Score"], ["S1", 7]])
+    study = drafted(file, sheets=("Recipes",)).study
+    assert (read(file, study).marks, len(read(file, study).notices)) == ([], 1)
+    assert len(read(file, study, sheets=("Recipes", "Scores")).marks) == 1
+
+
 def test_ranks_in_a_column_for_each_sample_are_not_taken_for_scores_unasked():
     history = both_ways(sheet("Person,Gala,Fuji,Cox\nAnn,1,3,2\nBen,2,3,1\n")).history
     assert asked(history)["lowest-best"] == ["Gala", "Fuji", "Cox"]
@@ -76,6 +87,7 @@ def test_ranks_in_a_column_for_each_sample_are_not_taken_for_scores_unasked():
         "id,variety_a,variety_b,variety_c,overall_best,overall_worst\n1,Rio,Sol,Mar,C,A\n",
         "id,package_item_A,package_item_B,package_item_C,overall_pos,overall_neg\n1,Rio,Sol,Mar,c,a\n",
         "Farmer,Item 1,Item 2,Item 3,Best,Worst\nAnn,Rio,Sol,Mar,mar,Rio\n",
+        "Worst,Item C,Item B,Item A,Best\nA,Mar,Sol,Rio,C\n",
         "Person,Item1,Item2,Item3,Best,Worst\nAnn,Rio,Sol,Mar,3,1\n",
     ],
 )
@@ -84,6 +96,11 @@ def test_the_best_and_the_worst_of_three_are_a_ranking(text):
     [choice] = draft.history.choices
     assert [tier.ids for tier in choice.ranked] == [["Mar"], ["Sol"], ["Rio"]]
     assert (shapes(draft), asked(draft.history)) == (["best-worst"], {})
+
+
+def test_scores_beside_a_ranking_are_not_dropped_unasked():
+    history = drafted(sheet("item a,item b,item c,best,worst,score\nRio,Sol,Mar,A,B,7\n")).history
+    assert asked(history) == {"left_out": ["score"]}
 
 
 def test_a_set_with_no_answer_is_passed_over_and_one_that_contradicts_itself_is_bad():

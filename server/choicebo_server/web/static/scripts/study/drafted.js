@@ -26,6 +26,7 @@ const WORDS = {
   GOAL_MAXIMIZE: "maximize",
   GOAL_UNSPECIFIED: "gauge",
 };
+const SCALE_HINT = " If not, type the worst and the best score under Aim.";
 const todaysRun = one("[name=todaysRun]", HTMLSelectElement);
 
 /** @type {WeakSet<EventTarget>} The fields that the user has typed in, and their rows. */
@@ -197,7 +198,9 @@ async function readAgainstForm(draft) {
       return { ...table, options, columns: worded };
     });
     const scaled = ["scale.low", "scale.high"].some((path) => typed.has(named(form, path)));
-    const asked = draft.questions?.filter(({ code }) => !(scaled && code === "scale")) ?? [];
+    const asked = (draft.questions ?? [])
+      .filter(({ code }) => !(scaled && code === "scale"))
+      .map((each) => (each.code === "scale" ? { ...each, words: each.words + SCALE_HINT } : each));
     const notices = [...new Set([...(draft.notices ?? []), ...(reading.notices ?? [])])];
     const history = reading.history && { layout, ...reading.history };
     return {
