@@ -22,7 +22,7 @@ from choicebo_server.formats.sheets.units import split_heading
 _ABOUT_ANSWERS = re.compile("score|rating|liking|tast|panel|judg|rank|answer|choice|mark")
 _SHAPES_IN = {"choices": ("choices", "best-worst"), "marks": ("marks", "people")}
 # The roles that a shape needs: one of each group.
-_NEEDS = {
+_NEEDS: dict[str, list[tuple[str, ...]]] = {
     "choices": [("shown", "ranked"), ("chosen", "ranked")],
     "best-worst": [("shown",)],
     "marks": [("part",), ("score", "acceptable")],
