@@ -89,11 +89,11 @@ def _meaning(end: Conclusion, terms: Terms) -> str:
             f"{passes}. The test uses these pairs alone and no model. A recipe that {unfit} "
             f"passes at most one time in {1 / ALPHA:.0f}. It tests the recipe, not the window."
         )
-    gain = f"it wins {_percent(terms.goal)} of pairs" if better else "it is as good as today's"
+    gain = f"wins {_percent(terms.goal)} of pairs or more" if better else "is as good as today's"
     if end.status == pb.CONCLUSION_STATUS_NO_BETTER:
-        return f"The test is over. It rules out that {gain}, or better."
+        return f"The test is over. It rules out that the new recipe {gain}."
     if end.status == pb.CONCLUSION_STATUS_UNPROVEN:
-        return f"The test ran out of pairs without passing. It does not rule out that {gain}."
+        return f"The test ran out of pairs. It may still be that this recipe {gain}."
     waiting = f" Still to be judged: {counted(tally.waiting, 'pair')}." if tally.waiting else ""
     needed = counted(tally.pairs_needed, "more win" if pairs(tally) else "win")
     return (

@@ -278,15 +278,16 @@ def _scrap(scrap: Interval) -> str:
     def percent(share: float) -> str:
         return f"{format_number(float(f'{round(100 * share, 2):.2g}'))}%"
 
-    if scrap.high < LEAST_SCRAP:
-        return f"under {percent(LEAST_SCRAP)}"
     mean, low, high = map(percent, (scrap.mean, scrap.low, scrap.high))
-    return mean if low == high else f"{mean} ({low} to {high})"
+    mean = f"under {percent(LEAST_SCRAP)}" if scrap.mean < LEAST_SCRAP else mean
+    return mean if low == high or scrap.high < LEAST_SCRAP else f"{mean} ({low} to {high})"
 
 
 def _estimates(study: Study, end: Conclusion, who: str) -> Iterator[str]:
     if not end.HasField("beats_reference") or end.is_reference:
         return
+    if end.status == pb.CONCLUSION_STATUS_UNPROVEN or end.confirmation.contradicted:
+        return  # the pairs have shown that the model is too sure
     mean, span = chance(end.beats_reference.mean), wording.between(end.beats_reference)
     doubt = "" if span == mean else f" (95% range: {span})"
     yield (

@@ -122,6 +122,7 @@ def test_an_unproven_test_says_what_was_seen():
     shown = page(**ended("UNPROVEN", share=9 / 13))
     assert shown.headline.startswith("Unproven")
     assert "won 9, tied 0 and lost 4. It got 69%" in text(shown)
+    assert "estimate" not in {section.topic for section in shown.sections}
 
 
 @pytest.mark.parametrize("status", ["NO_BETTER", "UNPROVEN"])

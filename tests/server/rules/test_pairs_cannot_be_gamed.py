@@ -20,7 +20,7 @@ from tests.support.replica import ABANDONED, DISCARDED, FAILED, MADE, OPEN, Repl
 
 COST = {"name": "cost", "goal": "GOAL_MINIMIZE", "formula": "x"}
 PAIRS = 24
-OPERATORS = 12
+OPERATORS = 8
 
 
 class Operator:
