@@ -281,8 +281,8 @@ public class Scenario {
         "concluded",
         lastWord(end.getStatus()),
         Settings.number(end.getSettings(), "sugar"),
-        end.getWindowOrThrow("sugar").getLow(),
-        end.getWindowOrThrow("sugar").getHigh(),
+        end.containsWindow("sugar") ? end.getWindowOrThrow("sugar").getLow() : 0,
+        end.containsWindow("sugar") ? end.getWindowOrThrow("sugar").getHigh() : 0,
         end.getBeatsReference().getMean(),
         end.getByJudgeOrThrow("panel").getMean(),
         end.getConfirmation().getWins());

@@ -84,7 +84,8 @@ void RankBySugar(const choicebo::Study& study, const v1::AskResponse& asked) {
 
 void Conclude(const choicebo::Study& study) {
   const v1::Conclusion end = study.Conclude();
-  const v1::Range& window = end.window().at("sugar");
+  const auto found = end.window().find("sugar");  // there is none while it is too early to say
+  const v1::Range window = found == end.window().end() ? v1::Range() : found->second;
   Say("concluded", Short(v1::ConclusionStatus_Name(end.status())), Number(end.settings(), "sugar"),
       window.low(), window.high(), end.beats_reference().mean(), end.by_judge().at("panel").mean(),
       end.confirmation().wins());

@@ -45,7 +45,8 @@ async function rankBySugar(study: choicebo.Study, asked: choicebo.Response<"ask"
 
 async function conclude(study: choicebo.Study) {
   const end = await study.conclude();
-  const sugar = [end.settings?.sugar, end.window.sugar.low, end.window.sugar.high];
+  const window = end.window.sugar; // there is none while it is too early to say
+  const sugar = [end.settings?.sugar, window?.low ?? 0, window?.high ?? 0];
   const shares = [end.beatsReference?.mean, end.byJudge.panel.mean];
   say("concluded", lastWord(end.status), ...sugar, ...shares, end.confirmation?.wins ?? 0);
 }

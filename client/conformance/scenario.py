@@ -49,7 +49,8 @@ async def conclude(study):
     end = await run(study.conclude)
     shares = end.beats_reference.mean, end.by_judge["panel"].mean
     wins = end.confirmation.wins if end.confirmation else 0
-    print("concluded", end.status, end.settings["sugar"], *end.window["sugar"], *shares, wins)
+    window = end.window.get("sugar", (0, 0))  # there is none while it is too early to say
+    print("concluded", end.status, end.settings["sugar"], *window, *shares, wins)
 
 
 async def one_recipe(client):

@@ -178,7 +178,8 @@ def rank_by_sugar(asked):
 
 def conclude():
     end = server.read("Conclude")["conclusion"]
-    sugar = end["settings"]["sugar"], end["window"]["sugar"]["low"], end["window"]["sugar"]["high"]
+    window = end["window"].get("sugar", {"low": 0, "high": 0})  # none while it is too early to say
+    sugar = end["settings"]["sugar"], window["low"], window["high"]
     shares = end["beatsReference"]["mean"], end["byJudge"]["panel"]["mean"]
     wins = end["confirmation"]["wins"] if "confirmation" in end else 0
     print("concluded", short(end["status"]), *sugar, *shares, wins)

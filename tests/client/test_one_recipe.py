@@ -85,7 +85,8 @@ def test_a_study_ends_in_a_confirmed_recipe_with_its_window(study, parts):
                 comparison, ranked=sorted(comparison.candidate_ids, key=flaw.get), judge="day"
             )
 
-    work(study.ask(4))
+    for _ in range(4):
+        work(study.ask(2))
     assert (study.conclude().status, study.conclude().confirmation) == ("provisional", None)
     work(asked := study.ask(8, confirm=True))
     assert {part.role for part in asked.candidates} == {"challenger", "control"}
