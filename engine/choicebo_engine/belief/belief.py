@@ -185,7 +185,8 @@ class Values:
         kept = kept + (-(beyond - kept).clamp(max=-1e-12).expm1()).log()
         # A part is scrap by the first gauge whose limit it breaks.
         broken = torch.special.log_ndtr(-room).logsumexp(1) + kept.cumsum(0) - kept
-        return (kept.sum(0) - broken.logsumexp(0)).float()
+        log_odds: Tensor = kept.sum(0) - broken.logsumexp(0)
+        return log_odds.float()
 
     @cached_property
     def success(self) -> Tensor:

@@ -173,9 +173,8 @@ class Features:
     def covariance(self, other: "Features") -> Tensor:
         a, b = self.stretched, other.stretched
         squares = a.square().sum(-1)[..., None] + b.square().sum(-1)[..., None, :] - 2 * a @ b.mT
-        rough = _Correlation.apply(squares, self.family) * (self.roughness * other.roughness.mT)
-        covariance: Tensor = rough + self.trends @ other.trends.mT
-        return covariance
+        correlation: Tensor = _Correlation.apply(squares, self.family)  # type: ignore[no-untyped-call]
+        return correlation * (self.roughness * other.roughness.mT) + self.trends @ other.trends.mT
 
     def in_sets(self, members: int) -> "Features":
         return Features(self.family, *(t.unflatten(-2, (-1, members)) for t in self._tensors))

@@ -42,9 +42,9 @@ KERNEL_EVERY = 2
 SPARSE_KERNEL_STRIDE = 2
 # The most that the log of an output's scale moves in one step.
 SCALE_STEP = 0.15
-# Cold restarts of several utilities start with log lengthscales this far below the prior's mean, in
-# turn. A long one misses a utility that oscillates, and a short one lets two swap across the space.
-COLD_SHORTENINGS = (0.8,)
+# Cold restarts draw their geometry from the prior. With several utilities, log lengthscales start
+# this much lower. Longer ones miss a utility that oscillates, and shorter ones let two swap.
+COLD_SHORTENING = 0.8
 # Departures start at this log scale. From a small one, a judge who differs would seem to slip.
 COLD_DEPARTURE = 0.5
 # Log parameters stay within this many prior standard deviations, so that Cholesky never fails.
@@ -68,13 +68,9 @@ class Problem:
         shape = (restarts, outputs, len(self.likelihood.edges))
         kernel = self.basis.kernel
         parameters = kernel.prior.mean.repeat(restarts, outputs, 1)
-        if outputs > 1:
-            shortenings = torch.tensor(COLD_SHORTENINGS * restarts)[:restarts, None, None]
-            parameters[..., : len(kernel.low)] -= shortenings
-        rest = slice(len(kernel.low), -AMPLITUDES)
-        parameters[..., rest] += kernel.prior.stddev[rest] * _noise(
-            parameters[..., rest], generator
-        )
+        parameters[..., : len(kernel.low)] -= COLD_SHORTENING * (outputs > 1)
+        geometry = kernel.prior.stddev * _noise(parameters, generator)
+        parameters[..., :-AMPLITUDES] += geometry[..., :-AMPLITUDES]
         return State(
             parameters,
             torch.full(shape, 0.1, dtype=torch.float64),

@@ -10,7 +10,7 @@ import torch
 
 from choicebo_engine.inference.posterior import Posterior
 from choicebo_engine.inference.variational import STEP_SAMPLES, Problem, log_probabilities
-from choicebo_engine.likelihood.panel import SLIP_PRIOR_CHOICES, Habits, PanelLikelihood
+from choicebo_engine.likelihood.panel import Habits, PanelLikelihood
 
 # The log odds, before any answer, that a judge takes care.
 PRIOR_LOG_ODDS = 3.0
@@ -32,6 +32,6 @@ def with_random_judges(
     cost = posterior.departures.divergence(posterior.mean, posterior.spread).float()
     at_random = (cost[:, list(likelihood.judges.groups.values())] - gain - PRIOR_LOG_ODDS).sigmoid()
     said = judges.bincount(minlength=gain.shape[1])
-    rates = habits.slip_rates.maximum(at_random * said / (said + SLIP_PRIOR_CHOICES))
+    rates = habits.slip_rates.maximum(at_random * said / (said + 1))
     nuisance = habits._replace(slip_rates=rates).packed()
     return replace(posterior, state=replace(state, nuisance=nuisance))

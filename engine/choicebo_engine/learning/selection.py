@@ -14,6 +14,9 @@ from choicebo_engine.study import MAX_UTILITIES
 # holds the number steadier against the ELBO's noise, and needs more choices to move it.
 INITIAL_UTILITIES = 2
 UTILITY_COST = 3.0
+# One flat utility with a large τ explains any number of trade-offs as ties, and a search that
+# settles on it stalls. So one utility costs this much more.
+LONE_UTILITY_COST = 4.0
 # Each step away from the start needs this many rejected parts. Ties alone are explained equally
 # well by many utilities and by one flat utility, and a model that settles on either stops asking
 # the questions that would correct it.
@@ -91,4 +94,6 @@ def _perturbed(state: State, generator: torch.Generator) -> State:
 
 def _score(fits: RankedFits) -> float:
     """The best ELBO plus the log prior of the number of utilities."""
-    return float(fits.elbos[0]) - UTILITY_COST * abs(fits.state.outputs - INITIAL_UTILITIES)
+    outputs = fits.state.outputs
+    cost = UTILITY_COST * abs(outputs - INITIAL_UTILITIES) + LONE_UTILITY_COST * (outputs == 1)
+    return float(fits.elbos[0]) - cost

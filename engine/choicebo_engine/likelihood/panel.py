@@ -157,7 +157,8 @@ class PanelLikelihood:
         log_probabilities = [differences[:0, 0]]
         gradient, by_threshold = torch.zeros_like(differences), [differences[:0, 0, :, 0]]
         slips = torch.full_like(slip_rates.T, SLIP_PRIOR_RATE * SLIP_PRIOR_CHOICES)
-        counts = torch.full((len(self.judges.names),), SLIP_PRIOR_CHOICES)
+        # The prior fades as a rate nears one. It would keep a random judge's lucky hits alive.
+        counts = slips + (1 - SLIP_PRIOR_RATE) * SLIP_PRIOR_CHOICES * (1 - slip_rates.T)
         for terms, judges in self.kinds:
             log_probability, differentiate = terms.evaluate(differences, threshold[:, None])
             slipped = torch.zeros_like(log_probability[..., :1])
@@ -173,7 +174,7 @@ class PanelLikelihood:
             by_threshold.append(shares)
             log_probabilities.append(log_probability)
             slips.index_add_(0, judges, slipped[..., 0])
-            counts += judges.bincount(minlength=len(counts))
+            counts += judges.bincount(minlength=len(counts))[:, None]
         if len(self.scores.edges):
             log_probability, by_differences, learnt = self.scores.evaluate(differences, scoring)
             gradient += by_differences
@@ -182,7 +183,7 @@ class PanelLikelihood:
             scoring = scoring if without_slips else learnt
         habits = Habits(
             _improved_threshold(threshold, torch.cat(by_threshold)),
-            slip_rates if without_slips else slips.T / counts,  # an EM step
+            slip_rates if without_slips else (slips / counts).T.clamp(max=0.999),  # an EM step
             scoring,
         )
         return Evaluation(torch.cat(log_probabilities), gradient, habits.packed())

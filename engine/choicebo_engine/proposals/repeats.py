@@ -74,6 +74,6 @@ class Repeats:
         # What the batch's other parts will show moves the means too, so the gain is over that.
         shown = torch.randn(len(self.mates), len(_OUTCOMES) // 2, generator=generator)
         moved = (merits @ news / merits.shape[1] ** 0.5) @ torch.cat([shown, -shown], 1)
-        means = merits.mean(1, keepdim=True) + moved
-        after = (means[..., None] + slopes[..., None, None] * _OUTCOMES).amax(1)
+        means: Tensor = merits.mean(1, keepdim=True) + moved
+        after: Tensor = (means[..., None] + slopes[..., None, None] * _OUTCOMES).amax(1)
         return (after - means.amax(0)[:, None]).mean((1, 2))
