@@ -33,11 +33,11 @@ def measure(cell: Cell, stages: Sequence[int] = STAGES, process: Process | None 
     if limited:
         process = with_binding_limit(process, seed=cell.seed)
     run = Plant(process, NOISES[noise], seed=cell.seed)
-    result: dict[str, Any] = {str(parts): _verdict(run.run(parts)) for parts in stages}
+    result: dict[str, Any] = {str(parts): verdict(run.run(parts)) for parts in stages}
     return {**result, "seconds": float(np.median(run.seconds))}
 
 
-def _verdict(run: Plant) -> Result:
+def verdict(run: Plant) -> Result:
     process, parts = run.process, run.study.candidates
     effort = {
         "questions": run.questions,

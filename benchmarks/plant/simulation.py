@@ -129,7 +129,7 @@ class Plant(Simulation):
                 (Status.FAILED, {}) if process.fails(x)[0] else (Status.MADE, readings)
             )
             made.append(Candidate(recipe, status, readings, role, batch=self._batch))
-        self.study = replace(self.study, candidates=(*self.study.candidates, *made))
+        self._add(made)
 
     def answer(self, comparisons: Iterable[Sequence[int]]) -> None:
         for asked in comparisons:

@@ -5,7 +5,7 @@ run.regret(), run.run(30).conclusion(), run.questions
 """
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -64,11 +64,13 @@ class Simulation:
         seed: int,
         judge: Judge = CAREFUL,
         favour: str | None = None,
+        remarker: Callable[[Study, range], Study] = lambda study, parts: study,
         **options: Any,
     ) -> None:
         self.process = process
         self.seed = seed
         self.judge = judge
+        self._remarker = remarker
         self.checkpoint = b""
         self.seconds: list[float] = []  # of each Ask
         self._rng = np.random.default_rng(seed)
@@ -115,7 +117,11 @@ class Simulation:
             else:
                 readings = {name: float(r[0]) for name, r in self.process.readings(x).items()}
                 made.append(Candidate(recipe, Status.MADE, readings, role))
-        self.study = replace(self.study, candidates=(*self.study.candidates, *made))
+        self._add(made)
+
+    def _add(self, made: Sequence[Candidate]) -> None:
+        study = replace(self.study, candidates=(*self.study.candidates, *made))
+        self.study = self._remarker(study, range(self.parts, self.parts + len(made)))
 
     def answer(self, comparisons: Iterable[Sequence[int]]) -> None:
         """Have each set judged, less its failed parts, if at least two are left."""

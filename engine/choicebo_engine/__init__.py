@@ -3,7 +3,7 @@
 Importing this does not import torch. `choicebo_engine.learning.learn` returns the BoTorch model.
 """
 
-from choicebo_engine.observations import Choice, Mark, Ranking
+from choicebo_engine.observations import Choice, Mark, Ranking, Trait
 from choicebo_engine.optimiser import (
     ask,
     conclude,
@@ -30,6 +30,8 @@ from choicebo_engine.results import (
     Recommendation,
     Standing,
     Suspect,
+    TraitChange,
+    TraitReport,
 )
 from choicebo_engine.space import (
     Category,
@@ -83,6 +85,9 @@ __all__ = [
     "Status",
     "Study",
     "Suspect",
+    "Trait",
+    "TraitChange",
+    "TraitReport",
     "ask",
     "conclude",
     "diagnose",

@@ -96,9 +96,7 @@ class ChoiceGP(Model):
         roster, (slopes, variances) = self.roster, self.habits.scoring.unbind(-1)
         scorers = torch.tensor([name in roster.scorers for name in roster.names])
         sharpness = (slopes / (2 * variances).sqrt()).where(scorers, 1.0)
-        groups = torch.tensor(list(roster.groups.values()))
-        by_taste = torch.zeros(len(slopes), roster.tastes).index_add_(1, groups, sharpness)
-        return (groups.bincount() / by_taste.clamp(min=1e-6)).square()
+        return roster.by_taste(sharpness).clamp(min=1e-6) ** -2
 
     def seen_by(self, judge: str | None) -> "ChoiceGP":
         """The model of one judge. Of one who has said nothing, the panel is the best guess."""

@@ -1,9 +1,12 @@
 """What a judge can say. Parts are known by their position in `Study.candidates`."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from choicebo_engine.options import MAX_SET_SIZE
+
+MAX_TRAITS = 8
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,35 @@ Answer = Choice | Ranking
 
 
 @dataclass(frozen=True)
+class Trait:
+    """What a judge can name about one part: a fault or, with words for both sides, a quality.
+
+    `rises_with` and `falls_with` name settings. They are priors, which remarks can overrule.
+    """
+
+    name: str
+    too_little: str = ""
+    too_much: str = ""
+    rises_with: tuple[str, ...] = ()
+    falls_with: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if bool(self.too_little) != bool(self.too_much):
+            raise ValueError("a quality needs both too_little and too_much, and a fault neither")
+        if set(self.rises_with) & set(self.falls_with):
+            raise ValueError("rises_with and falls_with must not name the same setting")
+
+    @property
+    def is_quality(self) -> bool:
+        return bool(self.too_little)
+
+    @property
+    def levels(self) -> range:
+        """Zero is just right, or no fault."""
+        return range(-2 if self.is_quality else 0, 3)
+
+
+@dataclass(frozen=True)
 class Mark:
     """One judge's verdict on a single part. Higher scores are better."""
 
@@ -55,16 +87,21 @@ class Mark:
     acceptable: bool | None = None
     score: float | None = None
     judge: str = ""
+    remarks: Mapping[str, int] = field(default_factory=dict)  # a level for some traits
 
     def __post_init__(self) -> None:
-        if self.acceptable is None and self.score is None:
-            raise ValueError("a mark needs acceptable, score or both")
+        if not self.tells_liking and not self.remarks:
+            raise ValueError("a mark needs acceptable, a score or a remark")
         if self.score is not None and not math.isfinite(self.score):
             raise ValueError("score must be a finite number")
 
+    @property
+    def tells_liking(self) -> bool:
+        return self.acceptable is not None or self.score is not None
 
-def _check(shown: tuple[int, ...], named: tuple[int, ...], field: str) -> None:
+
+def _check(shown: tuple[int, ...], named: tuple[int, ...], name: str) -> None:
     if len(set(shown)) != len(shown) or not 2 <= len(shown) <= MAX_SET_SIZE:
         raise ValueError(f"shown must be 2 to {MAX_SET_SIZE} different candidates")
     if len(set(named)) != len(named) or not named or not set(named) <= set(shown):
-        raise ValueError(f"{field} must be one or more of those shown, each once")
+        raise ValueError(f"{name} must be one or more of those shown, each once")

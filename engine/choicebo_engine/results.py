@@ -61,6 +61,7 @@ class Forecast:
     liking: Interval | None
     readings: Mapping[str, Interval]
     within_limits: float
+    traits: Mapping[str, Interval] = field(default_factory=dict)  # in levels
     scrap: Interval | None = None
     warnings: tuple[str, ...]
 
@@ -148,6 +149,25 @@ class Confirmation:
     contradicted: bool = False
 
 
+@dataclass(frozen=True)
+class TraitChange:
+    """In levels. `causes` are the settings that make most of the difference, in order."""
+
+    name: str
+    level: Interval
+    reference_level: Interval | None = None
+    causes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TraitReport:
+    name: str
+    remarks: int
+    slopes: Mapping[str, Interval]  # in levels, across each numeric setting's range
+    penalties: Mapping[int, Interval]  # the share of pairs that each level wins against level 0
+    overruled: tuple[str, ...]  # settings that surely move it against their stated direction
+
+
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:
     settings: Settings
@@ -158,6 +178,7 @@ class Conclusion:
     readings: Mapping[str, Interval]
     reference_readings: Mapping[str, Interval]
     is_reference: bool = False
+    traits: tuple[TraitChange, ...] = ()
     scrap: Interval | None = None
     reference_scrap: Interval | None = None
     cpk: Mapping[str, Interval] = field(default_factory=dict)
@@ -202,3 +223,4 @@ class Diagnosis:
     suspects: tuple[Suspect, ...] = ()
     log_score: float = 0.0
     too_early: bool = False
+    traits: tuple[TraitReport, ...] = ()

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from choicebo_engine.observations import Answer, Mark
+from choicebo_engine.observations import MAX_TRAITS, Answer, Mark, Trait
 from choicebo_engine.observations import Choice as Choice
 from choicebo_engine.options import MAX_SET_SIZE as MAX_SET_SIZE
 from choicebo_engine.options import MAX_UTILITIES as MAX_UTILITIES
@@ -120,6 +120,7 @@ class Study:
     skipped_comparisons: tuple[tuple[int, ...], ...] = ()
     _: KW_ONLY
     marks: tuple[Mark, ...] = ()
+    traits: tuple[Trait, ...] = ()
     scale: tuple[float, float] = DEFAULT_SCALE
     reference: int | None = None
     favour: str | None = None
@@ -139,7 +140,10 @@ class Study:
         low, high = self.scale
         if not low < high:
             raise ValueError("scale must run from a lower score to a higher one")
+        levels = _levels(self.traits, self.space)
         for k, mark in enumerate(self.marks):
+            if any(level not in levels.get(name, ()) for name, level in mark.remarks.items()):
+                raise ValueError(f"marks[{k}].remarks must give the study's traits their levels")
             if not 0 <= mark.candidate < len(self.candidates):
                 raise ValueError(f"marks[{k}] is of a candidate that the study does not have")
             if mark.score is not None and not low <= mark.score <= high:
@@ -160,6 +164,9 @@ class Study:
         """How many candidates fill the space before the model proposes."""
         inputs = sum(not parameter.context for parameter in self.space.parameters)
         parts = inputs + 1 if self.seeks_one else 2 * inputs + 4
+        if self.seeks_one:  # a stated direction says what a part would have shown of its setting
+            stated = {n for t in self.remarked_traits() for n in (*t.rises_with, *t.falls_with)}
+            parts = max(parts - len(stated), min(parts, HEAD_START_CANDIDATES))
         if self.seeks_one and any(other.is_judged() for other in self.earlier):
             parts = min(parts, HEAD_START_CANDIDATES)
         return self.options.initial_candidates or min(parts, MAX_INITIAL_CANDIDATES)
@@ -189,8 +196,16 @@ class Study:
         spoilt = set(self.having(Status.ABANDONED))
         return tuple(mark for mark in self.marks if mark.candidate not in spoilt)
 
+    def remarked_traits(self) -> tuple[Trait, ...]:
+        named = {name for mark in self.training_marks() for name in mark.remarks}
+        return tuple(trait for trait in self.traits if trait.name in named)
+
     def is_judged(self) -> bool:
-        """Whether the judges have said anything to learn from. A lone score says nothing."""
+        """Whether the judges have said anything to learn from."""
+        return self.is_compared() or bool(self.remarked_traits())
+
+    def is_compared(self) -> bool:
+        """Whether they have said anything of liking itself. A lone score says nothing."""
         marks = self.training_marks()
         scored = {(mark.judge, mark.candidate) for mark in marks if mark.score is not None}
         comparable = len(scored) > len({judge for judge, _ in scored})
@@ -251,6 +266,18 @@ class Study:
         """Whether anything yet tells better parts from worse."""
         goals = (objective for objective in self.objectives if objective.is_sought)
         return bool(self.made() and self.is_judged()) or any(map(self.readings, goals))
+
+
+def _levels(traits: tuple[Trait, ...], space: Space) -> dict[str, range]:
+    levels = {trait.name: trait.levels for trait in traits}
+    if not len(levels) == len(traits) <= MAX_TRAITS:
+        raise ValueError(f"traits must have different names, and be at most {MAX_TRAITS}")
+    ordered = {parameter.name for parameter in space.parameters if parameter.ordered}
+    for k, trait in enumerate(traits):
+        for side in ("rises_with", "falls_with"):
+            if unknown := sorted(set(getattr(trait, side)) - ordered):
+                raise SpaceError(f"traits[{k}].{side}", f"{unknown[0]!r} is not a numeric setting")
+    return levels
 
 
 def _formulas(objectives: tuple[Objective, ...], space: Space) -> tuple[Formula, ...]:

@@ -11,8 +11,10 @@ from choicebo_engine.belief.exact import ExactPaths
 from choicebo_engine.inference.paths import Paths, in_a_row
 from choicebo_engine.learning.priors import runs_of
 from choicebo_engine.learning.surrogates import Gauge, Surrogates
+from choicebo_engine.likelihood.remark import LEVEL
 from choicebo_engine.likelihood.terms import LOGISTIC_SLOPE, liking
 from choicebo_engine.model import ChoiceGP
+from choicebo_engine.observations import Trait
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Study
 
@@ -31,6 +33,7 @@ class Belief:
     utilities: Paths | None
     gauges: tuple[Paths | ExactPaths, ...]
     samples: int
+    traits: Paths | None = None
 
     @classmethod
     def draw(cls, surrogates: Surrogates, samples: int, generator: torch.Generator) -> "Belief":
@@ -44,7 +47,8 @@ class Belief:
             )
             for gauge in surrogates.gauges
         )
-        return cls(surrogates, utilities, gauges, samples)
+        traits = Paths.draw(surrogates.traits, samples, generator) if surrogates.traits else None
+        return cls(surrogates, utilities, gauges, samples, traits)
 
     def including(self, points: Tensor, generator: torch.Generator) -> "Belief":
         return replace(
@@ -61,6 +65,10 @@ class Belief:
     def judge(self) -> ChoiceGP:
         assert self.surrogates.judge is not None
         return self.surrogates.judge
+
+    @cached_property
+    def traited(self) -> tuple[Trait, ...]:
+        return self.study.remarked_traits()
 
     def at(self, points: Tensor) -> "Values":
         return Values(self, points)
@@ -100,13 +108,13 @@ class Belief:
     def shares(self, leads: Tensor) -> Tensor:
         """Of blind pairs of fresh parts, by taste, from leads in liking: (tastes, any, samples).
 
-        The judges take care, and a tie counts as half.
+        A tie counts as half, and so does a slip.
         """
         threshold, sharpness = self.by_sample(self.judge.habits.threshold), self._sharpness[:, None]
         low, high = (
             torch.addcmul(side * sharpness, leads, sharpness) for side in (-threshold, threshold)
         )
-        return (low.sigmoid() + high.sigmoid()) / 2
+        return 0.5 + self._care[:, None] / 2 * (low.sigmoid() + high.sigmoid() - 1)
 
     def panel_share(self, leads: Tensor) -> Tensor:
         """The same for the whole panel, each taste by its weight: (any, samples)."""
@@ -126,6 +134,10 @@ class Belief:
         assert gauge.posterior is not None
         variances, noise = gauge.posterior.variances, gauge.posterior.state.nuisance
         return self.by_sample(variances.luck + variances.batch + noise)[:, 0].sqrt()
+
+    @cached_property
+    def _care(self) -> Tensor:
+        return self.by_sample(1 - self.judge.roster.by_taste(self.judge.habits.slip_rates)).T
 
     @cached_property
     def _sharpness(self) -> Tensor:
@@ -156,6 +168,12 @@ class Values:
         """The liking of each taste."""
         assert self.belief.utilities is not None
         return liking(self.belief.utilities.by_group(self.points))
+
+    @cached_property
+    def traits(self) -> Tensor:
+        """Of each trait that has been remarked on, in levels."""
+        assert self.belief.traits is not None
+        return self.belief.traits(self.points) / LEVEL
 
     @cached_property
     def readings(self) -> list[Tensor]:

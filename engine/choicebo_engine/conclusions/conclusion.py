@@ -4,6 +4,7 @@ from choicebo_engine.conclusions import figures, flags
 from choicebo_engine.conclusions.advice import advise_on, status_of
 from choicebo_engine.conclusions.recipe import is_unacceptable
 from choicebo_engine.conclusions.tested import Concluded
+from choicebo_engine.conclusions.traits import trait_changes
 from choicebo_engine.conclusions.window import Window
 from choicebo_engine.goals.aims import liking_claims
 from choicebo_engine.likelihood.mark import acceptance
@@ -24,6 +25,7 @@ def conclusion(end: Concluded) -> Conclusion:
         readings=figures.readings(values, end.settings),
         reference_readings=figures.readings(today, usual) if today and usual else {},
         is_reference=end.is_reference,
+        traits=trait_changes(end.goal.belief, end.settings, usual),
         scrap=figures.scrap(values),
         reference_scrap=figures.scrap(today) if today else None,
         cpk=figures.cpk(values),

@@ -2,7 +2,6 @@
 
 import math
 
-import torch
 from torch import Tensor
 
 from choicebo_engine.belief.belief import Values
@@ -21,16 +20,11 @@ def beats_reference(values: Values, today: Values | None) -> list[Interval | Non
 
 
 def by_judge(values: Values, today: Values | None) -> dict[str, Interval]:
-    """The same for one recipe and each judge, slips included."""
+    """The same for one recipe and each judge."""
     if today is None:
         return {}
-    belief, model = values.belief, values.belief.judge
-    shares = belief.shares(values.tastes - today.tastes)[:, 0]
-    slips, even = belief.by_sample(model.habits.slip_rates).T, torch.tensor(0.5)
-    return {
-        name: interval(shares[group].lerp(even, rate))
-        for (name, group), rate in zip(model.roster.groups.items(), slips, strict=True)
-    }
+    shares = values.belief.shares(values.tastes - today.tastes)[:, 0]
+    return {name: interval(shares[g]) for name, g in values.belief.judge.roster.groups.items()}
 
 
 def readings(values: Values, recipe: Settings, row: int = 0) -> dict[str, Interval]:
@@ -46,6 +40,14 @@ def readings(values: Values, recipe: Settings, row: int = 0) -> dict[str, Interv
         elif math.isfinite(exact := float(values.belief.study.space.parse(formula)(recipe))):
             found[name] = Interval(exact, exact, exact)
     return found
+
+
+def levels(values: Values, row: int = 0) -> dict[str, Interval]:
+    """Of each trait that has been remarked on, within the ends of its scale."""
+    return {
+        trait.name: interval(values.traits[k, row].clamp(trait.levels[0], trait.levels[-1]))
+        for k, trait in enumerate(values.belief.traited)
+    }
 
 
 def scrap(values: Values, row: int = 0) -> Interval | None:

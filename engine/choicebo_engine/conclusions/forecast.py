@@ -55,6 +55,7 @@ def forecasts(surrogates: Surrogates, recipes: Sequence[Settings], *, seed: int)
                     readings=figures.readings(values, recipe, k),
                     within_limits=within,
                     scrap=scrap,
+                    traits=figures.levels(values, k),
                     warnings=(*flagged[start + k], *_risks(surrogates, failing, within)),
                 )
             )

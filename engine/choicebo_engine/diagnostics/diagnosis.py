@@ -14,6 +14,7 @@ from choicebo_engine.diagnostics.effects import effects
 from choicebo_engine.diagnostics.evidence import HIGH_PARETO_K, WEIGHED_ANSWERS, weigh
 from choicebo_engine.diagnostics.judges import judges
 from choicebo_engine.diagnostics.leave_one_out import LeftOut
+from choicebo_engine.diagnostics.traits import trait_reports
 from choicebo_engine.learning.selection import INITIAL_UTILITIES
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.learning.utilities import fixed_utilities
@@ -49,9 +50,14 @@ def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
     diagnosis = begun(
         advice=_advice(surrogates, seed),
         standings=_standings(surrogates, seed),
+        traits=trait_reports(surrogates, seed=seed),
         warnings=(*suspects.warnings(found), *flags.of_standings(study, {})),
     )
-    return _with_judge(diagnosis, study, surrogates.judge, seed) if surrogates.judge else diagnosis
+    return (
+        _with_judge(diagnosis, study, surrogates.judge, seed)
+        if surrogates.judge and study.is_compared()
+        else diagnosis
+    )
 
 
 def _advice(surrogates: Surrogates, seed: int) -> Advice:

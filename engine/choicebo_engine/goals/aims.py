@@ -60,7 +60,9 @@ def goal_of(
         return replace(goal, merit=_favoured, constraints=constraints | bars)
     if not surrogates.judge:
         return goal
-    overall = study.marks or any(isinstance(answer, Ranking) for answer in study.choices)
+    overall = any(mark.tells_liking for mark in study.marks) or any(
+        isinstance(answer, Ranking) for answer in study.choices
+    )
     liking = goal.liking
     if concluding and not (least_pleased or overall or surrogates.judge.num_outputs == 1):
         liking = _nearness_to_ideal(made)

@@ -51,7 +51,7 @@ class Departures:
     ) -> tuple["Departures", Tensor, Tensor]:
         """With what the departures take from the sites' ΛF and η. `trends` is φ at the parts."""
         apart, scales = edges.by_group, log_scales.exp()[:, :, None, :, None]
-        size = max(1, _BATCH_SIZE // precision.numel())
+        size = max(1, _BATCH_SIZE // (1 + precision.numel()))
         pulls = [
             apart.net(precision[:, :, None] * edges.differences(some).T)
             for some in trends.split(size, 1)

@@ -1,9 +1,9 @@
 """The prior over one value of a part, as a sum of named terms.
 
-    value = hill + linear + quadratic + rough    of its recipe and context
-          + batch + drift + luck                 of this very part, in `basis.py`
+    value = hill − traits + linear + quadratic + rough    of its recipe and context
+          + batch + drift + luck                          of this very part, in `basis.py`
 
-The hill is the prior's mean, and the rest are Gaussian processes.
+The hill and the mean cost of the traits are the prior's mean, and the rest are Gaussian processes.
 """
 
 import math
@@ -24,6 +24,9 @@ EARLIER_WEIGHT = (4.0, 2.5)
 # A part's luck has Student's distribution with this many degrees of freedom. Fewer set an odd part
 # aside sooner, and oftener take a narrow peak for one.
 LUCK_FREEDOM = 4.0
+# The standard deviation of a trait's log weight. More drops an idle trait sooner, and is slower to
+# trust one that matters.
+WEIGHT_DOUBT = 1.0
 # Added to the diagonal, as a share of it, so that twin recipes keep it positive definite.
 JITTER = 1e-6
 # Settings further than this many spans from the frame's centre count as that far, so that distances
@@ -42,6 +45,7 @@ class Terms(NamedTuple, Generic[Each]):
     batch: Each
     drift: Each
     luck: Each
+    traits: Each
 
 
 # A kernel's parameters end with the log amplitude of each term.
@@ -64,15 +68,16 @@ class Shape:
     lengthscale: float  # its median, as a share of a range, over √inputs
     doubt: float = 1.0  # the standard deviation of the log of each
     ridges: int = 0  # directions across the settings, along which the value may change faster
+    sparse: bool = False  # whether a setting's slope shrinks as its lengthscale grows
 
 
 @dataclass(frozen=True)
 class Kernel:
     """A family of priors over encoded settings.
 
-    Its `parameters` are (..., any): the log lengthscales, the ridges' directions, the summit, and
-    the log amplitudes. `low` and `span` frame the data as well as the bounds, which may have been
-    narrowed since, but no outlier.
+    Its `parameters` are (..., any): the log lengthscales, the ridges' directions, the summit, each
+    trait's log weight, and the log amplitudes. `low` and `span` frame the data as well as the
+    bounds, which may have been narrowed since, but no outlier.
     """
 
     family: str
@@ -82,6 +87,9 @@ class Kernel:
     shape: Shape
     hill: Hill | None = None
     earlier: Trend | None = None  # what earlier studies expect: on average, then in detail
+    costs: Trend | None = None  # of each trait: (points, traits, its mean and then its features)
+    traits: int = 0
+    slopes: Tensor | None = None  # that are expected of the settings: (outputs, columns, 1)
 
     @classmethod
     def around(
@@ -92,13 +100,18 @@ class Kernel:
         low, high = torch.cat([usual, corners]).aminmax(dim=0)
         return cls(family, inputs, low, high - low, shape, hill)
 
+    @property
+    def lengthscale(self) -> float:
+        return self.shape.lengthscale * math.sqrt(self.inputs)
+
     @cached_property
     def prior(self) -> torch.distributions.Normal:
-        columns, lengthscale = len(self.low), self.shape.lengthscale * math.sqrt(self.inputs)
+        columns, lengthscale = len(self.low), self.lengthscale
         rows = [(math.log(lengthscale), self.shape.doubt)] * columns
         rows += [(0.0, 1 / lengthscale)] * (self.shape.ridges * columns)
         if self.hill:
             rows += [(x, self.hill.doubt) for x in self.framed(self.hill.summit).tolist()]
+        rows += [(0.0, WEIGHT_DOUBT)] * self.traits
         rows += [(math.log(amplitude), self.shape.doubt) for amplitude in self.shape.amplitudes]
         mean, deviation = torch.tensor(rows, dtype=torch.float64).T
         return torch.distributions.Normal(mean, deviation, validate_args=False)
@@ -114,10 +127,16 @@ class Kernel:
 
     def given(self, parameters: Tensor) -> "Process":
         columns, amplitudes = len(self.low), self.amplitudes(parameters)
-        ends = [columns, columns * (1 + self.shape.ridges), -AMPLITUDES]
-        lengthscales, ridges, summit, _ = parameters.tensor_split(ends, -1)
+        ends = [columns, columns * (1 + self.shape.ridges), -AMPLITUDES - self.traits, -AMPLITUDES]
+        lengthscales, ridges, summit, weights, _ = parameters.tensor_split(ends, -1)
         metric = [(-lengthscales).exp().diag_embed(), ridges.unflatten(-1, (-1, columns)).mT]
-        return Process(self, amplitudes, torch.cat(metric, -1), summit[..., None, :])
+        return Process(
+            self,
+            amplitudes,
+            torch.cat(metric, -1),
+            summit[..., None, :],
+            amplitudes.traits * weights[..., None, :].exp(),
+        )
 
     def trends(self, points: Tensor) -> Tensor:
         """(..., 2 × columns + 1): each column, its square, and a constant."""
@@ -136,11 +155,16 @@ class Process:
     amplitudes: Terms[Tensor]
     metric: Tensor  # takes offsets to lengthscales: along each column, and then across each ridge
     summit: Tensor
+    weights: Tensor  # of the traits: (..., 1, traits)
 
     def at(self, points: Tensor) -> "Features":
         kernel, amplitudes, framed = self.kernel, self.amplitudes, self.kernel.framed(points)
         centred, mean = 2 * framed, amplitudes.hill * points.new_zeros(len(points), 1)
-        linear = pad(centred, (0, 1), value=1.0)
+        linear, square = centred, centred.square() - 1 / 3
+        if kernel.shape.sparse:
+            relevance = self.metric.diagonal(dim1=-2, dim2=-1)[..., None, :] * kernel.lengthscale
+            linear, square = linear * relevance, square * relevance
+        linear = pad(linear, (0, 1), value=1.0)
         if kernel.hill:  # its flanks flatten, since one bad part is much like another
             offsets = (framed - self.summit) * kernel.hill.sloped @ self.metric
             mean = amplitudes.hill * (1 - offsets.square().sum(-1, keepdim=True).log1p())
@@ -148,7 +172,13 @@ class Process:
             earlier = kernel.earlier(points)
             mean = mean + EARLIER_WEIGHT[0] * amplitudes.linear * earlier[:, :1]
             linear = torch.cat([linear, EARLIER_WEIGHT[1] * earlier[:, 1:]], -1)
-        trends = [linear * amplitudes.linear, (centred.square() - 1 / 3) * amplitudes.quadratic]
+        if kernel.slopes is not None:
+            mean = mean + amplitudes.hill * (centred @ kernel.slopes)
+        trends = [linear * amplitudes.linear, square * amplitudes.quadratic]
+        if kernel.costs:
+            costs = kernel.costs(points)
+            mean = mean - costs[..., 0] @ self.weights.mT
+            trends.append((costs[..., 1:] * self.weights[..., None]).flatten(-2))
         # Beyond the frame the rough term grows as fast as the trends do. So a forecast there has a
         # wide range, and a mistyped part has no leverage on them.
         beyond = (centred.abs() - 1).relu().square().sum(-1, keepdim=True)

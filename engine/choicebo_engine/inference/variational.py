@@ -128,7 +128,7 @@ def fit(
 def elbo(problem: Problem, posterior: Posterior, generator: torch.Generator) -> Tensor:
     """For each restart, with the log priors of the kernel and the nuisance parameters."""
     state = posterior.state
-    samples = max(STEP_SAMPLES, min(ELBO_SAMPLES, 2 * (_ELBO_NUMBERS // state.shift.numel())))
+    samples = max(STEP_SAMPLES, min(ELBO_SAMPLES, 2 * (_ELBO_NUMBERS // (1 + state.shift.numel()))))
     expected = log_probabilities(problem, posterior, samples, generator).mean(-1).sum(0)
     prior = problem.basis.kernel.log_prior(state.parameters) + departures.log_prior(
         state.departures

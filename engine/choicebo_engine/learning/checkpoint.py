@@ -60,6 +60,8 @@ class WarmStart:
 
 def _carried(values: Tensor, old: Tensor, new: Tensor, otherwise: float) -> Tensor:
     """From one value for each of the `old` keys, along the last axis, to one for each `new` key."""
+    if not len(old):
+        return torch.full((*values.shape[:-1], len(new)), otherwise, dtype=torch.float64)
     known, order = old.sort()
     at = torch.searchsorted(known, new).clamp(max=len(known) - 1)
     return values[..., order[at]].double().where(known[at] == new, otherwise)

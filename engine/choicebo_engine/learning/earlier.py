@@ -55,7 +55,7 @@ def translated(earlier: Study, study: Study) -> Study:
         earlier.choices,
         replace(study.options, utilities=earlier.options.utilities),
         tuple(objective for objective in study.objectives if not objective.formula),
-        marks=earlier.marks,
+        marks=tuple(replace(mark, remarks={}) for mark in earlier.marks if mark.tells_liking),
         scale=earlier.scale,
     )
 

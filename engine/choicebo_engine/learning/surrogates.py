@@ -1,4 +1,4 @@
-"""A study's surrogate models: the judge's utilities, each gauge, and where runs fail."""
+"""A study's surrogate models: the utilities, the traits, each gauge, and where runs fail."""
 
 import math
 from collections.abc import Sequence
@@ -15,10 +15,12 @@ from choicebo_engine.inference.variational import Problem, elbo, fit
 from choicebo_engine.learning.checkpoint import Checkpoint, WarmStart, digest
 from choicebo_engine.learning.earlier import Trends, translated
 from choicebo_engine.learning.priors import problem_for
-from choicebo_engine.learning.restarts import COLD_STEPS
-from choicebo_engine.learning.utilities import fit_utilities, restarts_kept
+from choicebo_engine.learning.restarts import COLD_RESTARTS, COLD_STEPS
+from choicebo_engine.learning.traits import Costs
+from choicebo_engine.learning.utilities import fit_utilities, restarts_kept, roster_of
 from choicebo_engine.likelihood.failure import FailureLikelihood
 from choicebo_engine.likelihood.gauge import GaugeLikelihood
+from choicebo_engine.likelihood.remark import RemarkLikelihood
 from choicebo_engine.model import ChoiceGP
 from choicebo_engine.outliers.readings import wild_readings
 from choicebo_engine.space import Settings, Space
@@ -66,6 +68,7 @@ class Surrogates:
     judge: ChoiceGP | None
     gauges: tuple[Gauge, ...]
     runs: Posterior | None
+    traits: Posterior | None  # its outputs are `study.remarked_traits()`
     checkpoint: Checkpoint
     earlier: tuple["Surrogates", ...] = ()
 
@@ -81,24 +84,38 @@ class Surrogates:
             for k, other in enumerate(study.earlier)
         )
         judge, fits = None, dict[str, WarmStart]()
-        if study.is_judged():
-            judge, fits = fit_utilities(study, points, before, seed, earlier=likings_in(earlier))
 
         def fitted(
-            name: str, likelihood: Likelihood, observed: object, trends: Trends | None
+            name: str,
+            likelihood: Likelihood,
+            observed: object,
+            trends: Trends | None,
+            outputs: int = 1,
         ) -> Posterior:
             problem = problem_for(study, points, likelihood, earlier=trends)
             count, evidence = len(likelihood.edges), digest(problem, observed)
             draws = restarts_kept(problem, 1)
+            draws = draws if outputs == 1 else min(draws, COLD_RESTARTS)
             if (saved := before.fits.get(name)) and abs(count - saved.reviewed) <= _FEW * count:
                 state, count = saved.resume(problem).select(slice(draws)), saved.reviewed
                 steps = 0 if saved.evidence == evidence else WARM_READING_STEPS
             else:
-                state, steps = problem.cold_state(draws, 1, generator), COLD_STEPS
+                state, steps = problem.cold_state(draws, outputs, generator), COLD_STEPS
             posterior = fit(problem, state, steps=steps, generator=generator, samples=True)
             fits[name] = WarmStart.of(posterior.state, likelihood, count, evidence)
             return posterior
 
+        traits = costs = None
+        if named := study.remarked_traits():
+            marks = [mark for mark in study.training_marks() if mark.remarks]
+            remarks = RemarkLikelihood.of(marks, named, roster_of(study, points).groups)
+            traits = fitted(f"traits {named}", remarks, marks, None, len(named))
+            costs = Costs.of(named, traits)
+        if study.is_judged():
+            judge, own = fit_utilities(
+                study, points, before, seed, earlier=likings_in(earlier), costs=costs
+            )
+            fits |= own
         gauges = []
         for objective in study.objectives:
             if objective.formula:
@@ -124,7 +141,7 @@ class Surrogates:
             if failed and by_settings < likelihood.log_evidence_of_constant_rate():
                 runs = None
         checkpoint = Checkpoint(fits).with_earlier([each.checkpoint for each in earlier])
-        return cls(study, points, judge, tuple(gauges), runs, checkpoint, earlier)
+        return cls(study, points, judge, tuple(gauges), runs, traits, checkpoint, earlier)
 
     def seen_by(self, judge: str | None) -> "Surrogates":
         """With the utilities of one judge, in place of the panel's."""

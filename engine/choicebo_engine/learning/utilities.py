@@ -26,6 +26,7 @@ from choicebo_engine.learning.restarts import (
     cold_fit,
 )
 from choicebo_engine.learning.selection import INITIAL_UTILITIES, best_number, with_spare_utility
+from choicebo_engine.learning.traits import Costs
 from choicebo_engine.likelihood.panel import Habits, PanelLikelihood
 from choicebo_engine.likelihood.roster import Roster
 from choicebo_engine.model import ChoiceGP
@@ -62,7 +63,7 @@ def learn(
 ) -> ChoiceGP:
     """The model of this study's judges alone. `sparse` overrides the engine's choice of basis."""
     points = torch.from_numpy(study.points())
-    if not study.is_judged():
+    if not study.is_compared():
         kernel = kernel_for(study, points[:0], PanelLikelihood)
         return ChoiceGP.prior(study.space, kernel, fixed_utilities(study) or INITIAL_UTILITIES)
     return fit_utilities(study, points, Checkpoint.read(checkpoint, study), seed, sparse=sparse)[0]
@@ -76,12 +77,15 @@ def fit_utilities(
     *,
     sparse: bool | None = None,
     earlier: Trend | None = None,
+    costs: Costs | None = None,
 ) -> tuple[ChoiceGP, dict[str, WarmStart]]:
     """The model, and its entry in the next checkpoint."""
     generator, answers = torch.Generator().manual_seed(seed), study.training_choices()
-    problem_of = partial(_panel_problem, study, points, sparse=sparse, earlier=earlier)
+    problem_of = partial(_panel_problem, study, points, sparse=sparse, earlier=earlier, costs=costs)
     problem, stated = problem_of(answers), fixed_utilities(study)
-    name = f"{stated or 'learnt'} utilities"
+    name = (
+        f"{stated or 'learnt'} utilities beside {[t.name for t in costs.traits] if costs else []}"
+    )
     saved, said = before.fits.get(name), len(answers) + len(study.training_marks())
     evidence = digest(problem, said)
     if saved and saved.evidence == evidence:
@@ -128,6 +132,12 @@ def fixed_utilities(study: Study) -> int | None:
     return study.options.utilities or (1 if study.is_judged() and not choices else None)
 
 
+def roster_of(study: Study, points: Tensor) -> Roster:
+    trends = 2 * points.shape[1] + 1
+    tastes = _TASTE_NUMBERS // (trends * max(trends, len(points)))
+    return Roster.of(study.training_choices(), study.training_marks(), tastes=tastes)
+
+
 def _panel_problem(
     study: Study,
     points: Tensor,
@@ -135,13 +145,12 @@ def _panel_problem(
     *,
     sparse: bool | None = None,
     earlier: Trend | None = None,
+    costs: Costs | None = None,
 ) -> Problem:
     low, high = study.scale
-    marks, trends = study.training_marks(), 2 * points.shape[1] + 1
-    tastes = _TASTE_NUMBERS // (trends * max(trends, len(points)))
-    judges = Roster.of(study.training_choices(), marks, tastes=tastes)
+    marks, judges = study.training_marks(), roster_of(study, points)
     likelihood = PanelLikelihood.of(answers, marks, span=high - low, judges=judges)
-    return problem_for(study, points, likelihood, sparse=sparse, earlier=earlier)
+    return problem_for(study, points, likelihood, sparse=sparse, earlier=earlier, costs=costs)
 
 
 def comparable(problem: Problem) -> Problem:

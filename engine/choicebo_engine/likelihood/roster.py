@@ -58,6 +58,12 @@ class Roster:
         """Each judge's share of what was said."""
         return torch.tensor(self.said, dtype=torch.float64) / sum(self.said)
 
+    def by_taste(self, by_judge: Tensor) -> Tensor:
+        """The mean of each taste's judges: from (restarts, judges) to (restarts, tastes)."""
+        groups = torch.tensor(list(self.groups.values()))
+        sums = by_judge.new_zeros(len(by_judge), self.tastes).index_add_(1, groups, by_judge)
+        return sums / groups.bincount()
+
     def shares(self, slip_rates: Tensor) -> Tensor:
         """The weight of each taste in the panel's. One who mostly slips has hardly any."""
         weights = self.weights * (1 - 2 * slip_rates.double()).clamp(min=_LEAST_CARE)

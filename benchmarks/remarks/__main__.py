@@ -1,0 +1,3 @@
+from benchmarks.remarks import saving
+
+saving.BENCHMARK.command(saving.__doc__)()
