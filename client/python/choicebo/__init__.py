@@ -13,6 +13,7 @@ from choicebo.definition import (
     Linear,
     Objective,
     Parameter,
+    Trait,
 )
 from choicebo.entries import NewCandidate, NewChoice, NewMark, PastChoice, PastMark, Report
 from choicebo.errors import Error
@@ -34,6 +35,8 @@ from choicebo.insight import (
     Recommendations,
     Standing,
     Suspect,
+    TraitChange,
+    TraitReport,
     WindowClaim,
 )
 from choicebo.results import (
@@ -118,6 +121,9 @@ __all__ = [
     "Suspect",
     "Tls",
     "Told",
+    "Trait",
+    "TraitChange",
+    "TraitReport",
     "Transport",
     "WindowClaim",
     "aio",

@@ -191,3 +191,28 @@ class Objective:
 
     def _to_wire(self, path: str) -> Fields:
         return vars(self)
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Something that a judge can name about one part.
+
+    With words for `too_little` and `too_much` it is a quality: its levels run from -2 to 2, and 0
+    is just right. With neither it is a fault: 0 is none, 1 is slight and 2 is bad. `rises_with` and
+    `falls_with` name numeric settings that are thought to move it. Remarks can overrule them.
+    """
+
+    name: str
+    _: KW_ONLY
+    too_little: str = ""
+    too_much: str = ""
+    rises_with: Sequence[str] = ()
+    falls_with: Sequence[str] = ()
+
+    def _to_wire(self, path: str) -> Fields:
+        return vars(self)
+
+    @classmethod
+    def _from_wire(cls, message: study_pb2.Trait) -> Self:
+        rises, falls = [*message.rises_with] or (), [*message.falls_with] or ()
+        return plain(cls, message, rises_with=rises, falls_with=falls)

@@ -54,12 +54,13 @@ class NewChoice:
 
 @dataclass(frozen=True)
 class NewMark:
-    """A verdict on one part. It needs `acceptable`, `score` or both."""
+    """A verdict on one part. It needs `acceptable`, a `score` or a remark."""
 
     candidate: Part
     _: KW_ONLY
     acceptable: bool | None = None
     score: float | None = None
+    remarks: Mapping[str, int] | None = None
     judge: str = ""
     note: str = ""
 
@@ -88,6 +89,7 @@ class PastMark:
     _: KW_ONLY
     acceptable: bool | None = None
     score: float | None = None
+    remarks: Mapping[str, int] | None = None
     judge: str = ""
     note: str = ""
     status: ChoiceStatus = "active"

@@ -57,6 +57,7 @@ class Forecast:
     warnings: tuple[str, ...]
     out_of_reach: bool = False
     scrap: Interval | None = None
+    traits: dict[str, Interval] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,32 @@ class Confirmation:
 
 
 @dataclass(frozen=True)
+class TraitChange:
+    """A trait's level in the concluded recipe and in today's, and the settings that change it."""
+
+    name: str
+    level: Interval
+    reference_level: Interval | None
+    causes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TraitReport:
+    """Which settings move a trait, and what it costs in liking.
+
+    `slopes` are in levels, across each setting's range. `penalties` hold, for each level, the share
+    of blind pairs that it would win against level 0. `overruled` are the settings that clearly move
+    it against their stated direction.
+    """
+
+    name: str
+    remarks: int
+    slopes: dict[str, Interval]
+    penalties: dict[int, Interval]
+    overruled: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Conclusion:
     """The one recipe to run, with its window and the evidence for it.
 
@@ -199,6 +226,7 @@ class Conclusion:
     cpk: dict[str, Interval] = field(default_factory=dict)
     reference_cpk: dict[str, Interval] = field(default_factory=dict)
     other_tests: tuple[Confirmation, ...] = ()
+    traits: tuple[TraitChange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -234,3 +262,4 @@ class Diagnosis:
     too_early: bool = False
     batch_noise: float = 0.0
     drift: float = 0.0
+    traits: tuple[TraitReport, ...] = ()

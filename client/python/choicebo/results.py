@@ -1,10 +1,10 @@
 """What a study holds, as plain values. The proto files describe each field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from choicebo.definition import Constraint, Objective, Parameter
+from choicebo.definition import Constraint, Objective, Parameter, Trait
 
 Settings = dict[str, float | int | str]
 CandidateStatus = Literal["pending", "made", "failed", "abandoned", "discarded"]
@@ -89,7 +89,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Mark:
-    """One judge's verdict on a single part: acceptable or not, a score, or both."""
+    """One judge's verdict on a single part: acceptable or not, a score, remarks, or several."""
 
     id: str
     candidate_id: str
@@ -100,6 +100,7 @@ class Mark:
     status: ChoiceStatus
     create_time: datetime
     source_id: str
+    remarks: dict[str, int] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -213,3 +214,4 @@ class StudyInfo:
     scale: tuple[float, float] = (1.0, 9.0)
     learn_from: tuple[str, ...] = ()
     layout: dict[str, Any] | None = None
+    traits: tuple[Trait, ...] = ()

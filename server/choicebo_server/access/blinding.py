@@ -8,6 +8,8 @@ from choicebo.v1.service_pb2 import ListCandidatesResponse, RecommendResponse
 HIDDEN = frozenset(
     {
         "choicebo.v1.Study.reference_id",
+        "choicebo.v1.Trait.rises_with",  # a judge who knows what to expect will see it
+        "choicebo.v1.Trait.falls_with",
         "choicebo.v1.Candidate.role",
         "choicebo.v1.Candidate.proposed_settings",
         "choicebo.v1.Candidate.pairing",
@@ -15,6 +17,7 @@ HIDDEN = frozenset(
         "choicebo.v1.Diagnosis.doubts",
         "choicebo.v1.Diagnosis.standings",
         "choicebo.v1.Diagnosis.suspects",
+        "choicebo.v1.Diagnosis.traits",
         "choicebo.v1.Diagnosis.warnings",
         "choicebo.v1.Prediction.forecasts",
         "choicebo.v1.RecommendResponse.warnings",

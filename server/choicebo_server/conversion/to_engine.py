@@ -8,7 +8,7 @@ from typing import Any, Literal
 from google.protobuf.message import Message
 
 from choicebo.v1 import candidate_pb2, choice_pb2, study_pb2
-from choicebo_engine.observations import Mark
+from choicebo_engine.observations import Mark, Trait
 from choicebo_engine.options import ALLOWED
 from choicebo_engine.space import Formula, Linear, Space
 from choicebo_engine.study import DEFAULT_SCALE, Candidate, Objective, Options, Role, Status, Study
@@ -59,6 +59,13 @@ def scale(definition: study_pb2.Study) -> tuple[float, float]:
     return (stated.low, stated.high) if definition.HasField("scale") else DEFAULT_SCALE
 
 
+def traits(definition: study_pb2.Study) -> tuple[Trait, ...]:
+    return tuple(
+        Trait(t.name, t.too_little, t.too_much, tuple(t.rises_with), tuple(t.falls_with))
+        for t in definition.traits
+    )
+
+
 def empty_study(definition: study_pb2.Study, recipes: Recipes | None = None) -> Study:
     """The study before its first part. A bad definition raises `SpaceError`."""
     return Study(
@@ -72,6 +79,7 @@ def empty_study(definition: study_pb2.Study, recipes: Recipes | None = None) -> 
             )
             for objective in definition.objectives
         ),
+        traits=traits(definition),
         scale=scale(definition),
         favour=definition.favour or None,
     )
@@ -140,7 +148,11 @@ def _with_history(empty: Study, held: Snapshot | EarlierStudy, proposed: Contain
             if is_learnt_from(choice)
         ),
         marks=tuple(
-            Mark(position(mark.candidate_id), **_set_among(mark, "acceptable", "score", "judge"))
+            Mark(
+                position(mark.candidate_id),
+                remarks=dict(sorted(mark.remarks.items())),
+                **_set_among(mark, "acceptable", "score", "judge"),
+            )
             for mark in held.marks
             if mark.status == choice_pb2.CHOICE_STATUS_ACTIVE
         ),

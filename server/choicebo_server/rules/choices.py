@@ -44,6 +44,8 @@ def tell(draft: Draft, request: requests.Tell) -> TellResponse:
     answered = (choice for choice in choices if choice.status == CHOICE_STATUS_ACTIVE)
     judged = {mark.candidate_id for mark in marked}.union(*(each.shown_ids for each in answered))
     reported = reports.apply_all(draft, request.reports, judged)
+    for index, mark in enumerate(marked):
+        pairs.require_answered(draft, mark, f"marks[{index}].remarks")
     lost = {part.id for part in reported if part.status not in candidates.SHOWABLE}
     open_sets = draft.state.open_sets if lost else {}
     hit = {key for key, shown in open_sets.items() if not lost.isdisjoint(shown)}

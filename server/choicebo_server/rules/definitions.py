@@ -13,13 +13,13 @@ from choicebo_engine.space.parameters import clean
 from choicebo_server import conversion
 from choicebo_server.conversion.parameters import KINDS, engine_parameter, kind_of
 from choicebo_server.log.v1.log_pb2 import EarlierStudy, Recipes
-from choicebo_server.rules import catalogues, earlier, requests
+from choicebo_server.rules import catalogues, earlier, requests, traits
 from choicebo_server.rules.fields import invalid
 
 DEFAULT_OPTIONS = StudyOptions(**asdict(Options()), judges_per_comparison=1)
 UPDATABLE = (
     *("parameters", "constraints", "formulas", "catalogue", "objectives", "note", "paused"),
-    *("reference_id", "favour", "scale", "learn_from", "layout", "options"),
+    *("reference_id", "favour", "scale", "learn_from", "layout", "traits", "options"),
     *(f"options.{field.name}" for field in StudyOptions.DESCRIPTOR.fields),
 )
 
@@ -89,6 +89,7 @@ def check(study: Study) -> None:
     for index, objective in enumerate(study.objectives):
         _check_objective(objective, taken, f"study.objectives[{index}]")
         taken.add(objective.name)
+    traits.check_all(study, taken)
     goals = [objective.name for objective in study.objectives if _is_sought(objective)]
     if study.favour and study.favour not in goals:
         known = f"these have one: {', '.join(goals)}" if goals else "the study has none"

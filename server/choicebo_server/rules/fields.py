@@ -180,7 +180,8 @@ Name = Annotated[
     AfterValidator(_printable),
     AfterValidator(_trimmed),
 ]
-Batch = Annotated[Label, AfterValidator(_trimmed)]
+Word = Annotated[Label, AfterValidator(_trimmed)]
+Batch = Word
 Layout = Annotated[dict[str, Any], BeforeValidator(_layout)]
 Note = Annotated[str, Field(max_length=limits.MAX_NOTE_LENGTH)]
 Number = Annotated[float, AfterValidator(_number)]

@@ -130,12 +130,17 @@ def check_mark(study: Study, mark: choice_pb2.PastMark) -> None:
 
 
 def same_verdict(
-    held: choice_pb2.Mark, acceptable: bool | None = None, score: float | None = None
+    held: choice_pb2.Mark,
+    acceptable: bool | None = None,
+    score: float | None = None,
+    remarks: Mapping[str, int] | None = None,
 ) -> bool:
     held_acceptable = held.acceptable if held.HasField("acceptable") else None
     held_score = held.score if held.HasField("score") else None
     same_score = held_score is None if score is None else same_setting(held_score, score)
-    return same_score and held_acceptable == acceptable
+    return (
+        same_score and held_acceptable == acceptable and dict(held.remarks) == dict(remarks or {})
+    )
 
 
 def _check_sources(field: str, source_ids: Sequence[str]) -> None:
@@ -214,10 +219,14 @@ def _import_mark(draft: Draft, past: requests.PastMark, added: Mapping[str, str]
     if held_id not in draft.state.marks:
         _check_mark(draft.definition, past, at)
         status = past.status or CHOICE_STATUS_ACTIVE
-        marks.record(draft, part, past, status, source_id=past.source_id)
+        mark = marks.record(draft, part, past, status, source_id=past.source_id)
+        if part in draft.state.candidates:  # a pair that comes with the import is in the past
+            pairs.require_answered(draft, mark, f"{at}remarks")
         return
     held = draft.marks.get(held_id)
-    if held.candidate_id != part or not same_verdict(held, past.acceptable, past.score):
+    if held.candidate_id != part or not same_verdict(
+        held, past.acceptable, past.score, past.remarks
+    ):
         message = (
             f"{past.source_id!r} belongs to a mark of another part or with another verdict; "
             "give this mark an id of its own"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_FAILED
 from choicebo.v1.choice_pb2 import (
     CHOICE_STATUS_ACTIVE,
     CHOICE_STATUS_RETRACTED,
@@ -14,7 +15,7 @@ from choicebo_server import conversion
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
-from choicebo_server.rules import candidates, requests
+from choicebo_server.rules import candidates, requests, traits
 from choicebo_server.rules.fields import invalid
 
 
@@ -24,13 +25,26 @@ def tell_all(draft: Draft, marks: Sequence[requests.NewMark]) -> list[Mark]:
     for index, new in enumerate(marks):
         at, part = f"marks[{index}].", new.candidate_id
         check(draft.definition, new, at)
-        if candidates.status_of(draft, part, f"{at}candidate_id") in candidates.NEVER_MADE:
-            raise candidates.status_refusal(draft, part, "it cannot be marked", f"{at}candidate_id")
+        _require_markable(draft, new, f"{at}candidate_id")
         if (earlier := first.setdefault((part, new.judge), index)) != index:
             message = f"the same judge marks {part!r} in marks[{earlier}] too"
             raise Refusal(Reason.REPEATED_CANDIDATE, message, f"{at}candidate_id")
         told.append(record(draft, part, new, CHOICE_STATUS_ACTIVE))
     return told
+
+
+def _require_markable(draft: Draft, new: requests.NewMark, field: str) -> None:
+    """A failed run can show what went wrong, but it left no part to like or to accept."""
+    status = candidates.status_of(draft, new.candidate_id, field)
+    if status == CANDIDATE_STATUS_FAILED and draft.definition.traits:
+        if _tells_liking(new):
+            raise candidates.status_refusal(draft, new.candidate_id, "it takes only remarks", field)
+    elif status in candidates.NEVER_MADE:
+        raise candidates.status_refusal(draft, new.candidate_id, "it cannot be marked", field)
+
+
+def _tells_liking(verdict: requests.Verdict) -> bool:
+    return verdict.acceptable is not None or verdict.score is not None
 
 
 def retract(draft: Draft, request: requests.RetractMark) -> RetractMarkResponse:
@@ -47,9 +61,11 @@ def withdraw(draft: Draft, mark_id: str, field: str) -> None:
 
 
 def check(study: Study, verdict: requests.Verdict, at: str, *, counts: bool = True) -> None:
-    """A mark that no longer counts may be from before the scale changed."""
-    if verdict.acceptable is None and verdict.score is None:
-        raise invalid(f"{at}acceptable", "a mark needs acceptable, score or both")
+    """A mark that no longer counts may be from before the scale or the traits changed."""
+    if not (_tells_liking(verdict) or verdict.remarks):
+        raise invalid(f"{at}acceptable", "a mark needs acceptable, a score or a remark")
+    if counts and verdict.remarks:
+        traits.check_remarks(study, verdict.remarks, f"{at}remarks")
     low, high = conversion.scale(study)
     if counts and verdict.score is not None and not low <= verdict.score <= high:
         message = f"{verdict.score:.15g} is off the study's scale, {low:g} to {high:g}"
@@ -73,6 +89,7 @@ def record(
             candidate_id=candidate_id,
             acceptable=verdict.acceptable,
             score=verdict.score,
+            remarks=verdict.remarks,
             judge=verdict.judge,
             note=verdict.note,
             status=status,

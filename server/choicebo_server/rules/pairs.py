@@ -10,8 +10,14 @@ from choicebo.v1.candidate_pb2 import (
     PAIR_FATE_SPOILT,
     Candidate,
 )
-from choicebo.v1.choice_pb2 import COMPARISON_STATUS_CLOSED, COMPARISON_STATUS_OPEN
+from choicebo.v1.choice_pb2 import (
+    CHOICE_STATUS_ACTIVE,
+    COMPARISON_STATUS_CLOSED,
+    COMPARISON_STATUS_OPEN,
+    Mark,
+)
 from choicebo_server import conversion
+from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.rules import candidates, comparisons
 from choicebo_server.rules.fields import invalid
@@ -45,6 +51,27 @@ def comparison_of(draft: Draft, shown: Iterable[str]) -> str:
     """The id of the blind pair that these parts are, or the empty string."""
     first, *others = {draft.pairs.get(part, "") for part in shown}
     return "" if others else first
+
+
+def require_answered(draft: Draft, mark: Mark, field: str) -> None:
+    """Naming a part's faults can tell a judge which is today's, and so sway their answer."""
+    comparison_id = draft.pairs.get(mark.candidate_id)
+    if not (comparison_id and mark.remarks and mark.status == CHOICE_STATUS_ACTIVE):
+        return
+    both = [*map(draft.candidates.get, draft.comparisons.get(comparison_id).candidate_ids)]
+    part = draft.candidates.get(mark.candidate_id)
+    is_void = any(each.pairing.fate in (PAIR_FATE_SPOILT, PAIR_FATE_FORFEITED) for each in both)
+    if is_void or part.status == CANDIDATE_STATUS_FAILED:
+        return
+    answers = (
+        each for each in draft.responses(comparison_id) if each.status == CHOICE_STATUS_ACTIVE
+    )
+    if draft.judge(mark.judge) not in (draft.judge(answer.judge) for answer in answers):
+        message = (
+            f"part {part.label} is in a blind pair, so it takes remarks only once this judge has "
+            "answered that pair"
+        )
+        raise Refusal(Reason.CANDIDATE_STATUS, message, field)
 
 
 def fix_fate(draft: Draft, part: Candidate) -> None:

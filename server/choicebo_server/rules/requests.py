@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, create_model
 from choicebo.v1.candidate_pb2 import CandidateRole, CandidateStatus, PairFate
 from choicebo.v1.choice_pb2 import ChoiceStatus, ComparisonStatus
 from choicebo.v1.study_pb2 import Goal
+from choicebo_engine.observations import MAX_TRAITS
 from choicebo_engine.options import ALLOWED, MAX_SET_SIZE, AtLeast, Between
 from choicebo_engine.pairs import Kind
 from choicebo_engine.space.formulas.parser import MAX_LENGTH
@@ -30,6 +31,7 @@ from choicebo_server.rules.fields import (
     Number,
     Settings,
     StudyName,
+    Word,
     Write,
     at_most,
     by_name,
@@ -125,6 +127,14 @@ class Objective(Checked):
     target: Number | None = None
 
 
+class Trait(Checked):
+    name: Name
+    too_little: Word = ""
+    too_much: Word = ""
+    rises_with: Annotated[list[Name], at_most(limits.MAX_PARAMETERS)] = []
+    falls_with: Annotated[list[Name], at_most(limits.MAX_PARAMETERS)] = []
+
+
 def _engine_option(name: str) -> Any:
     """The type of an option's field, from the values that the engine allows."""
     match allowed := ALLOWED[name]:
@@ -173,6 +183,7 @@ class Study(Checked):
     formulas: Annotated[list[Formula], at_most(limits.MAX_FORMULAS)] = []
     learn_from: Annotated[list[StudyName], at_most(limits.MAX_EARLIER_STUDIES)] = []
     layout: Layout | None = None
+    traits: Annotated[list[Trait], at_most(MAX_TRAITS)] = []
 
 
 class Pairing(Checked):
@@ -246,6 +257,7 @@ class Verdict(Checked):
 
     acceptable: bool | None = None
     score: Number | None = None
+    remarks: Annotated[dict[str, int], by_name(MAX_TRAITS)] = {}
     judge: Label = ""
     note: Note = ""
 

@@ -14,7 +14,7 @@ from choicebo_server import conversion, limits
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
-from choicebo_server.rules import batches, candidates, comparisons, definitions, requests
+from choicebo_server.rules import batches, candidates, comparisons, definitions, requests, traits
 from choicebo_server.rules.definitions import Revision
 from choicebo_server.rules.earlier import Reader
 from choicebo_server.rules.fields import invalid
@@ -57,6 +57,7 @@ def update(
     if new.scale != old.scale:
         _check_scores_kept(draft, new)
     _check_readings_kept(draft, new)
+    traits.check_kept(draft, new)
     _give_earlier_settings(draft, revision)
     if new != old or revision.catalogue is not None:
         _adopt(draft, revision)
@@ -116,7 +117,12 @@ def _give_earlier_settings(draft: Draft, revision: Revision) -> None:
 def _model_inputs(study: Study) -> object:
     """What a checkpoint was fitted under."""
     options = [getattr(study.options, name) for name in MODEL_OPTIONS]
-    lists = list(study.parameters), list(study.objectives), list(study.learn_from)
+    lists = (
+        list(study.parameters),
+        list(study.objectives),
+        list(study.traits),
+        list(study.learn_from),
+    )
     return lists, conversion.scale(study), options
 
 

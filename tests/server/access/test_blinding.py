@@ -27,7 +27,7 @@ HARMLESS = {
     "Parameter": {"levels", "max_move"},
     "Recommendation": {"best_at"},
     "RetractMarkResponse": {"mark"},
-    "Study": {"favour", "scale", "formulas", "learn_from", "layout"},
+    "Study": {"favour", "scale", "formulas", "learn_from", "layout", "traits"},
     "StudyCounts": {"marks", "catalogue"},
     "StudyOptions": {"aim", "budget", "same_batch", "questions_per_ask", "max_scrap", "margin"},
     "TellResponse": {"marks"},

@@ -82,3 +82,10 @@ def test_the_stored_study_goes_on(replica, stored):
     made = replica.get_study().study.counts.candidates
     [part] = replica.ask(count=1, context={"lot": "A"}).candidates
     assert part.label == str(made + 1)
+
+
+def test_stored_remarks_reach_the_engine(replica):
+    install(replica, 3)
+    study = replica.engine_study("traits")
+    assert [trait.levels for trait in study.traits] == [range(-2, 3), range(3)]
+    assert [mark.remarks for mark in study.marks] == [{"colour": -2, "flash": 0}, {"flash": 1}]

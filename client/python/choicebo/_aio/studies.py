@@ -8,7 +8,7 @@ from choicebo._aio.study import Study
 from choicebo._wire import decoding, encoding
 from choicebo._wire.fields import build
 from choicebo._wire.options import Options
-from choicebo.definition import Constraint, Objective, Parameter
+from choicebo.definition import Constraint, Objective, Parameter, Trait
 from choicebo.entries import NewCandidate, Recipe
 from choicebo.results import StudyInfo
 from choicebo.v1 import service_pb2 as pb
@@ -22,6 +22,7 @@ class Studies(Caller):
         *,
         constraints: Iterable[Constraint] = (),
         objectives: Iterable[Objective] = (),
+        traits: Iterable[Trait] = (),
         reference: Recipe | NewCandidate | None = None,
         favour: str | None = None,
         scale: tuple[float, float] | None = None,
@@ -38,6 +39,7 @@ class Studies(Caller):
         that a conclusion is to be best on, among the recipes that are no worse than that one.
         `scale` holds the worst and the best score of a mark. With a `catalogue`, only its recipes
         are proposed. `learn_from` names earlier studies with some of the same parameters.
+        `traits` are what a judge may remark on.
         `layout` says how its sheets are read, as the JSON form of `layout.proto`.
         """
         study = encoding.study(
@@ -45,6 +47,7 @@ class Studies(Caller):
             parameters=parameters,
             constraints=constraints,
             objectives=objectives,
+            traits=traits,
             favour=favour,
             scale=scale,
             learn_from=learn_from,

@@ -13,7 +13,7 @@ from choicebo._wire.encoding import every
 from choicebo._wire.fields import build
 from choicebo._wire.options import Options
 from choicebo._wire.reading import plain
-from choicebo.definition import Constraint, Formula, Objective, Parameter
+from choicebo.definition import Constraint, Formula, Objective, Parameter, Trait
 from choicebo.entries import (
     NewCandidate,
     NewChoice,
@@ -137,12 +137,19 @@ class Study:
         *,
         acceptable: bool | None = None,
         score: float | None = None,
+        remarks: Mapping[str, int] | None = None,
         judge: str = "",
         note: str = "",
         request_id: str | None = None,
     ) -> Mark:
-        """Records whether one part will do, its score on the study's scale, or both."""
-        mark = NewMark(candidate, acceptable=acceptable, score=score, judge=judge, note=note)
+        """Records whether one part will do, its score on the study's scale, or remarks on it.
+
+        `remarks` holds a level for any of the study's traits. A failed run takes remarks only, and
+        a part of a blind pair takes them only once this judge has answered the pair.
+        """
+        mark = NewMark(
+            candidate, acceptable=acceptable, score=score, remarks=remarks, judge=judge, note=note
+        )
         return (self.tell_all(marks=[mark], request_id=request_id)).marks[0]
 
     def report(
@@ -389,6 +396,7 @@ class Study:
         parameters: Iterable[Parameter] | EllipsisType = ...,
         constraints: Iterable[Constraint] | EllipsisType = ...,
         objectives: Iterable[Objective] | EllipsisType = ...,
+        traits: Iterable[Trait] | EllipsisType = ...,
         reference: Part | EllipsisType | None = ...,
         favour: str | EllipsisType | None = ...,
         scale: tuple[float, float] | EllipsisType | None = ...,
@@ -421,6 +429,7 @@ class Study:
             scale=scale,
             learn_from=learn_from,
             layout=layout,
+            traits=traits,
         )
         new_options = _given(**encoding.options(options))
         study = encoding.study(name=self.name, etag=etag, options=new_options, **changes)

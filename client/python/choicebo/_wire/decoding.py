@@ -8,7 +8,7 @@ from google.protobuf.struct_pb2 import Struct
 
 from choicebo import insight, results
 from choicebo._wire.reading import plain, read, scalar
-from choicebo.definition import PARAMETER_KINDS, Category, Formula, Linear, Parameter
+from choicebo.definition import PARAMETER_KINDS, Category, Formula, Linear, Parameter, Trait
 from choicebo.v1 import candidate_pb2, insight_pb2, study_pb2
 
 
@@ -21,6 +21,7 @@ def study(message: study_pb2.Study) -> results.StudyInfo:
             *(plain(Linear, each) for each in message.constraints),
             *(plain(Formula, each) for each in message.formulas),
         ),
+        traits=tuple(map(Trait._from_wire, message.traits)),
         layout=MessageToDict(message.layout, preserving_proto_field_name=True) or None,
     )
 

@@ -9,7 +9,7 @@ from google.protobuf.json_format import ParseDict, ParseError
 
 from choicebo._wire.fields import Fields, each, expected, number, text
 from choicebo._wire.options import Options
-from choicebo.definition import CONSTRAINT_KINDS, PARAMETER_KINDS, Objective
+from choicebo.definition import CONSTRAINT_KINDS, PARAMETER_KINDS, Objective, Trait
 from choicebo.entries import NewCandidate, NewChoice, NewMark, PastChoice, PastMark, Report
 from choicebo.errors import invalid
 from choicebo.results import Candidate, Comparison, Pairing
@@ -21,6 +21,7 @@ _LISTS = {
     "parameters": PARAMETER_KINDS,
     "constraints": CONSTRAINT_KINDS,
     "objectives": (Objective,),
+    "traits": (Trait,),
 }
 
 
@@ -117,6 +118,7 @@ def new_mark(value: object, path: str, judge: str = "") -> Fields:
         "candidate_id": candidate_id(value.candidate),
         "acceptable": value.acceptable,
         "score": value.score,
+        "remarks": value.remarks,
         "judge": _or_else(value.judge, judge),
         "note": value.note,
     }

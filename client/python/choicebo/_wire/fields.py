@@ -75,7 +75,8 @@ def _fill(message: Message, values: Mapping[str, Any], prefix: str) -> None:
         field: Any = message.DESCRIPTOR.fields_by_name[name]
         target, path = getattr(message, name), prefix + name
         if field.message_type and field.message_type.GetOptions().map_entry:
-            target.update({key: number(item, at) for key, item, at in entries(value, path)})
+            held = field.message_type.fields_by_name["value"]
+            target.update({key: _scalar(held, item, at) for key, item, at in entries(value, path)})
         elif field.is_repeated:
             for item, at in each(value, path):
                 if field.message_type:

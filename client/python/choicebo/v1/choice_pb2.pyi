@@ -351,6 +351,26 @@ class Mark(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RemarksEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     CANDIDATE_ID_FIELD_NUMBER: _builtins.int
     ACCEPTABLE_FIELD_NUMBER: _builtins.int
@@ -360,6 +380,7 @@ class Mark(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     SOURCE_ID_FIELD_NUMBER: _builtins.int
+    REMARKS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     candidate_id: _builtins.str
     acceptable: _builtins.bool
@@ -375,6 +396,10 @@ class Mark(_message.Message):
     """What an imported mark was called where it came from."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def remarks(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The level of each trait that the judge remarked on."""
+
     def __init__(
         self,
         *,
@@ -387,10 +412,11 @@ class Mark(_message.Message):
         status: Global___ChoiceStatus.ValueType = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         source_id: _builtins.str = ...,
+        remarks: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "create_time", b"create_time", "score", b"score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "candidate_id", b"candidate_id", "create_time", b"create_time", "id", b"id", "judge", b"judge", "note", b"note", "score", b"score", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "candidate_id", b"candidate_id", "create_time", b"create_time", "id", b"id", "judge", b"judge", "note", b"note", "remarks", b"remarks", "score", b"score", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable: _TypeAlias = _typing.Literal["acceptable"]  # noqa: Y015
     _WhichOneofArgType__acceptable: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable"]  # noqa: Y015
@@ -405,23 +431,51 @@ Global___Mark: _TypeAlias = Mark  # noqa: Y015
 
 @_typing.final
 class NewMark(_message.Message):
-    """A mark to record. It needs `acceptable`, `score` or both. Each is one more look at the part, so
-    retract a mark that was a mistake. In one Tell, a judge marks a part once.
+    """A mark to record. It needs `acceptable`, a `score` or a remark. Each is one more look at the part,
+    so retract a mark that was a mistake. In one Tell, a judge marks a part once.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class RemarksEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     CANDIDATE_ID_FIELD_NUMBER: _builtins.int
     ACCEPTABLE_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     JUDGE_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    REMARKS_FIELD_NUMBER: _builtins.int
     candidate_id: _builtins.str
     acceptable: _builtins.bool
     score: _builtins.float
     judge: _builtins.str
     """The study learns how each named judge uses the scale."""
     note: _builtins.str
+    @_builtins.property
+    def remarks(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """A level for any of the study's traits, by name. One that is left out says nothing. A FAILED run
+        takes remarks and nothing else, and stays FAILED. A part of a blind pair takes them only with or
+        after this judge's answer to the pair, unless the run failed or the pair was spoilt or forfeited.
+        """
+
     def __init__(
         self,
         *,
@@ -430,10 +484,11 @@ class NewMark(_message.Message):
         score: _builtins.float | None = ...,
         judge: _builtins.str = ...,
         note: _builtins.str = ...,
+        remarks: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "score", b"score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "candidate_id", b"candidate_id", "judge", b"judge", "note", b"note", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "candidate_id", b"candidate_id", "judge", b"judge", "note", b"note", "remarks", b"remarks", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable: _TypeAlias = _typing.Literal["acceptable"]  # noqa: Y015
     _WhichOneofArgType__acceptable: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable"]  # noqa: Y015
@@ -452,6 +507,26 @@ class PastMark(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RemarksEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SOURCE_ID_FIELD_NUMBER: _builtins.int
     CANDIDATE_FIELD_NUMBER: _builtins.int
     ACCEPTABLE_FIELD_NUMBER: _builtins.int
@@ -459,6 +534,7 @@ class PastMark(_message.Message):
     JUDGE_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    REMARKS_FIELD_NUMBER: _builtins.int
     source_id: _builtins.str
     """Required. What the mark is called where it comes from."""
     candidate: _builtins.str
@@ -468,6 +544,10 @@ class PastMark(_message.Message):
     note: _builtins.str
     status: Global___ChoiceStatus.ValueType
     """Unspecified means ACTIVE."""
+    @_builtins.property
+    def remarks(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """See NewMark."""
+
     def __init__(
         self,
         *,
@@ -478,10 +558,11 @@ class PastMark(_message.Message):
         judge: _builtins.str = ...,
         note: _builtins.str = ...,
         status: Global___ChoiceStatus.ValueType = ...,
+        remarks: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "score", b"score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "candidate", b"candidate", "judge", b"judge", "note", b"note", "score", b"score", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable", "_score", b"_score", "acceptable", b"acceptable", "candidate", b"candidate", "judge", b"judge", "note", b"note", "remarks", b"remarks", "score", b"score", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable: _TypeAlias = _typing.Literal["acceptable"]  # noqa: Y015
     _WhichOneofArgType__acceptable: _TypeAlias = _typing.Literal["_acceptable", b"_acceptable"]  # noqa: Y015

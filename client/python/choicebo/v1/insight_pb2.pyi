@@ -297,6 +297,7 @@ class Conclusion(_message.Message):
     CPK_FIELD_NUMBER: _builtins.int
     REFERENCE_CPK_FIELD_NUMBER: _builtins.int
     OTHER_TESTS_FIELD_NUMBER: _builtins.int
+    TRAITS_FIELD_NUMBER: _builtins.int
     status: Global___ConclusionStatus.ValueType
     failure_chance: _builtins.float
     """The chance that a run with these settings fails."""
@@ -385,6 +386,10 @@ class Conclusion(_message.Message):
     def other_tests(self) -> _containers.RepeatedCompositeFieldContainer[Global___Confirmation]:
         """Every other blind test of the study, oldest first."""
 
+    @_builtins.property
+    def traits(self) -> _containers.RepeatedCompositeFieldContainer[Global___TraitChange]:
+        """For each trait that has remarks, in the study's order."""
+
     def __init__(
         self,
         *,
@@ -412,16 +417,54 @@ class Conclusion(_message.Message):
         cpk: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
         reference_cpk: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
         other_tests: _abc.Iterable[Global___Confirmation] | None = ...,
+        traits: _abc.Iterable[Global___TraitChange] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "beats_reference", b"beats_reference", "candidate", b"candidate", "confirmation", b"confirmation", "reference", b"reference", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "other_tests", b"other_tests", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "status", b"status", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "other_tests", b"other_tests", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "status", b"status", "traits", b"traits", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable_chance: _TypeAlias = _typing.Literal["acceptable_chance"]  # noqa: Y015
     _WhichOneofArgType__acceptable_chance: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__acceptable_chance) -> _WhichOneofReturnType__acceptable_chance | None: ...
 
 Global___Conclusion: _TypeAlias = Conclusion  # noqa: Y015
+
+@_typing.final
+class TraitChange(_message.Message):
+    """Where one trait stands in the concluded recipe and in today's, in the levels of a remark."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    REFERENCE_LEVEL_FIELD_NUMBER: _builtins.int
+    CAUSES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    @_builtins.property
+    def level(self) -> Global___Interval: ...
+    @_builtins.property
+    def reference_level(self) -> Global___Interval:
+        """Unset without a reference."""
+
+    @_builtins.property
+    def causes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The settings that make most of the difference, the largest first."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        level: Global___Interval | None = ...,
+        reference_level: Global___Interval | None = ...,
+        causes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "reference_level", b"reference_level"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["causes", b"causes", "level", b"level", "name", b"name", "reference_level", b"reference_level"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TraitChange: _TypeAlias = TraitChange  # noqa: Y015
 
 @_typing.final
 class Range(_message.Message):
@@ -639,6 +682,27 @@ class Forecast(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class TraitsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Interval: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Interval | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FAILURE_CHANCE_FIELD_NUMBER: _builtins.int
     ALLOWED_FIELD_NUMBER: _builtins.int
     BEATS_REFERENCE_FIELD_NUMBER: _builtins.int
@@ -648,6 +712,7 @@ class Forecast(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     OUT_OF_REACH_FIELD_NUMBER: _builtins.int
     SCRAP_FIELD_NUMBER: _builtins.int
+    TRAITS_FIELD_NUMBER: _builtins.int
     failure_chance: _builtins.float
     allowed: _builtins.bool
     """Whether it keeps the study's bounds, constraints and catalogue."""
@@ -679,6 +744,10 @@ class Forecast(_message.Message):
     def scrap(self) -> Global___Interval:
         """As in a Conclusion."""
 
+    @_builtins.property
+    def traits(self) -> _containers.MessageMap[_builtins.str, Global___Interval]:
+        """The expected level of each trait that has remarks."""
+
     def __init__(
         self,
         *,
@@ -691,10 +760,11 @@ class Forecast(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         out_of_reach: _builtins.bool = ...,
         scrap: Global___Interval | None = ...,
+        traits: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["beats_reference", b"beats_reference", "liking", b"liking", "scrap", b"scrap"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "beats_reference", b"beats_reference", "failure_chance", b"failure_chance", "liking", b"liking", "out_of_reach", b"out_of_reach", "readings", b"readings", "scrap", b"scrap", "warnings", b"warnings", "within_limits", b"within_limits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "beats_reference", b"beats_reference", "failure_chance", b"failure_chance", "liking", b"liking", "out_of_reach", b"out_of_reach", "readings", b"readings", "scrap", b"scrap", "traits", b"traits", "warnings", b"warnings", "within_limits", b"within_limits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -776,6 +846,7 @@ class Diagnosis(_message.Message):
     TOO_EARLY_FIELD_NUMBER: _builtins.int
     BATCH_NOISE_FIELD_NUMBER: _builtins.int
     DRIFT_FIELD_NUMBER: _builtins.int
+    TRAITS_FIELD_NUMBER: _builtins.int
     utilities: _builtins.int
     """The number of utilities in use."""
     utilities_learnt: _builtins.bool
@@ -828,6 +899,10 @@ class Diagnosis(_message.Message):
     def suspects(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suspect]:
         """Readings and settings that look mistyped, the most doubtful first."""
 
+    @_builtins.property
+    def traits(self) -> _containers.RepeatedCompositeFieldContainer[Global___TraitReport]:
+        """For each trait that has remarks, in the study's order. Empty for a judge's token."""
+
     def __init__(
         self,
         *,
@@ -850,14 +925,102 @@ class Diagnosis(_message.Message):
         too_early: _builtins.bool = ...,
         batch_noise: _builtins.float = ...,
         drift: _builtins.float = ...,
+        traits: _abc.Iterable[Global___TraitReport] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "batch_noise", b"batch_noise", "doubts", b"doubts", "drift", b"drift", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "batch_noise", b"batch_noise", "doubts", b"doubts", "drift", b"drift", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "traits", b"traits", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Diagnosis: _TypeAlias = Diagnosis  # noqa: Y015
+
+@_typing.final
+class TraitReport(_message.Message):
+    """Which settings move one trait, and what it costs in liking."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SlopesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Interval: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Interval | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class PenaltiesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        @_builtins.property
+        def value(self) -> Global___Interval: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: Global___Interval | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REMARKS_FIELD_NUMBER: _builtins.int
+    SLOPES_FIELD_NUMBER: _builtins.int
+    PENALTIES_FIELD_NUMBER: _builtins.int
+    OVERRULED_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    remarks: _builtins.int
+    """How many remarks on it count."""
+    @_builtins.property
+    def slopes(self) -> _containers.MessageMap[_builtins.str, Global___Interval]:
+        """For each numeric parameter: the change in level from the low end of its range to the high end."""
+
+    @_builtins.property
+    def penalties(self) -> _containers.MessageMap[_builtins.int, Global___Interval]:
+        """For each level but 0: the share of blind pairs that a part at that level would win against one
+        at level 0 that is otherwise the same. Empty until the judges have compared or scored parts.
+        """
+
+    @_builtins.property
+    def overruled(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The parameters of `rises_with` and `falls_with` that clearly move it the other way."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        remarks: _builtins.int = ...,
+        slopes: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
+        penalties: _abc.Mapping[_builtins.int, Global___Interval] | None = ...,
+        overruled: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "overruled", b"overruled", "penalties", b"penalties", "remarks", b"remarks", "slopes", b"slopes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TraitReport: _TypeAlias = TraitReport  # noqa: Y015
 
 @_typing.final
 class Suspect(_message.Message):

@@ -261,10 +261,10 @@ class UpdateStudyRequest(_message.Message):
 
     @_builtins.property
     def update_mask(self) -> _field_mask_pb2.FieldMask:
-        """Required. Any of "parameters", "constraints", "formulas", "catalogue", "objectives", "note",
-        "paused", "reference_id", "favour", "scale", "learn_from", "layout", "options" and single
+        """Required. Any of "parameters", "constraints", "formulas", "catalogue", "objectives", "traits",
+        "note", "paused", "reference_id", "favour", "scale", "learn_from", "layout", "options" and single
         options such as "options.set_size". A list is replaced whole. The scale must hold every score
-        that counts.
+        that counts. A trait with remarks that count cannot be removed, and stays a fault or a quality.
 
         Parameters and objectives may be added, but not removed or renamed. A parameter keeps its kind,
         its scale and its categories or levels, which may grow or be withdrawn. An objective that has

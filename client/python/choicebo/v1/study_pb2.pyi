@@ -61,6 +61,7 @@ class Study(_message.Message):
     FORMULAS_FIELD_NUMBER: _builtins.int
     LEARN_FROM_FIELD_NUMBER: _builtins.int
     LAYOUT_FIELD_NUMBER: _builtins.int
+    TRAITS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Chosen by the caller and never changed: 1 to 63 letters, digits, "-", "_" or ".",
     starting with a letter or a digit.
@@ -125,6 +126,10 @@ class Study(_message.Message):
     def layout(self) -> _layout_pb2.SheetLayout:
         """How its sheets are read, so that a later import reads them as the first did. Up to 1 MB."""
 
+    @_builtins.property
+    def traits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trait]:
+        """What a judge may remark on, up to 8."""
+
     def __init__(
         self,
         *,
@@ -144,14 +149,62 @@ class Study(_message.Message):
         formulas: _abc.Iterable[Global___Formula] | None = ...,
         learn_from: _abc.Iterable[_builtins.str] | None = ...,
         layout: _layout_pb2.SheetLayout | None = ...,
+        traits: _abc.Iterable[Global___Trait] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "create_time", b"create_time", "layout", b"layout", "options", b"options", "scale", b"scale"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "counts", b"counts", "create_time", b"create_time", "etag", b"etag", "favour", b"favour", "formulas", b"formulas", "layout", b"layout", "learn_from", b"learn_from", "name", b"name", "note", b"note", "objectives", b"objectives", "options", b"options", "parameters", b"parameters", "paused", b"paused", "reference_id", b"reference_id", "scale", b"scale"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "counts", b"counts", "create_time", b"create_time", "etag", b"etag", "favour", b"favour", "formulas", b"formulas", "layout", b"layout", "learn_from", b"learn_from", "name", b"name", "note", b"note", "objectives", b"objectives", "options", b"options", "parameters", b"parameters", "paused", b"paused", "reference_id", b"reference_id", "scale", b"scale", "traits", b"traits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Study: _TypeAlias = Study  # noqa: Y015
+
+@_typing.final
+class Trait(_message.Message):
+    """Something that a judge can name about one part. With `too_little` and `too_much` it is a quality,
+    whose levels run from -2 to 2, and 0 is just right. With neither it is a fault, whose levels are
+    0 for none, 1 for slight and 2 for bad.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TOO_LITTLE_FIELD_NUMBER: _builtins.int
+    TOO_MUCH_FIELD_NUMBER: _builtins.int
+    RISES_WITH_FIELD_NUMBER: _builtins.int
+    FALLS_WITH_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The key of this trait in a mark's remarks. No parameter or objective may have it."""
+    too_little: _builtins.str
+    """The word for the low side, such as "pale"."""
+    too_much: _builtins.str
+    """The word for the high side, such as "dark"."""
+    @_builtins.property
+    def rises_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Numeric parameters that are thought to raise it. Remarks can overrule this. Empty for a judge's
+        token, so that a judge reports what they see and not what is expected.
+        """
+
+    @_builtins.property
+    def falls_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The same for those that are thought to lower it."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        too_little: _builtins.str = ...,
+        too_much: _builtins.str = ...,
+        rises_with: _abc.Iterable[_builtins.str] | None = ...,
+        falls_with: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["falls_with", b"falls_with", "name", b"name", "rises_with", b"rises_with", "too_little", b"too_little", "too_much", b"too_much"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Trait: _TypeAlias = Trait  # noqa: Y015
 
 @_typing.final
 class Formula(_message.Message):
