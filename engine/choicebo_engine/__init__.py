@@ -3,6 +3,7 @@
 Importing this does not import torch. `choicebo_engine.learning.learn` returns the BoTorch model.
 """
 
+from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Choice, Mark, Ranking, Trait
 from choicebo_engine.optimiser import (
     ask,
@@ -15,6 +16,7 @@ from choicebo_engine.optimiser import (
 )
 from choicebo_engine.results import (
     Advice,
+    Camp,
     Conclusion,
     Confirmation,
     Diagnosis,
@@ -28,6 +30,7 @@ from choicebo_engine.results import (
     Prediction,
     Proposal,
     Recommendation,
+    Split,
     Standing,
     Suspect,
     TraitChange,
@@ -50,6 +53,7 @@ from choicebo_engine.study import Candidate, Objective, Options, Role, Status, S
 
 __all__ = [
     "Advice",
+    "Camp",
     "Candidate",
     "Category",
     "Choice",
@@ -70,6 +74,7 @@ __all__ = [
     "Linear",
     "Mark",
     "NoConclusionError",
+    "Notice",
     "Objective",
     "Options",
     "Parameter",
@@ -81,6 +86,7 @@ __all__ = [
     "Settings",
     "Space",
     "SpaceError",
+    "Split",
     "Standing",
     "Status",
     "Study",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from choicebo_engine.comparisons import linking
 from choicebo_engine.conclusions.flags import of_recommendation
+from choicebo_engine.notices import Notice
 from choicebo_engine.proposals.design import design
 from choicebo_engine.proposals.moves import Walk
 from choicebo_engine.results import (
@@ -65,9 +66,7 @@ def ask(
     if confirm:
         context = study.space.clean_context(context, complete=True)
         if study.reference is None:
-            raise NoConclusionError(
-                "the study has no reference to confirm against; set today's recipe"
-            )
+            raise NoConclusionError(Notice("NO_REFERENCE"))
         from choicebo_engine.conclusions.confirmation import blind_pairs
 
         end = _concluded(study, context, seed, checkpoint, judge, least_pleased)
@@ -124,7 +123,7 @@ def recommend(
     return Standings.of(surrogates, context, seed=seed).recommendation(limit)
 
 
-def recommendation_warnings(study: Study, *, context: Settings | None = None) -> tuple[str, ...]:
+def recommendation_warnings(study: Study, *, context: Settings | None = None) -> tuple[Notice, ...]:
     """Why `recommend` gives nothing, or reasons to read its list with care. It needs no fit."""
     return of_recommendation(study, study.space.clean_context(context, complete=False))
 

@@ -4,16 +4,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from choicebo_engine.notices import Notice
 from choicebo_engine.pairs import Kind, Terms
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Role
 
 Outcome = Literal["provisional", "confirmed", "no_better", "unproven"]
 Claim = Literal["acceptable", "no_worse", "alike", "within_limits", "runs"]
+NextStep = Literal[
+    "search", "judge", "confirm", "extend_test", "extend_search", "set_reference", "done"
+]
 
 
 class NoConclusionError(ValueError):
-    """The study holds nothing yet to conclude or to confirm. The message says what is missing."""
+    """The study holds nothing yet to conclude or to confirm. The notice says what is missing."""
+
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice)
+        self.notice = notice
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,7 @@ class Recommendation:
     probability: float
     beats_reference: Interval | None = None
     best_at: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +71,7 @@ class Forecast:
     within_limits: float
     traits: Mapping[str, Interval] = field(default_factory=dict)  # in levels
     scrap: Interval | None = None
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 @dataclass(frozen=True)
@@ -114,17 +122,18 @@ class Suspect:
     name: str
     reading: bool
     value: float
-    reason: str
+    reason: Notice
 
 
 @dataclass(frozen=True)
 class Advice:
     go_on: bool
-    reason: str
+    reason: Notice
     expected_gain: float
     confirm: bool = False
     likely_pairs: int | None = None
     likely_panel_pairs: int | None = None
+    step: NextStep = "done"
 
 
 @dataclass(frozen=True)
@@ -168,6 +177,20 @@ class TraitReport:
     overruled: tuple[str, ...]  # settings that surely move it against their stated direction
 
 
+@dataclass(frozen=True)
+class Camp:
+    judges: tuple[str, ...]
+    value: float | str
+
+
+@dataclass(frozen=True)
+class Split:
+    """Two camps that want different values of one setting, the lower first."""
+
+    parameter: str
+    camps: tuple[Camp, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:
     settings: Settings
@@ -178,6 +201,7 @@ class Conclusion:
     readings: Mapping[str, Interval]
     reference_readings: Mapping[str, Interval]
     is_reference: bool = False
+    splits: tuple[Split, ...] = ()
     traits: tuple[TraitChange, ...] = ()
     scrap: Interval | None = None
     reference_scrap: Interval | None = None
@@ -191,7 +215,7 @@ class Conclusion:
     confirmation: Confirmation | None
     other_tests: tuple[Confirmation, ...] = ()
     advice: Advice
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 @dataclass(frozen=True)
@@ -219,7 +243,7 @@ class Diagnosis:
     batch_noise: float = 0.0
     drift: float = 0.0
     standings: tuple[Standing, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     suspects: tuple[Suspect, ...] = ()
     log_score: float = 0.0
     too_early: bool = False

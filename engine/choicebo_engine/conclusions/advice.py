@@ -1,6 +1,7 @@
 """Whether to go on, to confirm or to stop."""
 
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,9 +18,10 @@ from choicebo_engine.goals.baseline import baseline, prune
 from choicebo_engine.goals.goal import Goal
 from choicebo_engine.goals.hypervolume import Front, Hypervolume
 from choicebo_engine.learning.surrogates import Surrogates
+from choicebo_engine.notices import Notice
 from choicebo_engine.proposals.batch import PROPOSAL_SAMPLES, propose
 from choicebo_engine.proposals.maximiser import NEARBY_WIDTH, scatter
-from choicebo_engine.results import Advice, Confirmation, Outcome
+from choicebo_engine.results import Advice, Confirmation, NextStep, Outcome
 from choicebo_engine.space import EmptySpaceError, Region
 from choicebo_engine.study import Role, Status, Study
 
@@ -33,11 +35,15 @@ _LEAST_PROPOSED = 10
 WORTHWHILE_REGRET = 0.05
 # The best possible is sought among this many settings spread out, and as many near the recipe.
 _RIVALS = 128
-_SCALE = "on a scale from 0 for a typical recipe to 100 for the best"
+_ALL_TRIED = Advice(False, Notice("STOP", why="all_tried"), 0.0)
 
-_TOO_EARLY = "too few parts have been judged to say how much more is to gain"
-_ALL_OUTSIDE = "no part has been made within the present bounds and constraints"
-_ALL_TRIED = Advice(False, "Stop: every setting that the study allows has been tried.", 0.0)
+
+class Shortfall(NamedTuple):
+    """How far recipes fall short of the best, as a share of the best's lead on the median."""
+
+    regret: float
+    today: float | None  # None without a reference, or if the recipe is today's
+    today_fits: bool
 
 
 def advise_without_evidence(study: Study, *, seed: int) -> Advice:
@@ -47,8 +53,12 @@ def advise_without_evidence(study: Study, *, seed: int) -> Advice:
     if len(made) < 2 and not len(untried):
         return _ALL_TRIED
     if failed and not made:
-        return Advice(True, "Go on, or change the ranges: every run so far has failed.", 0.0)
-    return Advice(True, f"Go on: {_TOO_EARLY}.", 0.0)
+        return _go_on(study, Notice("CHANGE_RANGES"), 0.0)
+    return _go_on(study, Notice("GO_ON", why="too_early"), 0.0)
+
+
+def advise_without_answers(study: Study) -> Advice:
+    return _go_on(study, Notice("GO_ON", why="nothing_judged"), 0.0)
 
 
 def advise(surrogates: Surrogates, *, seed: int) -> Advice:
@@ -62,44 +72,44 @@ def advise(surrogates: Surrogates, *, seed: int) -> Advice:
     front = front.rows(prune(front, generator))
     gain = expected_gain(goal, front, region, torch.from_numpy(best), seed=seed)
     if any(broken_limits(study, study.made())):
-        return Advice(True, "Go on, or change the limits: no part has kept them so far.", gain)
+        return _go_on(study, Notice("CHANGE_LIMITS"), gain)
     if any(all_outside(study, region.context)):
-        return Advice(True, f"Go on: {_ALL_OUTSIDE}.", gain)
+        return _go_on(study, Notice("GO_ON", why="all_outside"), gain)
     if len(study.made()) < study.initial_candidates + _LEAST_PROPOSED:
-        return Advice(True, f"Go on: {_TOO_EARLY}.", gain)
-    amount = f"about {100 * gain:.2f}" if gain >= 0.0001 else "less than 0.01"
-    expected = f"the next part is expected to gain {amount} points, {_SCALE} so far"
+        return _go_on(study, Notice("GO_ON", why="too_early"), gain)
     if gain * float(front.members().sum(0).double().mean()) >= WORTHWHILE_GAIN:
-        return Advice(True, f"Go on: {expected}.", gain)
-    return Advice(False, f"You can stop: {expected}.", gain)
+        return _go_on(study, Notice("GO_ON", why="gain", gain=gain), gain)
+    return Advice(False, Notice("MAY_STOP", why="gain", gain=gain), gain)
 
 
 def advise_on(end: Concluded) -> Advice:
     """For one recipe."""
-    study, gain = end.study, expected_regret(end)
+    study, short = end.study, shortfall(end)
+    gain = short.regret
     if end.trial and end.trial.outcome != "no_better":
         return _on_test(end.trial.tally(), gain)
-    go_on, why = _on_search(end, gain)
+    go_on, why = _on_search(end, short)
+    if end.trial and go_on:
+        return _go_on(study, Notice("FAILED_GO_ON", **why), gain)
     if end.trial:
-        search = f"Go on with the search: {why}" if go_on else f"You can stop: {why}"
-        return Advice(go_on, f"Keep today's recipe, as the other failed its test. {search}.", gain)
-    advice = Advice(go_on, f"Go on: {why}.", gain)
+        return Advice(False, Notice("FAILED_MAY_STOP", **why), gain)
+    search = _go_on(study, Notice("GO_ON", **why), gain)
     [share], terms = beats_reference(end.values, end.goal.today), present_terms(study, end.context)
     if share is None:
-        stop = f"Stop: {why}. To confirm the recipe, set a reference."
-        return advice if go_on else replace(advice, reason=stop)
+        stop = Advice(False, Notice("SET_REFERENCE", **why), gain, step="set_reference")
+        return search if go_on else stop
     if end.is_reference or share.mean <= terms.bar:
-        stop = f"Stop, and keep today's recipe: {why}, and none has beaten it."
-        return advice if go_on else replace(advice, reason=stop)
+        stop = Advice(False, Notice("KEEP_TODAYS", **why), gain)
+        if status_of(end, stop) == "unproven":
+            stop = replace(stop, step="extend_search")
+        return search if go_on else stop
     judges = usual_judges(study)
-    advice = replace(
-        advice,
-        likely_pairs=likely_pairs(share.mean, judges, terms),
-        likely_panel_pairs=likely_pairs(share.mean, PANEL, terms) if judges < PANEL else None,
-    )
+    own = likely_pairs(share.mean, judges, terms)
+    panel = likely_pairs(share.mean, PANEL, terms) if judges < PANEL else None
     if go_on:
-        return advice
-    return replace(advice, reason=f"Confirm now: {why}. {_length(advice)}", confirm=True)
+        return replace(search, likely_pairs=own, likely_panel_pairs=panel)
+    length = {"pairs": own, "most": MAX_PAIRS, "panel": PANEL, "panel_pairs": panel or 0}
+    return Advice(False, Notice("CONFIRM_NOW", **why, **length), gain, True, own, panel, "confirm")
 
 
 def status_of(end: Concluded, advice: Advice) -> Outcome:
@@ -114,46 +124,38 @@ def status_of(end: Concluded, advice: Advice) -> Outcome:
     return "no_better" if little_is_left else "unproven"
 
 
+def _go_on(study: Study, reason: Notice, gain: float) -> Advice:
+    """Work that waits for a judge comes before asking for more."""
+    return Advice(True, reason, gain, step="judge" if study.open_comparisons else "search")
+
+
 def _on_test(tally: Confirmation, gain: float) -> Advice:
     if tally.status == "provisional":
-        wins = f"at least {tally.pairs_needed} more blind {_pairs(tally.pairs_needed)}"
-        return Advice(False, f"Go on confirming: to pass, it must win {wins}.", gain, confirm=True)
+        step: NextStep = "judge" if tally.waiting else "confirm"
+        reason = Notice("GO_ON_CONFIRMING", wins=tally.pairs_needed)
+        return Advice(False, reason, gain, confirm=True, step=step)
     if tally.status == "unproven":
-        reason = (
-            "Keep today's recipe for now. To go on with the test, ask for a stated number of pairs,"
-            " with more judges if you can. A new part would resume the search."
-        )
-    elif tally.contradicted:
-        reason = "Keep today's recipe: the later pairs speak against the confirmation."
-    else:
-        reason = "Stop: the blind pairs have confirmed this recipe."
-    return Advice(False, reason, gain)
+        return Advice(False, Notice("UNPROVEN"), gain, step="extend_test")
+    return Advice(False, Notice("OVERTURNED" if tally.contradicted else "CONFIRMED"), gain)
 
 
-def _on_search(end: Concluded, gain: float) -> tuple[bool, str]:
-    """Whether more parts are likely to pay, and why."""
+def _on_search(end: Concluded, short: Shortfall) -> tuple[bool, dict[str, Any]]:
+    """Whether more parts are likely to pay, and why, as a notice's arguments."""
     study, rng = end.study, np.random.default_rng(end.seed)
-    standing = f"this recipe stands at about {100 * (1 - max(gain, 0.01)):.0f}, {_SCALE} possible"
     searched = sum(study.candidates[i].role is Role.SEARCH for i in _runs(study))
     if not len(end.region.design(1, study.points()[_runs(study)], rng)):
-        return False, "every setting that the study allows has been tried"
+        return False, {"why": "all_tried"}
     if study.options.budget and searched >= study.options.budget:
-        return False, f"the budget of {study.options.budget} parts is spent"
+        return False, {"why": "budget_spent", "budget": study.options.budget}
     if any(all_outside(study, end.context)):
-        return True, _ALL_OUTSIDE
+        return True, {"why": "all_outside"}
     if searched < study.initial_candidates + _LEAST_PROPOSED:
-        return True, _TOO_EARLY
-    if gain >= WORTHWHILE_REGRET:
-        return True, standing
-    return False, f"little is left to find, since {standing}"
-
-
-def _length(advice: Advice) -> str:
-    own, panel = advice.likely_pairs, advice.likely_panel_pairs
-    length = f"about {own} pairs" if own else f"more than {MAX_PAIRS} pairs"
-    saves = panel and (not own or panel < own)
-    saving = f", or about {panel} with {PANEL} judges for each" if saves else ""
-    return f"The test is likely to need {length}{saving}."
+        return True, {"why": "too_early"}
+    go_on = short.regret >= WORTHWHILE_REGRET
+    why = {"why": "more_to_find" if go_on else "little_left", "standing": 1 - short.regret}
+    if short.today is not None:
+        why |= {"today": 1 - short.today, "today_fits": short.today_fits}
+    return go_on, why
 
 
 def expected_gain(goal: Goal, front: Front, region: Region, point: Tensor, *, seed: int) -> float:
@@ -172,8 +174,7 @@ def expected_gain(goal: Goal, front: Front, region: Region, point: Tensor, *, se
     return float(((reached - held) / (reached - typical).clamp(min=1e-9)).mean())
 
 
-def expected_regret(end: Concluded) -> float:
-    """How far the recipe falls short of the best, as a share of the best's lead on the median."""
+def shortfall(end: Concluded) -> Shortfall:
     rng, generator = np.random.default_rng(end.seed), torch.Generator().manual_seed(end.seed)
     spread = end.region.sample(_RIVALS, rng)
     point = end.values.points.numpy()
@@ -186,15 +187,19 @@ def expected_regret(end: Concluded) -> float:
         allowed &= goal.runs.slack(rivals)[:, None] >= 0
     best = torch.cat([own, goal.merit(rivals)[0].masked_fill(~allowed, -torch.inf)]).amax(0)
     lead = best - goal.merit(goal.belief.at(torch.from_numpy(spread)))[0].median(0).values
-    return float(((best - own).mean() / lead.mean().clamp(min=1e-9)).clamp(0, 1))
+
+    def short(merit: Tensor) -> float:
+        return float(((best - merit).mean() / lead.mean().clamp(min=1e-9)).clamp(0, 1))
+
+    if goal.today is None or end.is_reference:
+        return Shortfall(short(own), None, True)
+    limits = goal.constraints.get("within_limits")
+    fits = not limits or bool(limits.slack(goal.today) >= 0)
+    return Shortfall(short(own), short(goal.merit(goal.today)[0]), fits)
 
 
 def _runs(study: Study) -> list[int]:
     return study.having(Status.MADE, Status.DISCARDED, Status.FAILED)
-
-
-def _pairs(count: int) -> str:
-    return "pair" if count == 1 else "pairs"
 
 
 def _without_pending(study: Study) -> Study:

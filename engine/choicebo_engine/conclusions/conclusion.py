@@ -1,13 +1,17 @@
 """Puts together the one recipe, its window and the evidence for it."""
 
+from collections.abc import Iterator
+
 from choicebo_engine.conclusions import figures, flags
 from choicebo_engine.conclusions.advice import advise_on, status_of
 from choicebo_engine.conclusions.recipe import is_unacceptable
+from choicebo_engine.conclusions.splits import splits
 from choicebo_engine.conclusions.tested import Concluded
 from choicebo_engine.conclusions.traits import trait_changes
 from choicebo_engine.conclusions.window import Window
 from choicebo_engine.goals.aims import liking_claims
 from choicebo_engine.likelihood.mark import acceptance
+from choicebo_engine.notices import Notice
 from choicebo_engine.results import Conclusion
 
 
@@ -15,16 +19,17 @@ def conclusion(end: Concluded) -> Conclusion:
     study, values, today = end.study, end.values, end.goal.today
     window = Window.around(end.goal, end.settings, end.context, seed=end.seed)
     usual, advice = study.reference_recipe(end.context), advise_on(end)
-    made = (part for part in study.made() if study.candidates[part].settings == end.settings)
+    made = [part for part in study.made() if study.candidates[part].settings == end.settings]
     return Conclusion(
         settings=end.settings,
-        candidate=next(made, None),
+        candidate=made[0] if made else None,
         status=status_of(end, advice),
         beats_reference=figures.beats_reference(values, today)[0],
         by_judge=figures.by_judge(values, today),
         readings=figures.readings(values, end.settings),
         reference_readings=figures.readings(today, usual) if today and usual else {},
         is_reference=end.is_reference,
+        splits=splits(end),
         traits=trait_changes(end.goal.belief, end.settings, usual),
         scrap=figures.scrap(values),
         reference_scrap=figures.scrap(today) if today else None,
@@ -38,35 +43,29 @@ def conclusion(end: Concluded) -> Conclusion:
         confirmation=end.trial.tally() if end.trial else None,
         other_tests=tuple(trial.tally() for trial in end.other_trials),
         advice=advice,
-        warnings=_warnings(end),
+        warnings=tuple(_warnings(end, made)),
     )
 
 
-def _warnings(end: Concluded) -> tuple[str, ...]:
+def _warnings(end: Concluded, made: list[int]) -> Iterator[Notice]:
     study = end.study
-    unread = [o for o in study.objectives if not o.formula and not study.readings(o)]
-    warnings = [
-        f"No part has a reading of {objective.name} yet, so the recipe takes no account of it."
-        for objective in unread
-        if objective.has_limits or objective.name == study.favour
-    ]
+    for objective in study.objectives:
+        is_unread = not objective.formula and not study.readings(objective)
+        if is_unread and (objective.has_limits or objective.name == study.favour):
+            yield Notice("GAUGE_UNREAD", gauge=objective.name)
     if (limits := end.goal.constraints.get("within_limits")) and limits.slack(end.values) < 0:
-        warnings.append(
-            f"No recipe is known that keeps scrap within {100 * study.options.max_scrap:g}%."
-            " This one is expected to make the least."
-        )
+        yield Notice("TOO_MUCH_SCRAP", max_scrap=study.options.max_scrap)
     if study.is_too_early():
-        said = len(study.training_choices()) + len(study.training_marks())
-        answers = "one answer" if said == 1 else f"{said} answers"
-        warnings.append(f"With only {answers}, it is too early to say what is best.")
-    if is_unacceptable(end.goal.belief, [end.settings])[0]:
-        warnings.append(
-            "No acceptable recipe is known yet. This is the best of those that are not."
-        )
+        answers = len(study.training_choices()) + len(study.training_marks())
+        yield Notice("TOO_EARLY_TO_CONCLUDE", answers=answers)
+    if split := flags.split_vote(study, made):
+        yield split
+    elif is_unacceptable(end.goal.belief, [end.settings])[0]:
+        yield Notice("UNACCEPTABLE")
     if end.trial and end.trial.tally().contradicted:
-        warnings.append("The pairs that were judged after the confirmation contradict it.")
+        yield Notice("CONTRADICTED")
     untested = end.trial is None or end.trial.outcome == "provisional"
     is_new = study.reference is not None and not end.is_reference
     if is_new and untested and liking_claims(end.goal)["no_worse"].slack(end.values) < 0:
-        warnings.append("It is not yet sure that this recipe is no worse than today's.")
-    return (*warnings, *flags.of_conclusion(study, end.settings, end.context))
+        yield Notice("MAY_BE_WORSE")
+    yield from flags.of_conclusion(study, end.settings, end.context)

@@ -7,6 +7,7 @@ import numpy as np
 from choicebo_engine.blind.trials import fewest_pairs, present_terms
 from choicebo_engine.conclusions.advice import advise_on, status_of
 from choicebo_engine.conclusions.tested import Concluded
+from choicebo_engine.notices import Notice
 from choicebo_engine.proposals.moves import Walk
 from choicebo_engine.results import NoConclusionError, Proposal
 from choicebo_engine.space import Settings
@@ -24,16 +25,12 @@ def blind_pairs(
         count = end.trial.pairs_to_ask(count)
     elif end.is_reference:
         if study.is_too_early() and status_of(end, advise_on(end)) == "provisional":
-            raise NoConclusionError(
-                "today's recipe is still the best known, so there is none to confirm"
-            )
+            raise NoConclusionError(Notice("NOTHING_TO_CONFIRM"))
         count = 0
     elif count is None:
         count = min(fewest_pairs(terms))
     if count and (breaches := study.space.without_catalogue.breaches(today)):
-        raise NoConclusionError(
-            f"today's recipe cannot be made for a confirmation, since {'; '.join(breaches)}"
-        )
+        raise NoConclusionError(Notice("REFERENCE_NOT_ALLOWED", breaches=breaches))
     # Both orders are shuffled, so that neither a run's place nor a part's gives it away.
     rng, first = np.random.default_rng(end.seed), len(study.candidates)
     recipes = [(Role.CHALLENGER, end.settings), (Role.CONTROL, today)]

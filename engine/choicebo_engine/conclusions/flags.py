@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from choicebo_engine.conclusions import suspects
+from choicebo_engine.notices import Notice
 from choicebo_engine.results import Suspect
 from choicebo_engine.space import Settings, Space
 from choicebo_engine.study import Objective, Status, Study
@@ -13,58 +14,68 @@ from choicebo_engine.study import Objective, Status, Study
 NEW_CONTEXT = 0.25
 
 
-def of_recommendation(study: Study, context: Settings) -> tuple[str, ...]:
+def of_recommendation(study: Study, context: Settings) -> tuple[Notice, ...]:
     """Of the list as a whole. If it is empty, the first says why."""
     return (*of_standings(study, context), *suspects.warnings(suspects.suspects(study)))
 
 
-def of_standings(study: Study, context: Settings) -> tuple[str, ...]:
+def of_standings(study: Study, context: Settings) -> tuple[Notice, ...]:
     if not study.made():
         failed = study.having(Status.FAILED)
-        return ("Every run so far has failed." if failed else "No part has been made yet.",)
+        return (Notice("ALL_RUNS_FAILED" if failed else "NO_PARTS"),)
     from choicebo_engine.goals.baseline import baseline  # it imports torch
 
     parts, _ = baseline(study, context)
     warnings = [*broken_limits(study, parts), *_unjudged(study), *all_outside(study, context)]
     verdicts = {mark.acceptable for mark in study.training_marks()}
     if False in verdicts and True not in verdicts:
-        warnings.append("No part has been marked as acceptable yet.")
+        warnings.append(Notice("NOTHING_ACCEPTED"))
     return (*warnings, *_new_context(study, context))
 
 
-def of_conclusion(study: Study, settings: Settings, context: Settings) -> tuple[str, ...]:
+def of_conclusion(study: Study, settings: Settings, context: Settings) -> tuple[Notice, ...]:
     [of_recipe] = of_recipes(study, [settings])
     return (*all_outside(study, context), *of_recipe, *suspects.warnings(suspects.suspects(study)))
 
 
 def of_part(
     study: Study, part: int, context: Settings, found: Sequence[Suspect]
-) -> tuple[str, ...]:
+) -> tuple[Notice, ...]:
     """Of a part that is recommended for `context`. `found` are the study's suspects."""
     settings = study.candidates[part].settings
     warnings = [*_breaches(study.space.without_catalogue, {**settings, **context})]
     warnings += [
-        f"It was made with {name} at {_shown(settings[name])}, not {_shown(context[name])}."
+        Notice("OTHER_CONTEXT", setting=name, value=settings[name], wanted=context[name])
         for name in _apart(study, context, [part])
     ]
     warnings += [suspect.reason for suspect in found if suspect.candidate == part]
     marks = [mark for mark in study.training_marks() if mark.candidate == part]
     if not study.is_judged():
-        warnings.append("It has not been judged, so its quality is unknown.")
+        warnings.append(Notice("QUALITY_UNKNOWN"))
     elif not marks and not any(part in answer.shown for answer in study.training_choices()):
-        warnings.append("It has not been judged. Its place rests on parts with similar settings.")
-    verdicts = [mark.acceptable for mark in marks]
-    if verdicts.count(False) > verdicts.count(True):
-        warnings.append("It was marked as not acceptable.")
+        warnings.append(Notice("UNJUDGED"))
+    if split := split_vote(study, [part]):
+        warnings.append(split)
+    elif {mark.acceptable for mark in marks} - {None} == {False}:
+        warnings.append(Notice("REJECTED"))
     warnings += [
-        f"It has no reading of {objective.name}, which must be {_limits(objective)}."
+        Notice("NO_READING", gauge=objective.name, **_limits(objective))
         for objective in study.objectives
         if objective.has_limits and not objective.formula and part not in study.readings(objective)
     ]
     return tuple(warnings)
 
 
-def of_recipes(study: Study, recipes: Sequence[Settings]) -> list[tuple[str, ...]]:
+def split_vote(study: Study, parts: Sequence[int]) -> Notice | None:
+    """If some marks accept these parts, and at least a third reject them."""
+    verdicts = [mark.acceptable for mark in study.training_marks() if mark.candidate in parts]
+    accepted, rejected = verdicts.count(True), verdicts.count(False)
+    if 0 < accepted <= 2 * rejected:
+        return Notice("SPLIT_VOTE", accepted=accepted, rejected=rejected)
+    return None
+
+
+def of_recipes(study: Study, recipes: Sequence[Settings]) -> list[tuple[Notice, ...]]:
     """Of settings that need not have been made."""
     failed = study.having(Status.FAILED)
     names = [parameter.name for parameter in study.space.parameters if parameter.context]
@@ -80,7 +91,7 @@ def of_recipes(study: Study, recipes: Sequence[Settings]) -> list[tuple[str, ...
     ]
 
 
-def broken_limits(study: Study, parts: Sequence[int]) -> Iterator[str]:
+def broken_limits(study: Study, parts: Sequence[int]) -> Iterator[Notice]:
     """Nothing, unless every one of `parts` that has been measured breaks a gauge's limit."""
     measured, breaking = set[int](), {}
     for objective in study.objectives:
@@ -89,44 +100,35 @@ def broken_limits(study: Study, parts: Sequence[int]) -> Iterator[str]:
         if broken := {i for i in parts if i in readings and not objective.allows(readings[i])}:
             breaking[objective] = broken
     if measured and measured == set().union(*breaking.values()):
-        every = "Every part" if len(measured) == len(parts) else "Every part that was measured"
-        limits = ", and ".join(f"{o.name} must be {_limits(o)}" for o in breaking)
-        yield f"{every} breaks a gauge's limit: {limits}."
+        limits = {objective.name: _limits(objective) for objective in breaking}
+        yield Notice("ALL_BREAK_LIMITS", limits=limits, unmeasured=len(parts) - len(measured))
 
 
-def all_outside(study: Study, context: Settings) -> Iterator[str]:
+def all_outside(study: Study, context: Settings) -> Iterator[Notice]:
     recipes = ({**study.candidates[i].settings, **context} for i in study.made())
     if not any(map(study.space.without_catalogue.allows, recipes)):
-        yield "No part that was made keeps the study's present bounds and constraints."
+        yield Notice("ALL_OUTSIDE")
 
 
-def _unjudged(study: Study) -> Iterator[str]:
+def _unjudged(study: Study) -> Iterator[Notice]:
     if not study.is_judged():
         goals = [o.name for o in study.objectives if o.goal and study.readings(o)]
-        yield "No part has been judged yet, so quality is unknown." + (
-            f" Parts are ranked by {' and '.join(goals)} alone." if goals else ""
-        )
+        yield Notice("NOTHING_JUDGED", **({"ranked_by": goals} if goals else {}))
 
 
-def _breaches(space: Space, settings: Settings) -> Iterator[str]:
+def _breaches(space: Space, settings: Settings) -> Iterator[Notice]:
     if breaches := space.breaches(settings):
-        yield f"The study does not allow these settings: {'; '.join(breaches)}."
+        yield Notice("NOT_ALLOWED", breaches=breaches)
 
 
-def _failures(parts: list[str]) -> Iterator[str]:
-    if len(parts) == 1:
-        yield f"A run with these settings failed: part {parts[0]}."
-    elif parts:
-        yield f"{len(parts)} runs with these settings failed, most recently part {parts[-1]}."
+def _failures(parts: list[str]) -> Iterator[Notice]:
+    if parts:
+        yield Notice("RUN_FAILED", parts=parts)
 
 
-def _new_context(study: Study, context: Settings) -> Iterator[str]:
+def _new_context(study: Study, context: Settings) -> Iterator[Notice]:
     for name in _apart(study, context, study.made()):
-        near = "at" if isinstance(context[name], str) else "near"
-        yield (
-            f"No part has been made with {name} {near} {_shown(context[name])}, so this rests on"
-            " parts made under other conditions."
-        )
+        yield Notice("NEW_CONTEXT", setting=name, value=context[name])
 
 
 def _apart(study: Study, context: Settings, parts: list[int]) -> list[str]:
@@ -143,13 +145,6 @@ def _apart(study: Study, context: Settings, parts: list[int]) -> list[str]:
     ]
 
 
-def _limits(objective: Objective) -> str:
-    if objective.at_least is None:
-        return f"at most {objective.at_most:.12g}"
-    if objective.at_most is None:
-        return f"at least {objective.at_least:.12g}"
-    return f"from {objective.at_least:.12g} to {objective.at_most:.12g}"
-
-
-def _shown(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.12g}"
+def _limits(objective: Objective) -> dict[str, float]:
+    ends = {"at_least": objective.at_least, "at_most": objective.at_most}
+    return {name: end for name, end in ends.items() if end is not None}

@@ -9,6 +9,7 @@ from choicebo_engine.belief.belief import Belief, Values
 from choicebo_engine.conclusions import figures, flags
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.learning.utilities import learn
+from choicebo_engine.notices import Notice
 from choicebo_engine.results import Forecast, Interval, Prediction
 from choicebo_engine.space import Settings
 
@@ -96,17 +97,13 @@ def _liking_against(rivals: Values) -> Callable[[Values], Sequence[Interval | No
     return liking
 
 
-def _risks(surrogates: Surrogates, failing: float, within: float) -> Iterator[str]:
+def _risks(surrogates: Surrogates, failing: float, within: float) -> Iterator[Notice]:
     if surrogates.judge is None:
-        yield "No part has been judged yet, so quality is unknown."
+        yield Notice("NOTHING_JUDGED")
     if failing > 0.5:
-        yield f"A run is likely to fail: the chance is {_percent(failing)}."
+        yield Notice("LIKELY_TO_FAIL", probability=failing)
     if within < 0.5:
-        yield f"It is likely to break a gauge's limit: the chance is {_percent(1 - within)}."
-
-
-def _percent(chance: float) -> str:
-    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
+        yield Notice("LIKELY_SCRAP", probability=1 - within)
 
 
 def _context(surrogates: Surrogates, recipe: Settings) -> Settings:

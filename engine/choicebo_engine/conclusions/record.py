@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Answer
 
 
@@ -18,11 +19,8 @@ class Record:
         """Of further pairs that it would win, by Laplace's rule of succession."""
         return (self.wins + 1) / (self.wins + self.losses + 2)
 
-    def as_warning(self) -> str:
-        return (
-            f"It won {self.wins} of its {self.wins + self.losses} pairs, far more than its settings"
-            " explain. It may have been lucky, or its settings mistyped: it is worth making again."
-        )
+    def as_warning(self) -> Notice:
+        return Notice("LUCKY", wins=self.wins, pairs=self.wins + self.losses)
 
 
 def records(answers: Sequence[Answer], against: Collection[int] | None = None) -> dict[int, Record]:

@@ -1,8 +1,9 @@
-"""Readings and settings that look mistyped, in words that name the part and the value."""
+"""Readings and settings that look mistyped."""
 
 import math
 from collections.abc import Iterator
 
+from choicebo_engine.notices import Notice
 from choicebo_engine.outliers.readings import Expected, wild_readings
 from choicebo_engine.outliers.settings import far_out
 from choicebo_engine.results import Suspect
@@ -17,11 +18,11 @@ def suspects(study: Study) -> tuple[Suspect, ...]:
     return (*_settings(study), *_readings(study))
 
 
-def warnings(found: tuple[Suspect, ...]) -> tuple[str, ...]:
+def warnings(found: tuple[Suspect, ...]) -> tuple[Notice, ...]:
     named = tuple(suspect.reason for suspect in found[:NAMED])
     if len(found) <= NAMED:
         return named
-    return (*named, f"In all, {len(found)} values look mistyped. The diagnosis lists them.")
+    return (*named, Notice("MANY_SUSPECTS", count=len(found)))
 
 
 def _settings(study: Study) -> Iterator[Suspect]:
@@ -31,10 +32,7 @@ def _settings(study: Study) -> Iterator[Suspect]:
     for row, column in sorted(far, key=lambda at: -abs(points[at] - 0.5)):
         part, name = parts[row], study.space.parameters[study.space.columns[column]].name
         value = float(study.candidates[part].settings[name])
-        reason = (
-            f"Part {study.label(part)} has {name} at {value:.12g}, far from its range and from the"
-            " other parts. Check it for a typing slip."
-        )
+        reason = Notice("SUSPECT_SETTING", part=study.label(part), setting=name, value=value)
         yield Suspect(part, name, False, value, reason)
 
 
@@ -42,10 +40,12 @@ def _readings(study: Study) -> Iterator[Suspect]:
     for objective in study.objectives:
         readings = {} if objective.formula else study.readings(objective)
         for part, expected in wild_readings(readings, study.points()).items():
-            reason = (
-                f"Part {study.label(part)} reads {readings[part]:.12g} for {objective.name}, where"
-                f" the other parts suggest about {_rounded(expected):.12g}. Check the reading and"
-                " the part's settings. It counts for little unless a part near it reads alike."
+            reason = Notice(
+                "SUSPECT_READING",
+                part=study.label(part),
+                gauge=objective.name,
+                value=readings[part],
+                expected=_rounded(expected),
             )
             yield Suspect(part, objective.name, True, readings[part], reason)
 

@@ -12,6 +12,7 @@ from choicebo_engine.conclusions.recipe import best_recipe, is_unacceptable
 from choicebo_engine.goals.aims import ASSURANCE, goal_of
 from choicebo_engine.goals.goal import Goal
 from choicebo_engine.learning.surrogates import Surrogates
+from choicebo_engine.notices import Notice
 from choicebo_engine.results import NoConclusionError
 from choicebo_engine.space import Region, Settings
 from choicebo_engine.study import Role, Study
@@ -45,7 +46,7 @@ class Concluded:
         """`surrogates` are as `judge` sees them."""
         study, generator = surrogates.study, torch.Generator().manual_seed(seed)
         if surrogates.judge is None or not study.made():
-            raise NoConclusionError("no part has been judged yet, so quality is unknown")
+            raise NoConclusionError(Notice("NOTHING_TO_CONCLUDE"))
         context = {**study.latest_context(), **context}
         region = study.space.region(context)
         goal = goal_of(

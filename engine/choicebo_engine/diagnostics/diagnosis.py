@@ -1,5 +1,6 @@
 """Puts together what a study has learnt, and how far to trust it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -7,11 +8,16 @@ import torch
 from torch import Tensor
 
 from choicebo_engine.conclusions import flags, suspects
-from choicebo_engine.conclusions.advice import advise, advise_on, advise_without_evidence
+from choicebo_engine.conclusions.advice import (
+    advise,
+    advise_on,
+    advise_without_answers,
+    advise_without_evidence,
+)
 from choicebo_engine.conclusions.recommendation import Standings
 from choicebo_engine.conclusions.tested import Concluded
 from choicebo_engine.diagnostics.effects import effects
-from choicebo_engine.diagnostics.evidence import HIGH_PARETO_K, WEIGHED_ANSWERS, weigh
+from choicebo_engine.diagnostics.evidence import WEIGHED_ANSWERS, weigh
 from choicebo_engine.diagnostics.judges import judges
 from choicebo_engine.diagnostics.leave_one_out import LeftOut
 from choicebo_engine.diagnostics.traits import trait_reports
@@ -20,8 +26,16 @@ from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.learning.utilities import fixed_utilities
 from choicebo_engine.likelihood.panel import Habits
 from choicebo_engine.model import ChoiceGP
+from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Choice
-from choicebo_engine.results import Advice, Diagnosis, Doubt, NoConclusionError, Standing
+from choicebo_engine.results import (
+    Advice,
+    Diagnosis,
+    Doubt,
+    NoConclusionError,
+    Standing,
+    TraitReport,
+)
 from choicebo_engine.study import MAX_UTILITIES, Study
 
 # A choice is doubtful if it is at least this likely to have been a slip. Lower lists more, with
@@ -47,11 +61,16 @@ def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
         advice = advise_without_evidence(study, seed=seed)
         return begun(advice=advice, warnings=suspects.warnings(found))
     surrogates = Surrogates.of(study, seed=seed, checkpoint=checkpoint)
+    traits = trait_reports(surrogates, seed=seed)
     diagnosis = begun(
         advice=_advice(surrogates, seed),
         standings=_standings(surrogates, seed),
-        traits=trait_reports(surrogates, seed=seed),
-        warnings=(*suspects.warnings(found), *flags.of_standings(study, {})),
+        traits=traits,
+        warnings=(
+            *suspects.warnings(found),
+            *flags.of_standings(study, {}),
+            *_overruled(study, traits),
+        ),
     )
     return (
         _with_judge(diagnosis, study, surrogates.judge, seed)
@@ -65,8 +84,15 @@ def _advice(surrogates: Surrogates, seed: int) -> Advice:
         return advise(surrogates, seed=seed)
     try:
         return advise_on(Concluded.of(surrogates, {}, seed=seed))
-    except NoConclusionError as error:
-        return Advice(True, f"Go on: {error}.", 0.0)
+    except NoConclusionError:
+        return advise_without_answers(surrogates.study)
+
+
+def _overruled(study: Study, reports: tuple[TraitReport, ...]) -> Iterator[Notice]:
+    for trait, report in zip(study.remarked_traits(), reports, strict=False):
+        for setting in report.overruled:
+            stated = "rises" if setting in trait.rises_with else "falls"
+            yield Notice("DIRECTION_OVERRULED", trait=trait.name, setting=setting, stated=stated)
 
 
 def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) -> Diagnosis:
@@ -99,7 +125,7 @@ def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) 
         batch_noise=float(variances.batch.mean().sqrt()),
         drift=float(variances.drift.mean().sqrt()),
     )
-    warnings = _warnings(diagnosis, len(answers), said)
+    warnings = _warnings(diagnosis, len(answers), len(answers) + len(study.training_marks()))
     return replace(diagnosis, warnings=(*diagnosis.warnings, *warnings))
 
 
@@ -125,33 +151,19 @@ def _standings(surrogates: Surrogates, seed: int) -> tuple[Standing, ...]:
     return tuple(standings)
 
 
-def _warnings(diagnosis: Diagnosis, choices: int, said: int) -> tuple[str, ...]:
+def _warnings(diagnosis: Diagnosis, choices: int, answers: int) -> Iterator[Notice]:
     if diagnosis.too_early:
-        answers = "one answer" if said == 1 else f"{said} answers"
-        return (f"With only {answers}, it is too early to say how well the model predicts.",)
+        yield Notice("TOO_EARLY_TO_DIAGNOSE", answers=answers)
+        return
     used = diagnosis.evidence[diagnosis.utilities - 1]
     best = max(diagnosis.evidence, key=lambda evidence: evidence.elbo)
     checked = max(diagnosis.evidence, key=lambda evidence: evidence.psis_loo)
-    warnings = [
-        (
-            choices >= _FEW_CHOICES and diagnosis.accuracy <= diagnosis.baseline_accuracy,
-            "The model foresees choices no better than the commonest answer does.",
-        ),
-        (
-            best.elbo > used.elbo + 5,
-            f"The choices are explained better with the number of utilities at {best.utilities}.",
-        ),
-        (
-            checked.psis_loo > used.psis_loo + used.psis_loo_error
-            and checked.high_pareto_k_share > _MANY_HIGH_K,
-            f"The cross-check (PSIS-LOO) puts the number of utilities at {checked.utilities}, but"
-            f" it is shaky: Pareto k is above {HIGH_PARETO_K} for"
-            f" {checked.high_pareto_k_share:.0%} of the choices.",
-        ),
-        (
-            choices > WEIGHED_ANSWERS,
-            f"The evidence for each number of utilities is from {WEIGHED_ANSWERS} of the"
-            f" {choices:,} answers.",
-        ),
-    ]
-    return tuple(text for applies, text in warnings if applies)
+    if choices >= _FEW_CHOICES and diagnosis.accuracy <= diagnosis.baseline_accuracy:
+        yield Notice("POOR_PREDICTIONS")
+    if best.elbo > used.elbo + 5:
+        yield Notice("OTHER_UTILITIES", utilities=best.utilities)
+    shaky = checked.high_pareto_k_share
+    if checked.psis_loo > used.psis_loo + used.psis_loo_error and shaky > _MANY_HIGH_K:
+        yield Notice("SHAKY_CROSS_CHECK", utilities=checked.utilities, share=shaky)
+    if choices > WEIGHED_ANSWERS:
+        yield Notice("EVIDENCE_SAMPLED", weighed=WEIGHED_ANSWERS, choices=choices)

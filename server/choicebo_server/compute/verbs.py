@@ -9,17 +9,14 @@ from choicebo_engine.comparisons.linking import available_parts
 from choicebo_engine.optimiser import recommendation_warnings
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Role, Status
-from choicebo_server.formats.wording import listed
 
 # A distance in moves is exact to this much, even from a run that a PLC reports in single precision.
 MOVE_TOLERANCE = 1e-3
-# More labels would make a warning too long to read.
-PARTS_NAMED = 10
 
 
 def recommend(
     study: engine.Study, *, context: Settings | None, **options: Any
-) -> tuple[tuple[engine.Recommendation, ...], tuple[str, ...]]:
+) -> tuple[tuple[engine.Recommendation, ...], tuple[engine.Notice, ...]]:
     """The best parts, and the warnings about them."""
     best = engine.recommend(study, context=context, **options)
     return best, (*recommendation_warnings(study, context=context), *_off_the_bench(study))
@@ -63,23 +60,14 @@ def _out_of_reach(
     return [bool(move > 1 + MOVE_TOLERANCE) for move in moves]
 
 
-def _off_the_bench(study: engine.Study) -> Iterator[str]:
+def _off_the_bench(study: engine.Study) -> Iterator[engine.Notice]:
     """Warnings about parts that should be shown to a judge, and that no Ask can show."""
     if study.reference in study.having(Status.DISCARDED):
-        yield (
-            "The reference was discarded, so no new part is compared with today's recipe. Make "
-            "another part of it, and name that as the reference."
-        )
+        yield engine.Notice("REFERENCE_DISCARDED")
     skipped = {part for members in study.skipped_comparisons for part in members}
     gone = skipped.intersection(study.unshown(), study.having(Status.PENDING, Status.MADE))
     gone -= set(available_parts(study, 0))
     if labels := [
         study.label(at) for at in sorted(gone) if study.candidates[at].role is Role.SEARCH
     ]:
-        if len(labels) > PARTS_NAMED:
-            labels[PARTS_NAMED - 1 :] = [f"{len(labels) - PARTS_NAMED + 1:,} others"]
-        parts, them = ("Parts", "them") if labels[1:] else ("Part", "it")
-        yield (
-            f"{parts} {listed(labels)} left the bench unjudged, after being skipped. Mark {them}, "
-            f"or report {them} as discarded or, if never made, as abandoned."
-        )
+        yield engine.Notice("LEFT_THE_BENCH", parts=labels)

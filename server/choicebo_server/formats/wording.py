@@ -1,7 +1,6 @@
 """How a study reads to people, so that the terminal and the pages say the same."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from choicebo.v1.candidate_pb2 import Candidate
@@ -14,6 +13,9 @@ from choicebo.v1.study_pb2 import (
     Parameter,
     Study,
 )
+from choicebo_engine.notices.phrases import chance as chance
+from choicebo_engine.notices.phrases import counted as counted
+from choicebo_engine.notices.phrases import listed as listed
 from choicebo_server.formats.parameters import DIGITS, kind_of
 from choicebo_server.formats.sheets.numbers import format_number
 
@@ -25,21 +27,6 @@ class Term(NamedTuple):
     kind: str
     values: str
     unit: str
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listed(items: Sequence[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def chance(probability: float) -> str:
-    """A whole percentage. An estimate is never certain, so it never reads 0% or 100%."""
-    percent = round(100 * probability)
-    return "under 1%" if percent < 1 else "over 99%" if percent > 99 else f"{percent}%"
 
 
 def between(interval: Interval) -> str:
@@ -102,8 +89,8 @@ def constraints(study: Study) -> list[str]:
     """Every limit on the settings taken together: sums, formulas and the catalogue."""
     sums = [f"{_weighted_sum(study, c)} {' and '.join(_limits(c))}" for c in study.constraints]
     formulas = [f"{f.expression} {' and '.join(_limits(f))}" for f in study.formulas]
-    listed = f"only the catalogue's {counted(study.counts.catalogue, 'recipe')}"
-    return [*sums, *formulas, *([listed] if study.counts.catalogue else [])]
+    only = f"only the catalogue's {counted(study.counts.catalogue, 'recipe')}"
+    return [*sums, *formulas, *([only] if study.counts.catalogue else [])]
 
 
 def aim_of(objective: Objective) -> str:

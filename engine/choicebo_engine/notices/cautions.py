@@ -1,0 +1,137 @@
+"""The wording of every warning, by its subject and its code."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from choicebo_engine.notices.phrases import Subject, Words, chance, counted, listed, shown
+
+# More labels would make a warning too long to read.
+PARTS_NAMED = 10
+
+
+def _limits(at_least: float | None = None, at_most: float | None = None) -> str:
+    if at_least is None:
+        return f"at most {at_most:.12g}"
+    if at_most is None:
+        return f"at least {at_least:.12g}"
+    return f"from {at_least:.12g} to {at_most:.12g}"
+
+
+def _all_break_limits(limits: Mapping[str, Mapping[str, Any]], unmeasured: int) -> str:
+    every = "Every part that was measured" if unmeasured else "Every part"
+    rules = ", and ".join(f"{gauge} must be {_limits(**ends)}" for gauge, ends in limits.items())
+    return f"{every} breaks a gauge's limit: {rules}."
+
+
+def _left_the_bench(parts: Sequence[str]) -> str:
+    noun, them = ("Parts", "them") if parts[1:] else ("Part", "it")
+    return (
+        f"{noun} {listed(parts, PARTS_NAMED)} left the bench unjudged, after being skipped. Mark "
+        f"{them}, or report {them} as discarded or, if never made, as abandoned."
+    )
+
+
+def _direction_overruled(trait: str, setting: str, stated: str) -> str:
+    seen = "falls" if stated == "rises" else "rises"
+    return (
+        f"The study says that {trait} {stated} with {setting}, but the remarks show that it {seen}."
+        " The model follows the remarks. Check the study, and how the judges use the words."
+    )
+
+
+_STUDY: dict[str, Words] = {
+    "NO_PARTS": "No part has been made yet.",
+    "ALL_RUNS_FAILED": "Every run so far has failed.",
+    "NOTHING_JUDGED": lambda ranked_by=(): (
+        "No part has been judged yet, so quality is unknown."
+        + (f" Parts are ranked by {listed(ranked_by)} alone." if ranked_by else "")
+    ),
+    "NOTHING_ACCEPTED": "No part has been marked as acceptable yet.",
+    "ALL_BREAK_LIMITS": _all_break_limits,
+    "ALL_OUTSIDE": "No part that was made keeps the study's present bounds and constraints.",
+    "NEW_CONTEXT": lambda setting, value: (
+        f"No part has been made with {setting} {'at' if isinstance(value, str) else 'near'}"
+        f" {shown(value)}, so this rests on parts made under other conditions."
+    ),
+    "GAUGE_UNREAD": "No part has a reading of {gauge} yet, so the recipe takes no account of it.",
+    "TOO_EARLY_TO_CONCLUDE": lambda answers: (
+        f"With only {counted(answers, 'answer')}, it is too early to say what is best."
+    ),
+    "TOO_EARLY_TO_DIAGNOSE": lambda answers: (
+        f"With only {counted(answers, 'answer')}, it is too early to say how well the model"
+        " predicts."
+    ),
+    "MANY_SUSPECTS": "In all, {count} values look mistyped. The diagnosis lists them.",
+    "POOR_PREDICTIONS": "The model foresees choices no better than the commonest answer does.",
+    "OTHER_UTILITIES": (
+        "The choices are explained better with the number of utilities at {utilities}."
+    ),
+    "SHAKY_CROSS_CHECK": (
+        "A cross-check puts the number of utilities at {utilities}, but it is shaky for"
+        " {share:.0%} of the choices."
+    ),
+    "EVIDENCE_SAMPLED": (
+        "The evidence for each number of utilities is from {weighed} of the {choices:,} choices."
+    ),
+    "DIRECTION_OVERRULED": _direction_overruled,
+    "REFERENCE_DISCARDED": (
+        "The reference was discarded, so no new part is compared with today's recipe. Make another"
+        " part of it, and name that as the reference."
+    ),
+    "LEFT_THE_BENCH": _left_the_bench,
+}
+
+_RECIPE: dict[str, Words] = {
+    "NOT_ALLOWED": lambda breaches: (
+        f"The study does not allow these settings: {'; '.join(breaches)}."
+    ),
+    "RUN_FAILED": lambda parts: (
+        f"{len(parts)} runs with these settings failed, most recently part {parts[-1]}."
+        if parts[1:]
+        else f"A run with these settings failed: part {parts[0]}."
+    ),
+    "LIKELY_TO_FAIL": lambda probability: (
+        f"A run is likely to fail: the chance is {chance(probability)}."
+    ),
+    "LIKELY_SCRAP": lambda probability: (
+        f"It is likely to break a gauge's limit: the chance is {chance(probability)}."
+    ),
+    "TOO_MUCH_SCRAP": lambda max_scrap: (
+        f"No recipe is known that keeps scrap within {100 * max_scrap:g}%. This one is expected to"
+        " make the least."
+    ),
+    "UNACCEPTABLE": "No acceptable recipe is known yet. This is the best of those that are not.",
+    "CONTRADICTED": "The pairs that were judged after the confirmation contradict it.",
+    "MAY_BE_WORSE": "It is not yet sure that this recipe is no worse than today's.",
+    "OTHER_CONTEXT": lambda setting, value, wanted: (
+        f"It was made with {setting} at {shown(value)}, not {shown(wanted)}."
+    ),
+    "QUALITY_UNKNOWN": "It has not been judged, so its quality is unknown.",
+    "UNJUDGED": "It has not been judged. Its place rests on parts with similar settings.",
+    "REJECTED": "It was marked as not acceptable.",
+    "SPLIT_VOTE": lambda accepted, rejected: (
+        f"Opinion is split on whether its parts are acceptable: {counted(accepted, 'mark')} for,"
+        f" and {rejected:,} against."
+    ),
+    "NO_READING": lambda gauge, **ends: (
+        f"It has no reading of {gauge}, which must be {_limits(**ends)}."
+    ),
+    "LUCKY": (
+        "It won {wins} of its {pairs} pairs, far more than its settings explain. It may have been"
+        " lucky, or its settings mistyped: it is worth making again."
+    ),
+}
+
+_PART: dict[str, Words] = {
+    "SUSPECT_SETTING": (
+        "Part {part} has {setting} at {value:.12g}, far from its range and from the other parts."
+        " Check it for a typing slip."
+    ),
+    "SUSPECT_READING": (
+        "Part {part} reads {value:.12g} for {gauge}, where the other parts suggest about"
+        " {expected:.12g}. Check the reading and the part's settings. It counts for little unless"
+        " a part near it reads alike."
+    ),
+}
+
+BY_SUBJECT: dict[Subject, dict[str, Words]] = {"study": _STUDY, "recipe": _RECIPE, "part": _PART}
