@@ -67,8 +67,7 @@ class Answer:
         _check_distinct(named, field)
         for part in named:
             if part not in self.shown:
-                message = f"{part!r} is not among the parts shown ({', '.join(self.shown)})"
-                raise Refusal(Reason.CHOSEN_NOT_SHOWN, message, field)
+                raise Refusal.of("CHOSEN_NOT_SHOWN", field, part=part, shown="\n".join(self.shown))
 
     def same_as(self, other: "Answer") -> bool:
         """Order matters only from tier to tier."""
@@ -119,4 +118,4 @@ def check_shown(shown: Sequence[str], field: str) -> None:
 def _check_distinct(parts: Sequence[str], field: str) -> None:
     for index, part in enumerate(parts):
         if part in parts[:index]:
-            raise Refusal(Reason.REPEATED_CANDIDATE, f"{part!r} stands twice in the set", field)
+            raise Refusal.of("SHOWN_TWICE", field, part=part)

@@ -112,8 +112,9 @@ class Gateway:
             self._charge(peer if caller is ANYONE else f"token {caller.name}")
             _authorise(caller, method, request)
             handler = getattr(self._service, _HANDLERS[method])
-            response: Message = handler(request, Call(deadline, caller.may_see, cancelled))
-            if caller.role is Role.JUDGE:
+            call = Call(deadline, caller.may_see, cancelled, blind=caller.role is Role.JUDGE)
+            response: Message = handler(request, call)
+            if call.blind:
                 blind(response)
             return response
         except Refusal as error:

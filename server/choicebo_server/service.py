@@ -44,6 +44,7 @@ class Call:
     deadline: float | None = None
     may_see: Callable[[str], bool] = lambda study: True
     cancelled: Callable[[], bool] = lambda: False
+    blind: bool = False  # the caller judges, so no result may rest on the parts of a blind test
 
 
 class Service:

@@ -39,7 +39,7 @@ RESHAPED = {
     "Study": {"formulas"},
     "GetStudyResponse": {"study", "revision"},  # the revision is for the pages
     "Column": {"numbers", "categories"},
-    "RecommendResponse": {"recommendations", "warnings"},
+    "RecommendResponse": {"recommendations", "warnings", "notices"},
     "Range": {"low", "high"},
     "Scale": {"low", "high"},
     "ListStudiesResponse": {"studies", "unreadable"},

@@ -2,12 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from choicebo.results import Candidate, Settings
 
 ConclusionStatus = Literal["provisional", "confirmed", "no_better", "unproven"]
 WindowClaim = Literal["acceptable", "no_worse", "alike", "within_limits", "runs"]
+NextStep = Literal[
+    "search", "judge", "confirm", "extend_test", "extend_search", "set_reference", "done"
+]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning or a piece of advice as data. Act on its `code`, since its `text` may change."""
+
+    code: str
+    subject: Literal["study", "recipe", "part"]
+    arguments: dict[str, Any] = field(default_factory=dict, hash=False)
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,14 +44,21 @@ class Recommendation:
     beats_reference: Interval | None = None
     best_at: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
 class Recommendations(list[Recommendation]):
     """The best parts. `warnings` say why there are none, or why to read them with care."""
 
-    def __init__(self, found: Iterable[Recommendation] = (), warnings: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        found: Iterable[Recommendation] = (),
+        warnings: Iterable[str] = (),
+        notices: Iterable[Notice] = (),
+    ) -> None:
         super().__init__(found)
         self.warnings = tuple(warnings)
+        self.notices = tuple(notices)
 
 
 @dataclass(frozen=True)
@@ -58,6 +78,7 @@ class Forecast:
     out_of_reach: bool = False
     scrap: Interval | None = None
     traits: dict[str, Interval] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -129,6 +150,7 @@ class Suspect:
     reading: bool
     value: float
     reason: str
+    notice: Notice | None = None
 
 
 @dataclass(frozen=True)
@@ -141,6 +163,8 @@ class Advice:
     confirm: bool = False
     likely_pairs: int | None = None
     likely_panel_pairs: int | None = None
+    notice: Notice | None = None
+    step: NextStep | None = None
 
 
 @dataclass(frozen=True)
@@ -194,6 +218,22 @@ class TraitReport:
 
 
 @dataclass(frozen=True)
+class Camp:
+    """Some judges, and roughly the value of a setting that they would like."""
+
+    judges: tuple[str, ...]
+    value: float | str
+
+
+@dataclass(frozen=True)
+class Split:
+    """Two camps that clearly want different values of one setting, the lower first."""
+
+    parameter: str
+    camps: tuple[Camp, ...]
+
+
+@dataclass(frozen=True)
 class Conclusion:
     """The one recipe to run, with its window and the evidence for it.
 
@@ -227,6 +267,8 @@ class Conclusion:
     reference_cpk: dict[str, Interval] = field(default_factory=dict)
     other_tests: tuple[Confirmation, ...] = ()
     traits: tuple[TraitChange, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    splits: tuple[Split, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -263,3 +305,4 @@ class Diagnosis:
     batch_noise: float = 0.0
     drift: float = 0.0
     traits: tuple[TraitReport, ...] = ()
+    notices: tuple[Notice, ...] = ()

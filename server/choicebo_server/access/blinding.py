@@ -3,6 +3,7 @@
 from google.protobuf.message import Message
 
 from choicebo.v1.candidate_pb2 import Candidate
+from choicebo.v1.insight_pb2 import Diagnosis, Recommendation
 from choicebo.v1.service_pb2 import ListCandidatesResponse, RecommendResponse
 
 HIDDEN = frozenset(
@@ -13,16 +14,35 @@ HIDDEN = frozenset(
         "choicebo.v1.Candidate.role",
         "choicebo.v1.Candidate.proposed_settings",
         "choicebo.v1.Candidate.pairing",
-        "choicebo.v1.Diagnosis.advice",  # it moves with each blind pair that is won
+        "choicebo.v1.Diagnosis.advice",
         "choicebo.v1.Diagnosis.doubts",
         "choicebo.v1.Diagnosis.standings",
         "choicebo.v1.Diagnosis.suspects",
         "choicebo.v1.Diagnosis.traits",
-        "choicebo.v1.Diagnosis.warnings",
         "choicebo.v1.Prediction.forecasts",
-        "choicebo.v1.RecommendResponse.warnings",
-        "choicebo.v1.Recommendation.warnings",
         "choicebo.v1.Recommendation.beats_reference",  # exactly a half for the reference itself
+    }
+)
+# The only notices that a judge gets. Others may quote a recipe, or single out the reference.
+TOLD = frozenset(
+    {
+        "NO_PARTS",
+        "ALL_RUNS_FAILED",
+        "NOTHING_JUDGED",
+        "NOTHING_ACCEPTED",
+        "ALL_BREAK_LIMITS",
+        "ALL_OUTSIDE",
+        "NEW_CONTEXT",
+        "TOO_EARLY_TO_DIAGNOSE",
+        "POOR_PREDICTIONS",
+        "OTHER_UTILITIES",
+        "SHAKY_CROSS_CHECK",
+        "EVIDENCE_SAMPLED",
+        "LEFT_THE_BENCH",
+        "QUALITY_UNKNOWN",
+        "UNJUDGED",
+        "REJECTED",
+        "SPLIT_VOTE",
     }
 )
 
@@ -32,12 +52,13 @@ def blind(reply: Message) -> None:
     if isinstance(reply, Candidate) and reply.role:  # these would tell the two of a pair apart
         reply.ClearField("settings")
         reply.ClearField("measurements")
-    if isinstance(reply, RecommendResponse):  # a blind part that is among the best is a challenger
-        for at in reversed(range(len(reply.recommendations))):
-            if reply.recommendations[at].candidate.role:
-                del reply.recommendations[at]
     if isinstance(reply, ListCandidatesResponse):  # the run before a part tells where it lies
         reply.candidates.sort(key=lambda part: part.label if part.role else "")
+    if isinstance(reply, Diagnosis | Recommendation | RecommendResponse):
+        for at in reversed(range(len(reply.notices))):
+            if reply.notices[at].code not in TOLD:
+                del reply.notices[at]
+        reply.warnings[:] = [notice.text for notice in reply.notices]
     for field, value in reply.ListFields():
         inner = field.message_type
         if field.full_name in HIDDEN:

@@ -14,6 +14,7 @@ from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, Choice, Comparison, Mark, Tier
 from choicebo.v1.study_pb2 import Catalogue, Study
 from choicebo_server.cli.failures import Exit, Failure, refused
+from choicebo_server.errors import WORDING, worded
 from choicebo_server.formats.sheets.numbers import format_number
 from choicebo_server.transports.paging import (
     all_candidates,
@@ -57,10 +58,10 @@ class Lookup:
             field = _PLACE_IN_REQUEST.sub("", error.field)
             if field.startswith("context."):
                 field = f"--context {field.removeprefix('context.')}=VALUE"
-            message = f"{field}: {error.message}" if field else error.message
-            for id, part in self._parts.items():
-                message = re.sub(f"'?{id}'?", part.label, message.replace(f" ({id})", ""))
-            raise refused(error, message) from error
+            message = error.message
+            if "part" in error.arguments and error.arguments.get("code") in WORDING:
+                message = worded(error.arguments, {id: p.label for id, p in self._parts.items()})
+            raise refused(error, f"{field}: {message}" if field else message) from error
 
     @cached_property
     def definition(self) -> Study:

@@ -56,6 +56,9 @@ class Call(Protocol):
     @property
     def cancelled(self) -> Callable[[], bool]: ...
 
+    @property
+    def blind(self) -> bool: ...
+
 
 class EngineCalls:
     """Each public method is a call of the same name, which may wait for a worker."""
@@ -101,13 +104,13 @@ class EngineCalls:
             context = _context(snapshot, request.context, complete=False)
             taste = tastes.keywords(snapshot, request)
             verb = partial(verbs.recommend, context=context, limit=request.limit, **taste)
-            found, warnings = self._run(verb, snapshot, request, self._patience(call))
+            found, warnings = self._read(verb, snapshot, request, call)
             best = conversion.recommendations(found, snapshot)
             return RecommendResponse(
-                recommendations=lists.within_reply_limit(best), warnings=warnings
+                recommendations=lists.within_reply_limit(best), **conversion.warnings(warnings)
             )
 
-        return self._cached(RecommendResponse, request, compute, call.deadline)
+        return self._cached(RecommendResponse, request, compute, call)
 
     def conclude(self, request: requests.Conclude, call: Call) -> ConcludeResponse:
         def compute(snapshot: Snapshot) -> ConcludeResponse:
@@ -115,10 +118,10 @@ class EngineCalls:
             verb = partial(engine.conclude, context=context, **tastes.keywords(snapshot, request))
             with conversion.settings_faults("context"):
                 found = self._confirmed_before_widening(verb, snapshot, request, call)
-                found = found or self._run(verb, snapshot, request, self._patience(call))
+                found = found or self._read(verb, snapshot, request, call)
             return ConcludeResponse(conclusion=conversion.conclusion(found, snapshot))
 
-        return self._cached(ConcludeResponse, request, compute, call.deadline)
+        return self._cached(ConcludeResponse, request, compute, call)
 
     def predict(self, request: requests.Predict, call: Call) -> PredictResponse:
         snapshot = self._snapshot(request.study, call.deadline)
@@ -131,15 +134,15 @@ class EngineCalls:
                     cleaned.append(space.clean(settings))
             sets.append(cleaned)
         verb = partial(verbs.predict, sets=sets, **tastes.keywords(snapshot, request))
-        found = self._run(verb, snapshot, request, self._patience(call))
+        found = self._read(verb, snapshot, request, call)
         return PredictResponse(predictions=starmap(conversion.prediction, found))
 
     def diagnose(self, request: requests.Read, call: Call) -> DiagnoseResponse:
         def compute(snapshot: Snapshot) -> DiagnoseResponse:
-            found = self._run(verbs.diagnose, snapshot, request, self._patience(call))
+            found = self._read(verbs.diagnose, snapshot, request, call)
             return DiagnoseResponse(diagnosis=conversion.diagnosis(found, snapshot))
 
-        return self._cached(DiagnoseResponse, request, compute, call.deadline)
+        return self._cached(DiagnoseResponse, request, compute, call)
 
     def _confirmed_before_widening(
         self,
@@ -157,13 +160,12 @@ class EngineCalls:
         # An id of its own, since work with the same id and request is done only once.
         last_id = f"before {snapshot.last_id}"
         before = replace(snapshot, definition=definition, checkpoint=checkpoint, last_id=last_id)
-        found = self._run(verb, before, request, self._patience(call))
+        found = self._read(verb, before, request, call)
         return found if found.status == "confirmed" else None
 
     def _propose(self, snapshot: Snapshot, request: requests.Ask, patience: Patience) -> Proposal:
         if snapshot.definition.paused:
-            message = f"{request.study!r} is paused; resume it to ask for more"
-            raise Refusal(Reason.STUDY_PAUSED, message, "study")
+            raise Refusal.of("STUDY_PAUSED", "study", study=request.study)
         proposals.require_room(snapshot, request)
         # Comparisons among parts that exist need no context.
         context = _context(snapshot, request.context, complete=request.count != 0)
@@ -179,11 +181,11 @@ class EngineCalls:
         kind: type[M],
         request: requests.Read,
         compute: Callable[[Snapshot], M],
-        deadline: float | None,
+        call: Call,
     ) -> M:
         """The reply that this request got at the study's last event, or else a new one."""
-        with self._journal.read(request.study, deadline) as state:
-            key = (state.last_id, repr(request))
+        with self._journal.read(request.study, call.deadline) as state:
+            key = (state.last_id, repr((request, call.blind)))
             with self._replies_lock:
                 if (known := self._replies.get(key)) is not None:
                     return kind.FromString(known)
@@ -196,6 +198,15 @@ class EngineCalls:
     def _snapshot(self, name: str, deadline: float | None) -> Snapshot:
         with self._journal.read(name, deadline) as state:
             return self._journal.snapshot(name, state)
+
+    def _read(
+        self, verb: Callable[..., T], snapshot: Snapshot, request: requests.Read, call: Call
+    ) -> T:
+        if call.blind:
+            verb = partial(verbs.without_blind_parts, verb)
+            # An id of its own, since work with the same id and request is done only once.
+            snapshot = replace(snapshot, last_id=f"blind {snapshot.last_id}")
+        return self._run(verb, snapshot, request, self._patience(call))
 
     def _run(
         self,
@@ -222,7 +233,8 @@ class EngineCalls:
         try:
             return self._runner.run(work, patience)
         except NoConclusionError as error:
-            raise Refusal(Reason.NO_CONCLUSION, str(error), "study") from None
+            arguments = {"code": error.notice.code}
+            raise Refusal(Reason.NO_CONCLUSION, str(error), "study", arguments) from None
 
     def _patience(self, call: Call) -> Patience:
         seconds = self._seconds

@@ -1,14 +1,16 @@
 """The engine's verbs, each with what its reply needs besides, from one visit to a worker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import choicebo_engine as engine
 from choicebo_engine.comparisons.linking import available_parts
 from choicebo_engine.optimiser import recommendation_warnings
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Role, Status
+
+T = TypeVar("T")
 
 # A distance in moves is exact to this much, even from a run that a PLC reports in single precision.
 MOVE_TOLERANCE = 1e-3
@@ -39,6 +41,32 @@ def predict(
         (prediction, _out_of_reach(study, recipes, start))
         for prediction, recipes in zip(found, sets, strict=True)
     ]
+
+
+def without_blind_parts(
+    verb: Callable[..., T], study: engine.Study, *, seed: int, checkpoint: bytes
+) -> T:
+    """The verb's result if no part of a blind test had been made.
+
+    The model learns from blind answers, so the way that any figure moves after one tells which
+    recipe was chosen. The checkpoint has seen them too, and so the fit starts afresh.
+    """
+    blind = {at for at, part in enumerate(study.candidates) if part.role is not Role.SEARCH}
+    if not blind:
+        return verb(study, seed=seed, checkpoint=checkpoint)
+    parts = tuple(
+        engine.Candidate(part.settings, Status.ABANDONED) if at in blind else part
+        for at, part in enumerate(study.candidates)
+    )
+    searched = replace(
+        study,
+        candidates=parts,
+        choices=tuple(answer for answer in study.choices if blind.isdisjoint(answer.shown)),
+        marks=tuple(mark for mark in study.marks if mark.candidate not in blind),
+        reference=None if study.reference in blind else study.reference,
+        pairs=(),
+    )
+    return verb(searched, seed=seed, checkpoint=b"")
 
 
 def _last_real_run(study: engine.Study) -> engine.Candidate | None:

@@ -7,6 +7,7 @@ from choicebo_server.conversion.from_engine import (
     diagnosis,
     prediction,
     recommendations,
+    warnings,
 )
 from choicebo_server.conversion.pairs import is_off_recipe, pairing
 from choicebo_server.conversion.to_engine import (
@@ -37,4 +38,5 @@ __all__ = [
     "space",
     "struct",
     "study",
+    "warnings",
 ]

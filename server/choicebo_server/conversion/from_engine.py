@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from choicebo.v1 import candidate_pb2, insight_pb2
-from choicebo_engine import results
+from choicebo_engine import Notice, results
 from choicebo_server.conversion.to_engine import is_learnt_from
 from choicebo_server.conversion.values import struct, value
 from choicebo_server.log.state import Snapshot
@@ -34,6 +34,7 @@ def conclusion(found: results.Conclusion, snapshot: Snapshot) -> insight_pb2.Con
         "status": _status(found.status),
         "confirmation": found.confirmation and _confirmation(found.confirmation),
         "other_tests": map(_confirmation, found.other_tests),
+        "splits": map(_split, found.splits),
         "window": {name: {"low": low, "high": high} for name, (low, high) in found.window.items()},
         "window_claims": [f"WINDOW_CLAIM_{claim.upper()}" for claim in found.window_claims],
     }
@@ -68,6 +69,22 @@ def diagnosis(found: results.Diagnosis, snapshot: Snapshot) -> insight_pb2.Diagn
     )
 
 
+def warnings(found: Sequence[Notice]) -> dict[str, Any]:
+    """A message's `warnings` and `notices`."""
+    return {"warnings": found, "notices": [*map(_notice, found)]}
+
+
+def _notice(found: Notice) -> insight_pb2.Notice:
+    message = insight_pb2.Notice(code=found.code, subject=found.subject, text=found)
+    message.arguments.update(found.arguments)
+    return message
+
+
+def _split(found: results.Split) -> insight_pb2.Split:
+    camps = (insight_pb2.Camp(judges=camp.judges, value=value(camp.value)) for camp in found.camps)
+    return insight_pb2.Split(parameter=found.parameter, camps=camps)
+
+
 def _status(outcome: results.Outcome) -> str:
     return f"CONCLUSION_STATUS_{outcome.upper()}"
 
@@ -96,7 +113,14 @@ def _effect(effect: results.Effect) -> insight_pb2.Effect:
 def _fields(result: Any, *left_out: str) -> dict[str, Any]:
     """A dataclass's fields as a message's arguments. Protobuf raises for one that it lacks."""
     names = (field.name for field in fields(result) if field.name not in left_out)
-    return {name: _plain(getattr(result, name)) for name in names}
+    found = {name: _plain(getattr(result, name)) for name in names}
+    if "warnings" in found:
+        found |= warnings(result.warnings)
+    if "reason" in found:
+        found["notice"] = _notice(result.reason)
+    if "step" in found:
+        found["step"] = f"NEXT_STEP_{result.step.upper()}"
+    return found
 
 
 def _plain(value: Any) -> Any:

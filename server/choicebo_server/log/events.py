@@ -19,8 +19,7 @@ class Receipt(NamedTuple):
 
     def require_same(self, event: Event) -> None:
         if event.request_digest != self.digest:
-            message = f"{self.request_id!r} was already used for a request with other content"
-            raise Refusal(Reason.REQUEST_ID_REUSED, message, "request_id")
+            raise Refusal.of("REQUEST_ID_REUSED", "request_id", request_id=self.request_id)
 
 
 def new_id(letter: str) -> str:

@@ -163,4 +163,4 @@ def _check_sizes(log: Follower[State], reply: Message) -> None:
 
 
 def _not_found(name: str) -> Refusal:
-    return Refusal(Reason.STUDY_NOT_FOUND, f"there is no study named {name!r}", "study")
+    return Refusal.of("STUDY_NOT_FOUND", "study", study=name)

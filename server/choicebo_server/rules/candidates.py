@@ -101,8 +101,7 @@ def status_of(draft: Draft, candidate_id: str, field: str) -> int:
 
 
 def not_found(candidate_id: str, field: str) -> Refusal:
-    message = f"the study has no candidate {candidate_id!r}"
-    return Refusal(Reason.CANDIDATE_NOT_FOUND, message, field)
+    return Refusal.of("CANDIDATE_NOT_FOUND", field, part=candidate_id)
 
 
 def status_refusal(draft: Draft, candidate_id: str, consequence: str, field: str) -> Refusal:

@@ -14,7 +14,7 @@ from choicebo.v1.choice_pb2 import (
 )
 from choicebo.v1.service_pb2 import RetractChoiceResponse, TellResponse
 from choicebo_server.answers import Answer, check_shown
-from choicebo_server.errors import Reason, Refusal
+from choicebo_server.errors import Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
 from choicebo_server.rules import candidates, comparisons, marks, pairs, reports, requests, studies
@@ -70,7 +70,7 @@ def retract(draft: Draft, request: requests.RetractChoice) -> RetractChoiceRespo
 def _withdraw(draft: Draft, choice_id: str, field: str) -> None:
     status = draft.choices.status(choice_id)
     if not status:
-        raise Refusal(Reason.CHOICE_NOT_FOUND, f"the study has no choice {choice_id!r}", field)
+        raise Refusal.of("CHOICE_NOT_FOUND", field, id=choice_id)
     if status == CHOICE_STATUS_RETRACTED:
         return
     choice = draft.choices.edit(choice_id)
@@ -128,8 +128,7 @@ def _tell_one(draft: Draft, new: requests.NewChoice, verdicts: Verdicts, at: str
         return same
     is_answered = pair and draft.state.comparisons.status(pair) == COMPARISON_STATUS_ANSWERED
     if is_answered and answer.shown[0] in draft.state.proposed:
-        message = "these parts are a blind pair that has been judged; answer its comparison"
-        raise Refusal(Reason.ALREADY_ANSWERED, message, shown_field)
+        raise Refusal.of("PAIR_JUDGED", shown_field)
     if not new.skip:
         for part in answer.shown:
             if draft.candidates.status(part) in candidates.NEVER_MADE:
@@ -165,8 +164,7 @@ def _shown(draft: Draft, new: requests.NewChoice, at: str) -> Sequence[str]:
             candidates.status_of(draft, part, f"{at}shown_ids")
         return new.shown_ids
     if not draft.comparisons.status(new.comparison_id):
-        message = f"the study has no comparison {new.comparison_id!r}"
-        raise Refusal(Reason.COMPARISON_NOT_FOUND, message, f"{at}comparison_id")
+        raise Refusal.of("COMPARISON_NOT_FOUND", f"{at}comparison_id", id=new.comparison_id)
     return list(draft.comparisons.get(new.comparison_id).candidate_ids)
 
 
@@ -178,8 +176,8 @@ def _same_response(draft: Draft, new: requests.NewChoice, answer: Answer, at: st
         if answer.same_as(Answer.from_record(earlier)):
             return earlier
         if earlier.status == CHOICE_STATUS_ACTIVE:
-            who = repr(new.judge) if new.judge else "the judge"
-            message = f"{who} gave this comparison another answer; retract {earlier.id} first"
-            raise Refusal(Reason.ALREADY_ANSWERED, message, f"{at}comparison_id")
+            raise Refusal.of(
+                "OTHER_ANSWER", f"{at}comparison_id", judge=new.judge, choice=earlier.id
+            )
         draft.choices.edit(earlier.id).status = CHOICE_STATUS_RETRACTED
     return None

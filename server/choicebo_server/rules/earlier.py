@@ -34,7 +34,7 @@ def copies(study: Study, held: Container[str], read: Reader) -> list[EarlierStud
         try:
             source = read(name)
         except Refusal as refusal:
-            raise Refusal(refusal.reason, refusal.message, field) from None
+            raise refusal.at(field) from None
         if _inputs(source.definition).isdisjoint(_inputs(study)):
             raise invalid(field, f"{name!r} has none of this study's parameters")
         _require_same_units(source.definition, study, field)

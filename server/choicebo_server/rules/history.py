@@ -46,7 +46,7 @@ def create_with_history(
             import_all(draft, request.history)
         except Refusal as refusal:
             field = f"history.{refusal.field}".removesuffix(".")
-            raise Refusal(refusal.reason, refusal.message, field) from None
+            raise refusal.at(field) from None
     return CreateStudyResponse(study=draft.study())
 
 

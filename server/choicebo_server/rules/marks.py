@@ -12,7 +12,7 @@ from choicebo.v1.choice_pb2 import (
 from choicebo.v1.service_pb2 import RetractMarkResponse
 from choicebo.v1.study_pb2 import Study
 from choicebo_server import conversion
-from choicebo_server.errors import Reason, Refusal
+from choicebo_server.errors import Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
 from choicebo_server.rules import candidates, requests, traits
@@ -27,8 +27,9 @@ def tell_all(draft: Draft, marks: Sequence[requests.NewMark]) -> list[Mark]:
         check(draft.definition, new, at)
         _require_markable(draft, new, f"{at}candidate_id")
         if (earlier := first.setdefault((part, new.judge), index)) != index:
-            message = f"the same judge marks {part!r} in marks[{earlier}] too"
-            raise Refusal(Reason.REPEATED_CANDIDATE, message, f"{at}candidate_id")
+            raise Refusal.of(
+                "MARKED_TWICE", f"{at}candidate_id", part=part, earlier=f"marks[{earlier}]"
+            )
         told.append(record(draft, part, new, CHOICE_STATUS_ACTIVE))
     return told
 
@@ -55,7 +56,7 @@ def retract(draft: Draft, request: requests.RetractMark) -> RetractMarkResponse:
 def withdraw(draft: Draft, mark_id: str, field: str) -> None:
     status = draft.marks.status(mark_id)
     if not status:
-        raise Refusal(Reason.MARK_NOT_FOUND, f"the study has no mark {mark_id!r}", field)
+        raise Refusal.of("MARK_NOT_FOUND", field, id=mark_id)
     if status != CHOICE_STATUS_RETRACTED:
         draft.marks.edit(mark_id).status = CHOICE_STATUS_RETRACTED
 

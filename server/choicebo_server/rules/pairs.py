@@ -17,7 +17,7 @@ from choicebo.v1.choice_pb2 import (
     Mark,
 )
 from choicebo_server import conversion
-from choicebo_server.errors import Reason, Refusal
+from choicebo_server.errors import Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.rules import candidates, comparisons
 from choicebo_server.rules.fields import invalid
@@ -67,11 +67,7 @@ def require_answered(draft: Draft, mark: Mark, field: str) -> None:
         each for each in draft.responses(comparison_id) if each.status == CHOICE_STATUS_ACTIVE
     )
     if draft.judge(mark.judge) not in (draft.judge(answer.judge) for answer in answers):
-        message = (
-            f"part {part.label} is in a blind pair, so it takes remarks only once this judge has "
-            "answered that pair"
-        )
-        raise Refusal(Reason.CANDIDATE_STATUS, message, field)
+        raise Refusal.of("PAIR_UNANSWERED", field, label=part.label)
 
 
 def fix_fate(draft: Draft, part: Candidate) -> None:

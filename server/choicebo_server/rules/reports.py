@@ -57,8 +57,7 @@ def _check(draft: Draft, report: requests.Report, at: str) -> None:
         # Discarded parts count as made, so the study would forget what went wrong.
         raise candidates.status_refusal(draft, part, "there is none to discard", f"{at}status")
     if report.status in NEVER_MADE and part == draft.definition.reference_id:
-        message = "this part is the study's reference; first name another one, or none"
-        raise Refusal(Reason.CANDIDATE_STATUS, message, f"{at}status")
+        raise Refusal.of("PART_IS_REFERENCE", f"{at}status")
     candidates.check_measurements(draft.definition, report.measurements, at)
     for index, name in enumerate(report.removed_measurements):
         field = f"{at}removed_measurements[{index}]"

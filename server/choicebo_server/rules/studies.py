@@ -31,8 +31,7 @@ def create(
 ) -> None:
     """`studies` is how many the store holds already."""
     if draft.definition.name:
-        message = f"there is already a study named {request.study.name!r}"
-        raise Refusal(Reason.STUDY_EXISTS, message, "study.name")
+        raise Refusal.of("STUDY_EXISTS", "study.name", study=request.study.name)
     if studies >= limits.MAX_STUDIES:
         raise Refusal(
             Reason.QUOTA_EXCEEDED, f"a store holds at most {limits.MAX_STUDIES:,} studies"

@@ -23,7 +23,9 @@ class LocalTransport:
             reason, message = refusal.reason, refusal.message
             if reason is Reason.INTERNAL:  # there is no server's log to look in
                 message = f"a fault in choicebo itself: {refusal.__cause__!r}"
-            raise choicebo.Error(reason.code, reason.name, message, refusal.field) from refusal
+            raise choicebo.Error(
+                reason.code, reason.name, message, refusal.field, refusal.arguments
+            ) from refusal
 
     def close(self) -> None:
         self._store.close()

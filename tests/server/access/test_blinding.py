@@ -6,11 +6,13 @@ from google.protobuf.json_format import MessageToJson
 
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.insight_pb2 import Diagnosis
-from choicebo_server.access.blinding import HIDDEN, blind
+from choicebo_engine.notices.notice import WORDING
+from choicebo_server.access.blinding import HIDDEN, TOLD, blind
 from choicebo_server.access.roles import Caller, Role
 from choicebo_server.access.tokens import Tokens, issue
 from choicebo_server.gateway import METHODS, Gateway
 from tests.released.releases import RELEASES
+from tests.support.pairs import pairs_in
 from tests.support.replica import WEIGHT
 
 # What the contract has gained that says nothing of a part's role or recipe.
@@ -19,13 +21,14 @@ HARMLESS = {
     "Categories": {"withdrawn"},
     "Choice": {"ranked", "by_marks"},
     "Comparison": {"question"},
-    "Diagnosis": {"log_score", "too_early", "batch_noise", "drift"},
+    "Diagnosis": {"log_score", "too_early", "batch_noise", "drift", "notices"},
     "GetStudyResponse": {"revision"},
     "Judge": {"disagreement", "differs_on"},
     "ListMarksResponse": {"marks", "next_page_token", "total_size"},
     "Objective": {"formula", "target"},
     "Parameter": {"levels", "max_move"},
-    "Recommendation": {"best_at"},
+    "Recommendation": {"best_at", "warnings", "notices"},
+    "RecommendResponse": {"warnings", "notices"},
     "RetractMarkResponse": {"mark"},
     "Study": {"favour", "scale", "formulas", "learn_from", "layout", "traits"},
     "StudyCounts": {"marks", "catalogue"},
@@ -81,23 +84,53 @@ def test_a_judge_cannot_tell_the_parts_of_a_pair_apart(replica, tmp_path, role, 
 
 
 def test_a_diagnosis_tells_a_judge_nothing_of_a_part_or_of_the_blind_test():
+    early = {"code": "TOO_EARLY_TO_DIAGNOSE", "text": "Too early."}
     diagnosis = Diagnosis(
         utilities=1,
         advice={"reason": "It must win 3 more.", "confirm": True},
         standings=[{"candidate_id": "p1", "probability": 0.9}],
         doubts=[{"choice_id": "a1"}],
         suspects=[{"value": 2360}],
-        warnings=["Part 8 has temp at 2360."],
+        warnings=["Part 8 has temp at 2360.", "Too early."],
+        notices=[{"code": "SUSPECT_SETTING", "text": "Part 8 has temp at 2360."}, early],
     )
     blind(diagnosis)
-    assert diagnosis == Diagnosis(utilities=1)
+    assert diagnosis == Diagnosis(utilities=1, warnings=["Too early."], notices=[early])
+    assert "part" not in {WORDING[code][0] for code in TOLD}
 
 
-def test_a_judge_is_not_recommended_a_blind_part():
-    parts = [{"id": "blind", "role": "CANDIDATE_ROLE_CHALLENGER"}, {"id": "searched"}]
-    reply = api.RecommendResponse(recommendations=[{"candidate": part} for part in parts])
-    blind(reply)
-    assert [best.candidate.id for best in reply.recommendations] == ["searched"]
+def test_nothing_that_the_model_tells_a_judge_depends_on_a_blind_answer(replica, tmp_path):
+    replica.create(options={"aim": "one", "utilities": 1})
+    parts = replica.add_candidates(candidates=[{"settings": {"x": x}} for x in (1, 3, 5, 7)])
+    today, *_ = ids = [part.id for part in parts.candidates]
+    replica.update_study(
+        study={"name": "s", "reference_id": today}, update_mask={"paths": ["reference_id"]}
+    )
+    replica.tell(choices=[{"shown_ids": ids, "ranked": [{"ids": [i]} for i in ids[::-1]]}] * 3)
+    pair, _ = pairs_in(replica, replica.ask(confirm=True, count=2))
+    tokens = {
+        role: issue(tmp_path / "tokens.toml", role, role) for role in (Role.JUDGE, Role.VIEWER)
+    }
+    gateway = Gateway(replica.service, tokens=Tokens(tmp_path / "tokens.toml"))
+    requests = {
+        "Diagnose": api.DiagnoseRequest(study="s"),
+        "Recommend": api.RecommendRequest(study="s", limit=10),
+        "Predict": api.PredictRequest(study="s", sets=[{"settings": [{"x": 1}, {"x": 7}]}]),
+    }
+
+    def seen_after(result):
+        answer = pair.judge(result)
+        seen = [
+            [gateway.call(*each, token=token) for each in requests.items()]
+            for token in tokens.values()
+        ]
+        replica.retract_choice(choice_id=answer.id)
+        return seen
+
+    (judge_won, viewer_won), (judge_lost, viewer_lost) = seen_after(1), seen_after(0)
+    assert judge_won == judge_lost
+    assert all(won != lost for won, lost in zip(viewer_won, viewer_lost, strict=True))
+    assert {best.candidate.id for best in judge_won[1].recommendations} <= set(ids)
 
 
 def test_a_judges_list_does_not_show_which_run_leads_to_which_blind_part():

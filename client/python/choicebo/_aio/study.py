@@ -11,7 +11,7 @@ from choicebo._wire import decoding, encoding
 from choicebo._wire.encoding import every
 from choicebo._wire.fields import build
 from choicebo._wire.options import Options
-from choicebo._wire.reading import plain
+from choicebo._wire.reading import plain, read
 from choicebo.definition import Constraint, Formula, Objective, Parameter, Trait
 from choicebo.entries import (
     NewCandidate,
@@ -27,7 +27,7 @@ from choicebo.entries import (
     Shown,
 )
 from choicebo.errors import Error
-from choicebo.insight import Conclusion, Diagnosis, Prediction, Recommendations
+from choicebo.insight import Conclusion, Diagnosis, Notice, Prediction, Recommendations
 from choicebo.results import (
     Asked,
     Candidate,
@@ -306,7 +306,7 @@ class Study:
         reply = await self._client._send(request, timeout)
         await self._know(name for best in reply.recommendations for name in best.candidate.settings)
         found = (decoding.recommendation(best, self._parameters) for best in reply.recommendations)
-        return Recommendations(found, reply.warnings)
+        return Recommendations(found, reply.warnings, read(reply, "notices", Notice))
 
     async def conclude(
         self,

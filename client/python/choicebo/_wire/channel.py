@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 import grpc
 from google.protobuf.message_factory import GetMessageClass
@@ -102,7 +102,10 @@ class Channel:
                 f"cannot reach a server at {self._address}. Check that it runs there, {proxy}"
                 f"and that both ends agree on TLS ({message})"
             )
-        return Error(code, reason or code.name, message.removeprefix(f"{field}: "), field)
+        arguments = dict(parse_qsl(trailers.get("choicebo-arguments", ""), keep_blank_values=True))
+        return Error(
+            code, reason or code.name, message.removeprefix(f"{field}: "), field, arguments
+        )
 
 
 def _checked(address: object) -> str:

@@ -4,8 +4,9 @@ from dataclasses import MISSING, Field, fields, is_dataclass
 from datetime import UTC
 from typing import Any, TypeVar, get_args
 
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
-from google.protobuf.struct_pb2 import Value
+from google.protobuf.struct_pb2 import Struct, Value
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from choicebo._wire.fields import short_names
@@ -57,6 +58,8 @@ def _nested(message: Message, annotation: Any) -> object:
         return message.ToDatetime(UTC)
     if isinstance(message, Value):
         return scalar(message)
+    if isinstance(message, Struct):
+        return MessageToDict(message)
     if isinstance(message, Tier):
         return tuple(message.ids)
     if isinstance(message, Range | Scale):

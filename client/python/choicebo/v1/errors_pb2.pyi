@@ -82,7 +82,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_MARK_NOT_FOUND: _ErrorReason.ValueType  # 29
     """NOT_FOUND"""
     ERROR_REASON_NO_CONCLUSION: _ErrorReason.ValueType  # 30
-    """FAILED_PRECONDITION: there is nothing yet to conclude or to confirm. The message says why."""
+    """FAILED_PRECONDITION: there is nothing yet to conclude or to confirm. Its argument "code" says why."""
     ERROR_REASON_CALL_CANCELLED: _ErrorReason.ValueType  # 31
     """CANCELLED: the caller hung up before the fit ended. Nothing was stored."""
 
@@ -94,6 +94,9 @@ class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     path of the field at fault, such as "choices[2].chosen_ids". Clients that do not decode status
     details find the same two in the trailers "choicebo-reason" and "choicebo-field", the latter as
     percent-encoded UTF-8.
+
+    Any other metadata are the refusal's arguments, which docs/api.md lists. The trailer
+    "choicebo-arguments" repeats them, encoded as a URL's query.
     """
 
 ERROR_REASON_UNSPECIFIED: ErrorReason.ValueType  # 0
@@ -156,7 +159,7 @@ ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 28
 ERROR_REASON_MARK_NOT_FOUND: ErrorReason.ValueType  # 29
 """NOT_FOUND"""
 ERROR_REASON_NO_CONCLUSION: ErrorReason.ValueType  # 30
-"""FAILED_PRECONDITION: there is nothing yet to conclude or to confirm. The message says why."""
+"""FAILED_PRECONDITION: there is nothing yet to conclude or to confirm. Its argument "code" says why."""
 ERROR_REASON_CALL_CANCELLED: ErrorReason.ValueType  # 31
 """CANCELLED: the caller hung up before the fit ended. Nothing was stored."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

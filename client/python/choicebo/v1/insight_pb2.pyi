@@ -91,6 +91,48 @@ WINDOW_CLAIM_RUNS: WindowClaim.ValueType  # 5
 """Runs are unlikely to fail."""
 Global___WindowClaim: _TypeAlias = WindowClaim  # noqa: Y015
 
+class _NextStep:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _NextStepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NextStep.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    NEXT_STEP_UNSPECIFIED: _NextStep.ValueType  # 0
+    NEXT_STEP_SEARCH: _NextStep.ValueType  # 1
+    """Ask for more parts."""
+    NEXT_STEP_JUDGE: _NextStep.ValueType  # 2
+    """Answer the comparisons that are open."""
+    NEXT_STEP_CONFIRM: _NextStep.ValueType  # 3
+    """Ask with `confirm`."""
+    NEXT_STEP_EXTEND_TEST: _NextStep.ValueType  # 4
+    """The blind test is unproven. Stop, or ask with `confirm` and a count."""
+    NEXT_STEP_EXTEND_SEARCH: _NextStep.ValueType  # 5
+    """The search has ended without ruling out a gain. Stop, or ask for more parts."""
+    NEXT_STEP_SET_REFERENCE: _NextStep.ValueType  # 6
+    """Name today's recipe, so that there is one to confirm against."""
+    NEXT_STEP_DONE: _NextStep.ValueType  # 7
+    """Nothing is left to do."""
+
+class NextStep(_NextStep, metaclass=_NextStepEnumTypeWrapper):
+    """The one thing to do next."""
+
+NEXT_STEP_UNSPECIFIED: NextStep.ValueType  # 0
+NEXT_STEP_SEARCH: NextStep.ValueType  # 1
+"""Ask for more parts."""
+NEXT_STEP_JUDGE: NextStep.ValueType  # 2
+"""Answer the comparisons that are open."""
+NEXT_STEP_CONFIRM: NextStep.ValueType  # 3
+"""Ask with `confirm`."""
+NEXT_STEP_EXTEND_TEST: NextStep.ValueType  # 4
+"""The blind test is unproven. Stop, or ask with `confirm` and a count."""
+NEXT_STEP_EXTEND_SEARCH: NextStep.ValueType  # 5
+"""The search has ended without ruling out a gain. Stop, or ask for more parts."""
+NEXT_STEP_SET_REFERENCE: NextStep.ValueType  # 6
+"""Name today's recipe, so that there is one to confirm against."""
+NEXT_STEP_DONE: NextStep.ValueType  # 7
+"""Nothing is left to do."""
+Global___NextStep: _TypeAlias = NextStep  # noqa: Y015
+
 @_typing.final
 class Recommendation(_message.Message):
     """A part that was really made and that the model believes nothing beats."""
@@ -102,6 +144,7 @@ class Recommendation(_message.Message):
     BEATS_REFERENCE_FIELD_NUMBER: _builtins.int
     BEST_AT_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     probability: _builtins.float
     """The chance that no other part made beats it."""
     @_builtins.property
@@ -124,6 +167,10 @@ class Recommendation(_message.Message):
         Show them wherever the part is shown.
         """
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Notice]:
+        """`warnings` as data, in the same order."""
+
     def __init__(
         self,
         *,
@@ -132,10 +179,11 @@ class Recommendation(_message.Message):
         beats_reference: Global___Interval | None = ...,
         best_at: _abc.Iterable[_builtins.str] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        notices: _abc.Iterable[Global___Notice] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["beats_reference", b"beats_reference", "candidate", b"candidate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["beats_reference", b"beats_reference", "best_at", b"best_at", "candidate", b"candidate", "probability", b"probability", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["beats_reference", b"beats_reference", "best_at", b"best_at", "candidate", b"candidate", "notices", b"notices", "probability", b"probability", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -298,6 +346,8 @@ class Conclusion(_message.Message):
     REFERENCE_CPK_FIELD_NUMBER: _builtins.int
     OTHER_TESTS_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    SPLITS_FIELD_NUMBER: _builtins.int
     status: Global___ConclusionStatus.ValueType
     failure_chance: _builtins.float
     """The chance that a run with these settings fails."""
@@ -390,6 +440,14 @@ class Conclusion(_message.Message):
     def traits(self) -> _containers.RepeatedCompositeFieldContainer[Global___TraitChange]:
         """For each trait that has remarks, in the study's order."""
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Notice]:
+        """`warnings` as data, in the same order."""
+
+    @_builtins.property
+    def splits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Split]:
+        """The settings on which the judges disagree, the deepest split first."""
+
     def __init__(
         self,
         *,
@@ -418,10 +476,12 @@ class Conclusion(_message.Message):
         reference_cpk: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
         other_tests: _abc.Iterable[Global___Confirmation] | None = ...,
         traits: _abc.Iterable[Global___TraitChange] | None = ...,
+        notices: _abc.Iterable[Global___Notice] | None = ...,
+        splits: _abc.Iterable[Global___Split] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "beats_reference", b"beats_reference", "candidate", b"candidate", "confirmation", b"confirmation", "reference", b"reference", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "other_tests", b"other_tests", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "status", b"status", "traits", b"traits", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "notices", b"notices", "other_tests", b"other_tests", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "splits", b"splits", "status", b"status", "traits", b"traits", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable_chance: _TypeAlias = _typing.Literal["acceptable_chance"]  # noqa: Y015
     _WhichOneofArgType__acceptable_chance: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance"]  # noqa: Y015
@@ -713,6 +773,7 @@ class Forecast(_message.Message):
     OUT_OF_REACH_FIELD_NUMBER: _builtins.int
     SCRAP_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     failure_chance: _builtins.float
     allowed: _builtins.bool
     """Whether it keeps the study's bounds, constraints and catalogue."""
@@ -748,6 +809,10 @@ class Forecast(_message.Message):
     def traits(self) -> _containers.MessageMap[_builtins.str, Global___Interval]:
         """The expected level of each trait that has remarks."""
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Notice]:
+        """`warnings` as data, in the same order."""
+
     def __init__(
         self,
         *,
@@ -761,10 +826,11 @@ class Forecast(_message.Message):
         out_of_reach: _builtins.bool = ...,
         scrap: Global___Interval | None = ...,
         traits: _abc.Mapping[_builtins.str, Global___Interval] | None = ...,
+        notices: _abc.Iterable[Global___Notice] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["beats_reference", b"beats_reference", "liking", b"liking", "scrap", b"scrap"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "beats_reference", b"beats_reference", "failure_chance", b"failure_chance", "liking", b"liking", "out_of_reach", b"out_of_reach", "readings", b"readings", "scrap", b"scrap", "traits", b"traits", "warnings", b"warnings", "within_limits", b"within_limits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "beats_reference", b"beats_reference", "failure_chance", b"failure_chance", "liking", b"liking", "notices", b"notices", "out_of_reach", b"out_of_reach", "readings", b"readings", "scrap", b"scrap", "traits", b"traits", "warnings", b"warnings", "within_limits", b"within_limits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -847,6 +913,7 @@ class Diagnosis(_message.Message):
     BATCH_NOISE_FIELD_NUMBER: _builtins.int
     DRIFT_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     utilities: _builtins.int
     """The number of utilities in use."""
     utilities_learnt: _builtins.bool
@@ -903,6 +970,10 @@ class Diagnosis(_message.Message):
     def traits(self) -> _containers.RepeatedCompositeFieldContainer[Global___TraitReport]:
         """For each trait that has remarks, in the study's order. Empty for a judge's token."""
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Notice]:
+        """`warnings` as data, in the same order."""
+
     def __init__(
         self,
         *,
@@ -926,10 +997,11 @@ class Diagnosis(_message.Message):
         batch_noise: _builtins.float = ...,
         drift: _builtins.float = ...,
         traits: _abc.Iterable[Global___TraitReport] | None = ...,
+        notices: _abc.Iterable[Global___Notice] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "batch_noise", b"batch_noise", "doubts", b"doubts", "drift", b"drift", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "traits", b"traits", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "batch_noise", b"batch_noise", "doubts", b"doubts", "drift", b"drift", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "notices", b"notices", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "traits", b"traits", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1033,6 +1105,7 @@ class Suspect(_message.Message):
     READING_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
     candidate_id: _builtins.str
     name: _builtins.str
     """A parameter's name or an objective's."""
@@ -1041,6 +1114,10 @@ class Suspect(_message.Message):
     value: _builtins.float
     reason: _builtins.str
     """In plain words."""
+    @_builtins.property
+    def notice(self) -> Global___Notice:
+        """`reason` as data."""
+
     def __init__(
         self,
         *,
@@ -1049,10 +1126,11 @@ class Suspect(_message.Message):
         reading: _builtins.bool = ...,
         value: _builtins.float = ...,
         reason: _builtins.str = ...,
+        notice: Global___Notice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["notice", b"notice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_id", b"candidate_id", "name", b"name", "reading", b"reading", "reason", b"reason", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_id", b"candidate_id", "name", b"name", "notice", b"notice", "reading", b"reading", "reason", b"reason", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1236,6 +1314,8 @@ class Advice(_message.Message):
     CONFIRM_FIELD_NUMBER: _builtins.int
     LIKELY_PAIRS_FIELD_NUMBER: _builtins.int
     LIKELY_PANEL_PAIRS_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
     go_on: _builtins.bool
     """True to make more parts of the search."""
     reason: _builtins.str
@@ -1253,6 +1333,12 @@ class Advice(_message.Message):
     """
     likely_panel_pairs: _builtins.int
     """The same with ten judges for each pair. Unset if the study has as many."""
+    step: Global___NextStep.ValueType
+    """What to do now."""
+    @_builtins.property
+    def notice(self) -> Global___Notice:
+        """`reason` as data."""
+
     def __init__(
         self,
         *,
@@ -1262,10 +1348,12 @@ class Advice(_message.Message):
         confirm: _builtins.bool = ...,
         likely_pairs: _builtins.int | None = ...,
         likely_panel_pairs: _builtins.int | None = ...,
+        notice: Global___Notice | None = ...,
+        step: Global___NextStep.ValueType = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs", "_likely_panel_pairs", b"_likely_panel_pairs", "likely_pairs", b"likely_pairs", "likely_panel_pairs", b"likely_panel_pairs"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs", "_likely_panel_pairs", b"_likely_panel_pairs", "likely_pairs", b"likely_pairs", "likely_panel_pairs", b"likely_panel_pairs", "notice", b"notice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs", "_likely_panel_pairs", b"_likely_panel_pairs", "confirm", b"confirm", "expected_gain", b"expected_gain", "go_on", b"go_on", "likely_pairs", b"likely_pairs", "likely_panel_pairs", b"likely_panel_pairs", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs", "_likely_panel_pairs", b"_likely_panel_pairs", "confirm", b"confirm", "expected_gain", b"expected_gain", "go_on", b"go_on", "likely_pairs", b"likely_pairs", "likely_panel_pairs", b"likely_panel_pairs", "notice", b"notice", "reason", b"reason", "step", b"step"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__likely_pairs: _TypeAlias = _typing.Literal["likely_pairs"]  # noqa: Y015
     _WhichOneofArgType__likely_pairs: _TypeAlias = _typing.Literal["_likely_pairs", b"_likely_pairs"]  # noqa: Y015
@@ -1277,6 +1365,99 @@ class Advice(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__likely_panel_pairs) -> _WhichOneofReturnType__likely_panel_pairs | None: ...
 
 Global___Advice: _TypeAlias = Advice  # noqa: Y015
+
+@_typing.final
+class Notice(_message.Message):
+    """A warning or a piece of advice as data. Act on its code, since its text may change."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """Such as "SUSPECT_READING". docs/api.md lists the codes, and a release may add more."""
+    subject: _builtins.str
+    """"study"; "recipe", for the recipe or the part that it comes with; or "part", for the one whose
+    label is the argument "part".
+    """
+    text: _builtins.str
+    """In plain words."""
+    @_builtins.property
+    def arguments(self) -> _struct_pb2.Struct:
+        """All that the text is worded from: numbers, text, booleans, and lists and structs of them."""
+
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+        subject: _builtins.str = ...,
+        arguments: _struct_pb2.Struct | None = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "code", b"code", "subject", b"subject", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Notice: _TypeAlias = Notice  # noqa: Y015
+
+@_typing.final
+class Split(_message.Message):
+    """A setting of which some judges clearly want one value, and others another."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARAMETER_FIELD_NUMBER: _builtins.int
+    CAMPS_FIELD_NUMBER: _builtins.int
+    parameter: _builtins.str
+    @_builtins.property
+    def camps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Camp]:
+        """Two of them, the one that wants the lower value first. A judge may be in neither."""
+
+    def __init__(
+        self,
+        *,
+        parameter: _builtins.str = ...,
+        camps: _abc.Iterable[Global___Camp] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camps", b"camps", "parameter", b"parameter"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Split: _TypeAlias = Split  # noqa: Y015
+
+@_typing.final
+class Camp(_message.Message):
+    """The judges on one side of a split."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JUDGES_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def judges(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def value(self) -> _struct_pb2.Value:
+        """Roughly what they would like, with the other settings as in the concluded recipe."""
+
+    def __init__(
+        self,
+        *,
+        judges: _abc.Iterable[_builtins.str] | None = ...,
+        value: _struct_pb2.Value | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["judges", b"judges", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Camp: _TypeAlias = Camp  # noqa: Y015
 
 @_typing.final
 class Standing(_message.Message):

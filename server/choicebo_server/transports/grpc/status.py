@@ -2,7 +2,7 @@
 
 import string
 from typing import NoReturn
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
@@ -13,6 +13,7 @@ from choicebo_server.errors import Refusal
 # message and the field several times, and percent-encoding can triple a copy's size.
 MAX_STATUS_MESSAGE_BYTES = 800
 MAX_STATUS_FIELD_BYTES = 200
+MAX_STATUS_ARGUMENT_BYTES = 500  # once encoded. Longer ones are left out
 
 _PLAIN = string.punctuation.replace("%", "")
 
@@ -24,11 +25,15 @@ def abort(context: grpc.ServicerContext, refusal: Refusal) -> NoReturn:
     text = str(Refusal(reason, message, field))
 
     status = status_pb2.Status(code=reason.code.value[0], message=text)
-    info = error_details_pb2.ErrorInfo(
-        domain="choicebo", reason=reason.name, metadata={"field": field} if field else None
-    )
-    status.details.add().Pack(info)
+    info = error_details_pb2.ErrorInfo(domain="choicebo", reason=reason.name)
     trailers: list[tuple[str, str | bytes]] = [("choicebo-reason", reason.name)]
+    query = urlencode(refusal.arguments, quote_via=quote)
+    if 0 < len(query) <= MAX_STATUS_ARGUMENT_BYTES:
+        info.metadata.update(refusal.arguments)
+        trailers.append(("choicebo-arguments", query))
+    if field:
+        info.metadata["field"] = field
+    status.details.add().Pack(info)
     if field:
         bad_request = error_details_pb2.BadRequest()
         bad_request.field_violations.add(field=field, description=message)

@@ -71,8 +71,8 @@ def connect_route(gateway: Gateway, lanes: Lanes) -> Route:
 
 
 def error_response(refusal: Refusal, *, status: int | None = None) -> Response:
-    """Connect's error body, plus `reason` and `field` for callers that decode no protobuf."""
-    info = ErrorInfo(domain="choicebo", reason=refusal.reason.name)
+    """Connect's error body, plus what its details hold, for callers that decode no protobuf."""
+    info = ErrorInfo(domain="choicebo", reason=refusal.reason.name, metadata=refusal.arguments)
     details: list[Message] = [info]
     if refusal.field:
         info.metadata["field"] = refusal.field
@@ -83,6 +83,8 @@ def error_response(refusal: Refusal, *, status: int | None = None) -> Response:
         "message": str(refusal),
         "reason": refusal.reason.name,
         "field": refusal.field,
+        "description": refusal.message,
+        "arguments": refusal.arguments,
         "details": [
             {
                 "type": detail.DESCRIPTOR.full_name,
