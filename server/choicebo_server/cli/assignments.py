@@ -1,4 +1,4 @@
-"""NAME=VALUE on the command line: settings, context and gauge readings."""
+"""NAME=VALUE on the command line: settings, context, gauge readings and remarks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,12 +6,13 @@ from functools import partial
 
 from google.protobuf.struct_pb2 import Struct
 
-from choicebo.v1.study_pb2 import Objective, Parameter
+from choicebo.v1.study_pb2 import Objective, Parameter, Trait
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.names import Names
 from choicebo_server.formats.sheets.numbers import AmbiguousNumber, parse_number
 from choicebo_server.formats.sheets.units import without_unit
+from choicebo_server.rules.levels import level_of
 
 
 @dataclass
@@ -48,6 +49,26 @@ def assigned(
         else:
             result.settings[name] = kind_of(target).parse(text, partial(typed_number, name))
     return result
+
+
+def remarks_in(pairs: Iterable[str], traits: Iterable[Trait]) -> dict[str, int]:
+    """The levels that `pairs` give to these traits, in words or numbers."""
+    known = {trait.name: trait for trait in traits}
+    names, remarks = Names(known), {}
+    for pair in pairs:
+        spelling, equals, text = (piece.strip() for piece in pair.rpartition("="))
+        if not equals:
+            raise Failure(Exit.USAGE, f"expected TRAIT=LEVEL, not {pair!r}")
+        if (name := names.find(spelling)) is None:
+            listed = f"use {', '.join(known)}" if known else "name traits in the study file first"
+            raise Failure(Exit.INVALID, f"{spelling!r} is no trait of the study: {listed}")
+        if name in remarks:
+            raise Failure(Exit.INVALID, f"{name} is given twice")
+        try:
+            remarks[name] = level_of(known[name], text)
+        except ValueError as error:
+            raise Failure(Exit.INVALID, str(error)) from None
+    return remarks
 
 
 def typed_number(name: str, text: str) -> float:

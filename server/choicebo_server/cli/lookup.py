@@ -16,6 +16,7 @@ from choicebo.v1.study_pb2 import Catalogue, Study
 from choicebo_server.cli.failures import Exit, Failure, refused
 from choicebo_server.errors import WORDING, worded
 from choicebo_server.formats.sheets.numbers import format_number
+from choicebo_server.rules.levels import described
 from choicebo_server.transports.paging import (
     all_candidates,
     all_choices,
@@ -147,7 +148,8 @@ class Lookup:
     def _said(self, answer: Choice | Mark) -> str:
         if isinstance(answer, Mark):
             score = score_of(answer) and f"score {score_of(answer)}"
-            words = ", ".join(filter(None, (acceptance(answer), score)))
+            remarks = described(self.definition, answer.remarks) if answer.remarks else ()
+            words = ", ".join(filter(None, (acceptance(answer), score, *remarks)))
             return f"marked part {self.labels([answer.candidate_id])}: {words}"
         shown = self.labels(answer.shown_ids)
         if answer.ranked:

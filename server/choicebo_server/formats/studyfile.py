@@ -173,6 +173,13 @@ class _Objective(Table):
         return pb.Objective(name=name, goal=goal, **self.model_dump(exclude={"goal"}))
 
 
+class _Trait(Table):
+    too_little: Text = ""
+    too_much: Text = ""
+    rises_with: list[Text] = []
+    falls_with: list[Text] = []
+
+
 class _Scale(Table):
     low: float
     high: float
@@ -214,6 +221,7 @@ class _Document(Table):
     parameters: dict[str, _Parameter]
     constraints: list[_Constraint] = []
     objectives: dict[str, _Objective] = {}
+    traits: dict[str, _Trait] = {}
     options: _Options = _Options()  # type: ignore[valid-type]
     scale: _Scale | None = None
     reference: dict[str, NumberOrText] | None = None
@@ -241,7 +249,7 @@ class StudyFile:
 
     def _entry(self, match: re.Match[str]) -> str:
         section, position = match[1], int(match[2])
-        if section in ("parameters", "objectives"):
+        if section in ("parameters", "objectives", "traits"):
             return f"{section}.{getattr(self.study, section)[position].name}"
         return self.constraint_keys.get(match[0], f"{section}[{position + 1}]")
 
@@ -254,6 +262,7 @@ def read_study(path: Path) -> StudyFile:
         note=file.note,
         parameters=[parameter.message(name) for name, parameter in file.parameters.items()],
         objectives=[objective.message(name) for name, objective in file.objectives.items()],
+        traits=[pb.Trait(name=name, **trait.model_dump()) for name, trait in file.traits.items()],
         options=pb.StudyOptions(**dict(file.options)),
         favour=file.favour,
         scale=pb.Scale(**file.scale.model_dump()) if file.scale else None,
@@ -320,6 +329,7 @@ def study_toml(
             o.name: stated(o, "name") | ({"goal": goals[o.goal]} if o.goal else {})
             for o in study.objectives
         },
+        "traits": {trait.name: stated(trait, "name") for trait in study.traits},
         "options": stated(study.options),
         "scale": study.HasField("scale") and {"low": 0, "high": 0} | stated(study.scale),
     }

@@ -48,6 +48,11 @@ def level_of(trait: Trait, text: str) -> int:
     return level
 
 
+def whole_number(text: str) -> str | None:
+    """The plain form of a text such as "+1" or "2,0", if it is one."""
+    return folded if _WHOLE_NUMBER.fullmatch(folded := _folded(text)) else None
+
+
 def listing(trait: Trait) -> str:
     return "it has " + ", ".join(f"{word} ({level})" for level, word in words(trait).items())
 
@@ -59,11 +64,20 @@ def described(study: Study, remarks: Mapping[str, int]) -> list[str]:
     return [f"{name}: {known.get(name, {}).get(remarks[name], remarks[name])}" for name in names]
 
 
+def outline(trait: Trait) -> str:
+    """Such as "too pale or too dark; rises with oven"."""
+    named = words(trait)
+    pieces = [f"{named[-1]} or {named[1]}" if trait.too_little else "a fault"]
+    for verb, settings in (("rises", trait.rises_with), ("falls", trait.falls_with)):
+        pieces += [f"{verb} with {', '.join(settings)}"] if settings else []
+    return "; ".join(pieces)
+
+
 def _bare(side: str) -> str:
     return re.sub(r"(?i)^too\s+", "", side)
 
 
 def _folded(text: str) -> str:
-    text = " ".join(text.casefold().replace("\N{MINUS SIGN}", "-").split())
+    text = " ".join(text.casefold().replace("\N{MINUS SIGN}", "-").replace("–", "-").split())
     number = _WHOLE_NUMBER.fullmatch(text)
     return str(int(number[1])) if number else text

@@ -12,7 +12,7 @@ from choicebo.v1.choice_pb2 import (
     NewChoice,
     NewMark,
 )
-from choicebo_server.cli.assignments import typed_number
+from choicebo_server.cli.assignments import remarks_in, typed_number
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup
@@ -78,6 +78,13 @@ def _comparison_of(lookup: Lookup, ids: Sequence[str], judge: str) -> str | None
 @click.argument("parts")
 @click.option("--acceptable/--unacceptable", default=None, help="Whether the part will do.")
 @click.option("--score", metavar="NUMBER", help="On the study's scale, 1 to 9 unless it says so.")
+@click.option(
+    "--remark",
+    "remarks",
+    metavar="TRAIT=LEVEL",
+    multiple=True,
+    help="As in colour=pale, flash=slight or colour=-2. Repeat it for each trait.",
+)
 @judge_option
 @click.option("--note", default="", help="Free text to keep with the mark.")
 @json_option
@@ -88,20 +95,30 @@ def mark(
     parts: str,
     acceptable: bool | None,
     score: str | None,
+    remarks: Sequence[str],
     judge: str,
     note: str,
     as_json: bool,
 ) -> None:
-    """Say whether a part will do, give it a score, or both.
+    """Say whether a part will do, give it a score, or remark on its traits.
 
-    PARTS is one label, or several that get the same mark, as in 4,7,9.
+    PARTS is one label, or several that get the same mark, as in 4,7,9. A fault is none, slight or
+    bad (0 to 2). A quality runs from -2 to 2: very pale, pale, just right, dark or very dark.
     """
-    if acceptable is None and score is None:
-        raise click.UsageError("Give --acceptable, --unacceptable or --score")
+    if acceptable is None and score is None and not remarks:
+        raise click.UsageError("Give --acceptable, --unacceptable, --score or --remark")
     lookup = Lookup(client, study)
     points = None if score is None else typed_number("score", score)
+    levels = remarks_in(remarks, lookup.definition.traits) if remarks else {}
     marks = [
-        NewMark(candidate_id=id, acceptable=acceptable, score=points, judge=judge, note=note)
+        NewMark(
+            candidate_id=id,
+            acceptable=acceptable,
+            score=points,
+            remarks=levels,
+            judge=judge,
+            note=note,
+        )
         for id in dict.fromkeys(lookup.ids(parts))
     ]
     if not marks:

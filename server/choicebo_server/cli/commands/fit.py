@@ -43,7 +43,7 @@ from choicebo_server.formats.wording import chance, counted, with_unit
 @click.command()
 @click.argument("candidates", type=SHEET)
 @click.argument("choices", type=SHEET, required=False)
-@click.option("--marks", type=SHEET, help="Past marks: part, and acceptable or score.")
+@click.option("--marks", type=SHEET, help="Past marks: part, and acceptable, score or traits.")
 @click.option("--skip-invalid", is_flag=True, help="List bad lines, and go on without them.")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="A column that is no setting.")
 @click.option(

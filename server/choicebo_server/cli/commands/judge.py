@@ -2,18 +2,21 @@
 
 import re
 import sys
+from itertools import pairwise
 
 import click
 
 import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.choice_pb2 import QUESTION_RANK, Choice, Comparison, Mark, NewChoice, NewMark, Tier
+from choicebo_server.cli.assignments import remarks_in
 from choicebo_server.cli.commands.answers import judge_option
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, split_labels, split_tiers
 from choicebo_server.cli.output import say, title
 from choicebo_server.formats.wording import counted
+from choicebo_server.rules import levels
 
 _TO_CHOOSE = (
     "Type the number of every part that no other one in the set clearly beats.",
@@ -25,6 +28,7 @@ _TO_RANK = (
     "Or type: a if you cannot tell them apart, s to skip, u to undo, q to quit.",
 )
 _TO_REJECT = "If none of them will do, first type n. If only part 4 will not: n 4"
+_REMARK = re.compile(r"r(?:emark)?\s*(?P<label>[0-9]*)[\s:,]*(?P<pairs>.*)", re.IGNORECASE)
 
 
 @click.command()
@@ -51,6 +55,7 @@ class Sitting:
         self._lookup = lookup
         self._judge = judge
         self._instructions: tuple[str, ...] = ()
+        self._seen: dict[str, str] = {}  # the id of each part that has been shown, by label
         self.told: list[list[Choice | Mark]] = []  # what each typed line recorded
 
     def waiting(self) -> list[Comparison]:
@@ -61,9 +66,11 @@ class Sitting:
         waiting = self.waiting()
         if waiting:
             self._instruct(waiting[0])
+            self._seen |= _ids_by_label(waiting[0])
             title(f"Parts {', '.join(waiting[0].labels)} ({len(waiting)} left)")
         else:
-            title("That was the last. Press Enter to finish, or u to undo.")
+            more = "r to remark, " if self._lookup.definition.traits else ""
+            title(f"That was the last. Press Enter to finish, {more}or u to undo.")
         click.echo("> ", nl=False)
         line = sys.stdin.readline()
         answer = line.strip().lower()
@@ -71,6 +78,8 @@ class Sitting:
             say(answer)
         if answer in ("u", "undo"):
             self._undo()
+        elif self._lookup.definition.traits and (said := _REMARK.fullmatch(line.strip())):
+            self._remark(said["label"], said["pairs"])
         elif not line or not waiting or answer in ("q", "quit"):
             return False
         elif rejected := re.fullmatch(r"n(?:one)?([^a-z]*)", answer):
@@ -84,7 +93,42 @@ class Sitting:
         if instructions != self._instructions:
             for line in (*instructions, _TO_REJECT):
                 say(line)
+            if self._lookup.definition.traits and not self._instructions:
+                self._offer_remarks()
         self._instructions = instructions
+
+    def _offer_remarks(self) -> None:
+        traits = self._lookup.definition.traits
+        example = f"r 4 {traits[0].name}={levels.words(traits[0])[1]}"
+        say(f"If you wish, remark on any part that you have been shown, as in: {example}")
+        for trait in traits:
+            say(f"{trait.name}: {', '.join(levels.words(trait).values())}")
+
+    def _remark(self, label: str, text: str) -> None:
+        """To say the same of a part again in one sitting is no second look."""
+        study = self._lookup.definition
+        if label not in self._seen or not text:
+            self._offer_remarks()
+            return
+        names = (re.sub(r"(\\ |_)+", r"[\\s_]+", re.escape(trait.name)) for trait in study.traits)
+        starts = [
+            found.start() for found in re.finditer(rf"(?i)(?<!\w)({'|'.join(names)})\s*=", text)
+        ]
+        pairs = (text[a:b].strip(" ,;") for a, b in pairwise(sorted({0, *starts, len(text)})))
+        try:
+            remarks = remarks_in(pairs, study.traits)
+        except Failure as failure:
+            say(f"Not recorded: {failure.message}")
+            return
+        own = (mark for mark in self._marks() if mark.candidate_id == self._seen[label])
+        said = {remark for mark in own for remark in mark.remarks.items()}
+        new = dict(remarks.items() - said)
+        mark = NewMark(candidate_id=self._seen[label], remarks=new, judge=self._judge)
+        if not new or self._tell(api.TellRequest(marks=[mark])):
+            say(f"Part {label}: {'; '.join(levels.described(study, remarks))}.")
+
+    def _marks(self) -> list[Mark]:
+        return [answer for told in self.told for answer in told if isinstance(answer, Mark)]
 
     def _answer(self, comparison: Comparison, answer: str) -> None:
         choice = NewChoice(comparison_id=comparison.id, judge=self._judge)
@@ -113,7 +157,7 @@ class Sitting:
             return
         labels = [*dict.fromkeys(labels or ids)]
         # A part comes up in many sets, and to reject it again in one sitting is no second look.
-        marked = {m.candidate_id for told in self.told for m in told if isinstance(m, Mark)}
+        marked = {mark.candidate_id for mark in self._marks() if mark.HasField("acceptable")}
         marks = [
             NewMark(candidate_id=ids[label], acceptable=False, judge=self._judge)
             for label in labels

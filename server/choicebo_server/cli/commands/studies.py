@@ -24,7 +24,7 @@ from choicebo_server.formats.wording import counted, terms
 from choicebo_server.transports.paging import all_studies
 
 STATED_IN_FILE = (
-    *("parameters", "constraints", "formulas", "objectives"),
+    *("parameters", "constraints", "formulas", "objectives", "traits"),
     *("favour", "scale", "learn_from", "options", "note"),
 )
 

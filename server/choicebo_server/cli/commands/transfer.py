@@ -50,7 +50,7 @@ CATALOGUE_FILE = "catalogue.csv"
 @click.argument("study")
 @click.option("--candidates", type=SHEET, help="Past runs: a column for each parameter.")
 @click.option("--choices", type=SHEET, help="Past choices: shown, and chosen or ranked.")
-@click.option("--marks", type=SHEET, help="Past marks: part, and acceptable or score.")
+@click.option("--marks", type=SHEET, help="Past marks: part, and acceptable, score or traits.")
 @click.option("--labels", is_flag=True, help="The answers name the study's parts by their labels.")
 @click.option("--today", metavar="ID", help="The run that is today's recipe: the reference.")
 @reads_sheets("NAME", "a parameter, an objective, id, date, score, judge, note, ignore and so on")
@@ -193,7 +193,7 @@ def export(
     contents = {
         folder / "candidates.csv": candidates_csv(lookup.definition, parts, decimal),
         folder / "choices.csv": choices_csv(parts, choices, decimal),
-        folder / "marks.csv": marks_csv(parts, marks, decimal),
+        folder / "marks.csv": marks_csv(lookup.definition, parts, marks, decimal),
         folder / "study.toml": study_toml(lookup.definition, CATALOGUE_FILE, gone).encode(),
     }
     if lookup.definition.counts.catalogue:

@@ -7,14 +7,13 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, Choice, PastChoice, PastMark
-from choicebo.v1.study_pb2 import Study
+from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, Choice, Mark, PastChoice, PastMark
 from choicebo_server.answers import Answer
 from choicebo_server.formats.sheets.columns import BETTER, EQUAL, LIST_SEPARATORS, PLACES
-from choicebo_server.formats.sheets.identity import Held, Panel, RowIds
+from choicebo_server.formats.sheets.identity import Held, Panel, RowIds, aspects
 from choicebo_server.formats.sheets.names import Names, fold
 from choicebo_server.formats.sheets.table import BadRow, Row, Table
-from choicebo_server.rules.history import check_choice, check_mark, same_verdict
+from choicebo_server.rules.history import check_choice, same_verdict
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,8 @@ class PartNames:
 class Answers:
     """Reads one table's rows."""
 
-    def __init__(
-        self, table: Table, study: Study, parts: PartNames, held: Held[Choice], panel: Panel
-    ) -> None:
-        self._table, self._study, self._parts = table, study, parts
+    def __init__(self, table: Table, parts: PartNames, held: Held[Choice], panel: Panel) -> None:
+        self._table, self._parts = table, parts
         self._held, self._panel, self._ids = held, panel, RowIds()
 
     def _details(self, row: Row, judge: str = "") -> dict[str, Any]:
@@ -75,27 +72,28 @@ class Answers:
         verdicts = self._panel.verdicts(table, row)
         cells = [row.cells[c.place] for c in table.having("score", "acceptable", "sample")]
         wide = any(column.name for column in table.having("score", "sample"))
-        for column, verdict in verdicts or ([] if wide or any(cells) else [(None, {})]):
+        is_optional = wide or any(cells) or table.one("trait")  # a part may have got no remark
+        for column, verdict in verdicts or ([] if is_optional else [(None, {})]):
             part, judge = table.text(row, "part"), column.name if column else ""
             if column and column.role == "sample":
                 part, judge = column.name, table.text(row, "judge") or f"person {number}"
             part = self._parts.in_file[self._parts.require(part, "part")]
             content = {**verdict, "candidate": part, **self._details(row, judge)}
-            marks += self._panel.mark(table, row, **content) if wide else [self._mark(row, content)]
+            marks += (self._panel.mark if wide else self._mark)(table, row, **content)
         return marks
 
-    def _mark(self, row: Row, content: dict[str, Any]) -> PastMark:
-        mark = PastMark(**content, source_id=self._id(row, content))
-        if (earlier := self._panel.held.find(mark.source_id)) is None:
-            check_mark(self._study, mark)
-            return mark
-        same_part = self._parts.by_id[earlier.candidate_id] == mark.candidate
-        if not (
-            same_part and same_verdict(earlier, content.get("acceptable"), content.get("score"))
-        ):
-            raise _taken(mark.source_id, "mark")
-        mark.source_id = earlier.source_id or earlier.id
-        return mark
+    def _mark(self, table: Table, row: Row, **content: Any) -> list[PastMark]:
+        """A row with a score or a verdict keeps its id when remarks are added to it."""
+        tells_liking = "score" in content or "acceptable" in content
+        known_by = {k: v for k, v in content.items() if k != "remarks" or not tells_liking}
+        mark = PastMark(**content, source_id=self._id(row, known_by))
+        if (earlier := self._panel.held.find(mark.source_id)) and table.text(row, "id"):
+            held, said = aspects(earlier), aspects(mark)
+            shared = held.keys() & said.keys()
+            same = shared and all(same_verdict(Mark(**held[k]), **said[k]) for k in shared)
+            if not same or self._parts.by_id[earlier.candidate_id] != mark.candidate:
+                raise _taken(mark.source_id, "mark")
+        return self._panel.against_held(table, row, mark)
 
     def _choices(self, row: Row) -> list[PastChoice]:
         table = self._table

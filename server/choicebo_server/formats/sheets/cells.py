@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache, partial
 from typing import Any, cast
 
-from choicebo.v1.study_pb2 import Study
+from choicebo.v1.study_pb2 import Study, Trait
 from choicebo_engine.study import DEFAULT_SCALE
 from choicebo_server.formats.parameters import Kind, kind_of
 from choicebo_server.formats.sheets import columns, numbers
@@ -18,6 +18,7 @@ from choicebo_server.formats.sheets.numbers import Mark, NumberReader, readings
 from choicebo_server.formats.sheets.table import BadRow, Column, Table
 from choicebo_server.formats.sheets.units import split_heading, stated_scale, without_unit
 from choicebo_server.formats.sheets.workbook import UNSAVED
+from choicebo_server.rules import levels
 from choicebo_server.units import same_unit
 
 _BEST = r" ?(is |=|:)? ?(the )?(best|better|good|excellent|very good|like)"
@@ -48,6 +49,7 @@ def prepare(table: Table, study: Study) -> None:
         _settle_direction(column, study)
     _settle_ends(table)
     statuses = columns.CANDIDATE_STATUSES if table.holds == "recipes" else columns.CHOICE_STATUSES
+    traits = {trait.name: trait for trait in study.traits}
     for column in table.columns:
         read: Callable[[str], Any] = str
         if column in bare:
@@ -62,6 +64,9 @@ def prepare(table: Table, study: Study) -> None:
             read = partial(_result, table, read)
         elif column.role in ("acceptable", "by_marks", "status"):
             read = partial(_word, table, statuses if column.role == "status" else VERDICTS)
+        elif column.role == "trait":
+            column.words = levels.words(traits[column.name])
+            read = partial(_level, table, traits[column.name], _numbered_levels(column))
         elif column.role == "date":
             read = partial(_date, table, _settle_date_order(column))
         column.read = cache(partial(_saved, read))
@@ -138,6 +143,16 @@ def _settle_ends(table: Table) -> None:
             column.doubts.append("places")
 
 
+def _numbered_levels(column: Column) -> dict[str, int]:
+    """Sensory labs number a just-about-right scale from 1 to 5. A heading must say so."""
+    own = min(column.words), max(column.words)
+    low, high = stated_scale(column.heading.replace(column.name, "")) or own
+    if high - low != own[1] - own[0]:
+        here = f"{column.heading!r} runs from {low:g} to {high:g}"
+        raise column.table.refusal(f"{here}, but {column.name} has {len(column.words)} levels")
+    return {str(int(low) + step): level for step, level in enumerate(column.words)}
+
+
 def _settle_date_order(column: Column) -> bool:
     """Whether the day comes first. If both orders sort the batches alike, the closer days win."""
     if column.way:
@@ -203,6 +218,20 @@ def _result(table: Table, number: Callable[[str], float], text: str) -> float | 
         word = shlex.quote(text)
         remedy = f"add --missing {word} if none was taken, or --not-run {word} if nothing was made"
         raise BadRow(str(error), "" if re.search("[0-9]", text) else remedy) from None
+
+
+def _level(table: Table, trait: Trait, numbered: Mapping[str, int], text: str) -> int | None:
+    if table.is_missing(text):
+        return None
+    if (number := levels.whole_number(text)) is None:
+        return levels.level_of(trait, text)
+    if number not in numbered:
+        first, *_, last = numbered
+        other = f'if it runs from 1 to {len(numbered)}, end its heading in "(1-{len(numbered)})"'
+        raise BadRow(
+            f"{text} is not from {first} to {last}" + ("" if first == "1" else f": {other}")
+        )
+    return numbered[number]
 
 
 def _word(table: Table, meanings: Mapping[str, Any], text: str) -> Any:

@@ -23,6 +23,8 @@ SHAPES = {
     "choices": "a row for each comparison",
 }
 RECIPES = ("runs", "tastings")
+# The roles that make a mark of the row's own part.
+MARKING = ("score", "acceptable", "trait")
 
 
 class Role(NamedTuple):
@@ -43,6 +45,7 @@ PLACES = ("abc", "123")
 ROLES = {
     "setting": Role("A setting", "", ways=_PERCENT, many=True),
     "gauge": Role("A gauge", "", ways=_PERCENT, many=True),
+    "trait": Role("Remarks on a trait", "", many=True),
     "proposed": Role("What was proposed", "", many=True),
     "id": Role("The row’s name", "recipes answers"),
     "label": Role("The part’s number", "recipes"),
@@ -67,7 +70,7 @@ ROLES = {
     "by_marks": Role("Whether marks gave it, as an export has it", "answers"),
     IGNORE: Role("Left out", "recipes answers", many=True),
 }  # fmt: skip
-# Without a study, these say what a column is and so declare a setting or a gauge.
+# Without a study, these say what a column is and so declare a setting, a gauge or a trait.
 DECLARED = {
     "setting": ("setting", "A setting"),
     "levels": ("setting", "A setting: only these numbers"),
@@ -76,6 +79,7 @@ DECLARED = {
     "minimize": ("gauge", "A gauge: lower is better"),
     "maximize": ("gauge", "A gauge: higher is better"),
     "gauge": ("gauge", "A gauge: on a target, or within limits"),
+    "trait": ("trait", "A trait: a fault, or too little or too much"),
 }
 WAYS = {
     "percent": "25% is 25",
@@ -87,6 +91,7 @@ WAYS = {
     "names": "By its name",
     "places": "By its column: A, B or C, or 1, 2 or 3",
 }
+_PREFIXES = {"gauge": "measured", "trait": "trait"}
 _YES = "yes, y, pass, passed, true, 1, ok, good, accept, accepted, acceptable"
 _NO = "no, n, fail, failed, false, 0, not ok, nok, ng, bad, reject, rejected, unacceptable"
 VERDICTS = {fold(word): words is _YES for words in (_YES, _NO) for word in words.split(",")}
@@ -123,10 +128,10 @@ def vocabulary(study: Study, tables: str = "recipes") -> dict[str, tuple[str, st
         labels = ("shown_labels", "chosen_labels", "ranked_labels", "part_label")
         words = {heading: (IGNORE, heading) for heading in labels}
     taken = {*map(fold, words)}
-    for role, name in meanings:
+    for role, name in meanings + [("trait", trait.name) for trait in study.traits]:
         heading = f"proposed_{name}" if role == "proposed" else name or role
         while fold(heading) in taken:
-            heading = f"{'measured' if role == 'gauge' else 'candidate'}_{heading}"
+            heading = f"{_PREFIXES.get(role, 'candidate')}_{heading}"
         taken.add(fold(heading))
         words[heading] = role, name
     return words
@@ -134,7 +139,8 @@ def vocabulary(study: Study, tables: str = "recipes") -> dict[str, tuple[str, st
 
 def words_for(study: Study | None, tables: str) -> dict[str, tuple[str, str]]:
     """The same for each word with which a user can say what a column is."""
-    words = {word: (word, "") for word in DECLARED if not study and tables == "recipes"}
+    declared = () if study else DECLARED if tables == "recipes" else ("trait",)
+    words = {word: (word, "") for word in declared}
     own = vocabulary(study or Study(), tables)
     return words | {w: m for w, m in own.items() if m[0] != IGNORE} | {IGNORE: (IGNORE, "")}
 

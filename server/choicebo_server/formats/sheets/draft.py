@@ -1,7 +1,7 @@
 """The study that a sheet implies, with its layout and the history that the sheet gives it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby
@@ -14,6 +14,7 @@ from choicebo_server.formats.sheets.history import History, read_history
 from choicebo_server.formats.sheets.layout import updated_layout
 from choicebo_server.formats.sheets.names import fold, spellings
 from choicebo_server.formats.sheets.table import Column, Table, is_summary
+from choicebo_server.formats.sheets.traits import implied_trait
 from choicebo_server.formats.sheets.units import split_heading, stated_scale
 from choicebo_server.formats.wording import listed
 from choicebo_server.limits import MAX_CATEGORIES, MAX_PARAMETERS, MAX_STUDY_NAME_LENGTH
@@ -58,6 +59,11 @@ def draft_study(tables: Sequence[Table], *, short_names: bool = True) -> Draft:
     if not 0 < len(study.parameters) <= MAX_PARAMETERS:
         found = f"needs 1 to {MAX_PARAMETERS} columns of settings, but has {len(study.parameters)}"
         raise table.refusal(found, "name them with --column HEADING=setting")
+    remarked = defaultdict(list)
+    for column in (column for each in tables for column in each.having("trait")):
+        column.name = short_name(column) if short_names else column.heading
+        remarked[column.name].append(column)
+    study.traits.extend(implied_trait(name, columns) for name, columns in remarked.items())
     _set_scale(study, tables)
     history = read_history(study, tables)
     values: dict[str, Any]

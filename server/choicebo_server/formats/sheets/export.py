@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 
 from google.protobuf.json_format import MessageToDict, MessageToJson
@@ -18,6 +18,7 @@ from choicebo_server.formats.sheets import columns
 from choicebo_server.formats.sheets.columns import BETTER, EQUAL, IGNORE, LIST_SEPARATORS
 from choicebo_server.formats.sheets.numbers import Mark, format_number
 from choicebo_server.formats.sheets.text import guard
+from choicebo_server.rules import levels
 
 Cell = str | float
 _ONE_WORD = re.compile(rf"[^\s{LIST_SEPARATORS}{BETTER}{EQUAL}]+")
@@ -82,18 +83,30 @@ def choices_csv(
 
 
 def marks_csv(
-    candidates: Iterable[Candidate], marks: Iterable[choice_pb2.Mark], decimal: Mark = "point"
+    study: Study,
+    candidates: Iterable[Candidate],
+    marks: Iterable[choice_pb2.Mark],
+    decimal: Mark = "point",
 ) -> bytes:
+    """Retracted remarks on a trait that has since been removed have no column, and are left out."""
     parts = {candidate.id: candidate for candidate in candidates}
+    headings = {meaning: word for word, meaning in columns.vocabulary(study, "answers").items()}
+    words = {trait.name: levels.words(trait) for trait in study.traits}
 
-    def row(mark: choice_pb2.Mark) -> list[Cell]:
-        part, id = parts[mark.candidate_id], mark.source_id or mark.id
-        acceptable = ("yes" if mark.acceptable else "no") if mark.HasField("acceptable") else ""
-        score = mark.score if mark.HasField("score") else ""
-        return [id, part.label, acceptable, score, *_details(mark), _name(part)]
+    def rows() -> Iterator[list[Cell]]:
+        for mark in marks:
+            part, id = parts[mark.candidate_id], mark.source_id or mark.id
+            said: list[Cell] = [
+                ("yes" if mark.acceptable else "no") if mark.HasField("acceptable") else "",
+                mark.score if mark.HasField("score") else "",
+                *(words[t].get(mark.remarks[t], "") if t in mark.remarks else "" for t in words),
+            ]
+            if any(cell != "" for cell in said):
+                yield [id, part.label, *said, *_details(mark), _name(part)]
 
-    header = ["id", "part_label", "acceptable", "score", *_DETAILS, "part"]
-    return _write(header, map(row, marks), decimal)
+    traits = (headings["trait", name] for name in words)
+    header = ["id", "part_label", "acceptable", "score", *traits, *_DETAILS, "part"]
+    return _write(header, rows(), decimal)
 
 
 def _details(answer: Choice | choice_pb2.Mark) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.formats.sheets import columns
-from choicebo_server.formats.sheets.columns import IGNORE, JUDGES, ROLES, VERDICTS
+from choicebo_server.formats.sheets.columns import IGNORE, JUDGES, MARKING, ROLES, VERDICTS
 from choicebo_server.formats.sheets.dates import read_date
 from choicebo_server.formats.sheets.names import Names, fold
 from choicebo_server.formats.sheets.table import Column, Table
@@ -117,7 +117,7 @@ def guess_recipes(table: Table, rest: str, *, drafting: bool, judged: bool) -> N
             _guess_kind(column)
         else:
             column.take("category")
-    for column in table.having("judge") if not table.having("score", "acceptable") else ():
+    for column in table.having("judge") if not table.having(*MARKING) else ():
         if column.open:
             column.take(IGNORE, doubt="" if rest or not column.filled else "left_out")
     _finish(table)
@@ -170,7 +170,7 @@ def _guess_kind(column: Column) -> None:
 def _guess_id(table: Table, candidates: list[Column]) -> None:
     """A run's name stands in one row, or in the rows of one recipe that several judges marked."""
     settings, rows = table.having("setting"), len(table.rows)
-    marked, judge = table.having("score", "acceptable"), table.one("judge")
+    marked, judge = table.having(*MARKING), table.one("judge")
     for column in candidates if settings else ():
         one_recipe = table.distinct([column, *settings]) <= table.distinct([column])
         tasted = marked and (judge or not column.role) and one_recipe
@@ -200,12 +200,14 @@ def guess_answers(table: Table, rest: str, parts: Names | None) -> None:
     if table.having(*_CHOICE):
         table.shape = "best-worst" if table.one("best") else "choices"
         unread = "ranked" if table.one("best") else "worst"
-        for column in table.having("part", "score", "sample", "acceptable", unread):
+        for column in table.having("part", "sample", *MARKING, unread):
             column.take(IGNORE, doubt="left_out" if column.filled else "")
     elif (samples[1:] or table.one("sample")) and not table.having("score", "acceptable"):
         table.shape = "people"
         for column in samples:
             column.take("sample")
+        for column in table.having("trait"):  # nothing says which sample it is about
+            column.take(IGNORE, doubt="left_out" if column.filled else "")
         if not table.one("judge") and table.columns[0].open and table.columns[0] not in samples:
             table.columns[0].take("judge")
     else:

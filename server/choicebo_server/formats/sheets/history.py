@@ -99,7 +99,7 @@ def read_history(
     names, held_choices = PartNames(in_file, by_id, hint, ambiguous), Held(held.choices)
     used: set[str] = set()
     for table in (table for table in tables if table.holds == "answers"):
-        answers = Answers(table, study, names, held_choices, panel)
+        answers = Answers(table, names, held_choices, panel)
         for number, row in enumerate(table.rows, 1):
             with table.reading(row):
                 marks, choices = answers.read(row, number)

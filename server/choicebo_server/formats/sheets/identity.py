@@ -81,10 +81,16 @@ class Panel:
             for column in table.having("score", "sample")
             if (score := table.value(row, column)) is not None
         ]
+        levels = {column.name: table.value(row, column) for column in table.having("trait")}
+        rest: dict[str, Any] = {}
         if (acceptable := table.value(row, table.one("acceptable"))) is not None:
+            rest["acceptable"] = acceptable
+        if remarks := {name: level for name, level in levels.items() if level is not None}:
+            rest["remarks"] = remarks
+        if rest:
             if not found or (found[0][0] and found[0][0].name):
                 found.insert(0, (None, {}))
-            found[0][1]["acceptable"] = acceptable
+            found[0][1].update(rest)
         return found
 
     def mark(self, table: Table, row: Row, **fields: Any) -> list[PastMark]:
@@ -93,14 +99,41 @@ class Panel:
         self._looks[key := (mark.candidate, fold(mark.judge))] += 1
         again = f"-{self._looks[key]}" if self._looks[key] > 1 else ""
         mark.source_id = f"row-{digest_of(key)}-mark{again}"
-        if (earlier := self.held.find(mark.source_id)) is None:
+        return self.against_held(table, row, mark)
+
+    def against_held(self, table: Table, row: Row, mark: PastMark) -> list[PastMark]:
+        """What a row has gained since it was imported, such as a new trait, is a further mark."""
+        if (first := self.held.find(mark.source_id)) is None:
             check_mark(self._study, mark)
-        elif not same_verdict(earlier, fields.get("acceptable"), fields.get("score")):
-            table.notice(
-                "its mark has changed since it was imported, and stays as it was", row.line
+            return [mark]
+        marks = {}
+        for aspect, said in aspects(mark).items():
+            further = f"row-{digest_of([first.source_id or first.id, aspect])}-more"
+            held = first if aspect in aspects(first) else self.held.find(further)
+            if held and not same_verdict(Mark(**aspects(held)[aspect]), **said):
+                changed = "its mark has changed since it was imported, and stays as it was"
+                table.notice(changed, row.line)
+                continue
+            id = (held.source_id or held.id) if held else further
+            marks[id] = PastMark(
+                source_id=id,
+                candidate=mark.candidate,
+                judge=mark.judge,
+                note=mark.note,
+                status=mark.status,
             )
-            return []
-        return [mark]
+            for fields in aspects(held).values() if held else [said]:
+                marks[id].MergeFrom(PastMark(**fields))
+            if not held:
+                check_mark(self._study, marks[id])
+        return [*marks.values()]
+
+
+def aspects(mark: Mark | PastMark) -> dict[str, dict[str, Any]]:
+    """The fields of each remark under its trait's name, and those of the liking under none."""
+    liking = {f.name: value for f, value in mark.ListFields() if f.name in ("acceptable", "score")}
+    remarks = {name: {"remarks": {name: mark.remarks[name]}} for name in sorted(mark.remarks)}
+    return ({"": liking} if liking else {}) | remarks
 
 
 def digest_of(content: object) -> str:

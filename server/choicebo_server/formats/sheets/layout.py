@@ -10,8 +10,15 @@ from dataclasses import replace
 from choicebo.v1.layout_pb2 import SheetLayout, TableLayout
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.formats.files import BadFile
-from choicebo_server.formats.sheets import guess
-from choicebo_server.formats.sheets.columns import IGNORE, RECIPES, ROLES, vocabulary, words_for
+from choicebo_server.formats.sheets import guess, traits
+from choicebo_server.formats.sheets.columns import (
+    IGNORE,
+    MARKING,
+    RECIPES,
+    ROLES,
+    vocabulary,
+    words_for,
+)
 from choicebo_server.formats.sheets.dialect import OTHERS, Dialect
 from choicebo_server.formats.sheets.grid import Book
 from choicebo_server.formats.sheets.header import find_tables
@@ -25,7 +32,7 @@ _SHAPES_IN = {"choices": ("choices", "best-worst"), "marks": ("marks", "people")
 _NEEDS: dict[str, list[tuple[str, ...]]] = {
     "choices": [("shown", "ranked"), ("chosen", "ranked")],
     "best-worst": [("shown",)],
-    "marks": [("part",), ("score", "acceptable")],
+    "marks": [("part",), MARKING],
 }
 
 
@@ -184,7 +191,11 @@ def _lay(
     table.pass_over(Counter(stored.skipped if stored else ()))
     guess.by_heading(table, known)
     others = table.dialect.columns.get(OTHERS)
-    rest = meaning(OTHERS, others)[0] if others else ""
+    rest, only = meaning(OTHERS, others) if others else ("", "")
+    if only:
+        raise table.refusal(f"only one column can be {only!r}: name it in place of {OTHERS}")
+    if study is None:
+        traits.guess_columns(table)
     if shape == "runs":
         guess.guess_recipes(table, rest, drafting=study is None, judged=judged)
     else:

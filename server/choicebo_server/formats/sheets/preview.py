@@ -19,6 +19,8 @@ def as_stored(column: Column, row: Row) -> str | None:
         return None
     if isinstance(value, bool):
         return "pass" if value else "fail"
+    if value in column.words:
+        return column.words[value]
     if value and column.role == "status":
         return (CANDIDATE_WORDS if column.table.holds == "recipes" else CHOICE_WORDS)[value]
     return format_number(value) if isinstance(value, float) else value or ""

@@ -22,6 +22,7 @@ DOUBTS = {
     "new": ("The sheet has gained {}. Read that as shown?", _KEEP),
     "scores": ("Are the numbers in {} a judge’s scores?", "--column {}=score or =setting"),
     "verdicts": ("Read {} as pass or fail?", "--column {}=acceptable or =category"),
+    "traits": ("Read {} as a judge’s remarks on a trait?", "--column {}=trait or =category"),
     "names": ("Read {} as names, so that 1.1 and 1.10 differ?", "--column {}=category or =setting"),
     "minimize": ("Are the numbers in {} readings, of which lower is better?", _GAUGE),
     "maximize": ("Are the numbers in {} readings, of which higher is better?", _GAUGE),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from choicebo_engine.space import SpaceError
 from choicebo_server.errors import Refusal
 from choicebo_server.formats.files import BadFile, Problem
-from choicebo_server.formats.sheets.columns import DECLARED, IGNORE, RECIPES
+from choicebo_server.formats.sheets.columns import DECLARED, IGNORE, MARKING, RECIPES
 from choicebo_server.formats.sheets.dialect import Dialect
 from choicebo_server.formats.sheets.names import fold
 from choicebo_server.formats.sheets.numbers import readings
@@ -63,6 +63,7 @@ class Column:
     source: str = "guess"  # of its role: or its own "name", the "layout" or the "user"
     said: dict[str, str] = field(default_factory=dict)  # the user's word for its role and its way
     doubts: list[str] = field(default_factory=list)  # keys of `questions.DOUBTS`
+    words: Mapping[int, str] = field(default_factory=dict)  # for the levels of a trait
     read: Callable[[str], Any] = str  # a cell's value as it is stored, or None
 
     @cached_property
@@ -157,7 +158,7 @@ class Table:
 
     def says_not_run(self, row: Row) -> bool:
         if (word := self.dialect.not_run) == "":
-            results = self.having("gauge", "score", "acceptable", "status")
+            results = self.having("gauge", "status", *MARKING)
             return self.holds == "recipes" and not any(row.cells[c.place] for c in results)
         return word is not None and word.lower() in map(str.lower, row.cells)
 

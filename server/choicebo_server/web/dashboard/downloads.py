@@ -47,7 +47,9 @@ def choices_file(visit: Visit) -> Response:
 
 def marks_file(visit: Visit) -> Response:
     marks = all_marks(visit.call, visit.name)
-    content = marks_csv(all_candidates(visit.call, visit.name), marks, _decimal(visit))
+    content = marks_csv(
+        visit.study(), all_candidates(visit.call, visit.name), marks, _decimal(visit)
+    )
     return visit.download(content, "marks.csv", "text/csv")
 
 

@@ -27,6 +27,7 @@ from choicebo_server.formats.sheets.columns import (
 )
 from choicebo_server.formats.wording import Term, constraints, counted, override, purpose, terms
 from choicebo_server.log.state import UNNAMED_BATCH
+from choicebo_server.rules import levels
 
 
 @click.command()
@@ -50,6 +51,8 @@ def status(client: choicebo.Client, study: str, as_json: bool) -> None:
         say(definition.note)
     click.echo()
     show_table(Term._fields, terms(definition))
+    for trait in definition.traits:
+        say(f"Trait: {trait.name} ({levels.outline(trait)})")
     for constraint in constraints(definition):
         say(f"Constraint: {constraint}")
     say(f"Aim: {purpose(definition)}")
@@ -138,13 +141,16 @@ def marks(client: choicebo.Client, study: str, only: str | None, as_json: bool) 
             lookup.labels([mark.candidate_id]),
             acceptance(mark),
             score_of(mark),
+            ", ".join(levels.described(lookup.definition, mark.remarks)),
             mark.judge,
             CHOICE_WORDS[mark.status],
             shortened(mark.note),
         ]
         for mark in found
     )
-    return show_table(["mark", "part", "verdict", "score", "judge", "status", "note"], rows)
+    return show_table(
+        ["mark", "part", "verdict", "score", "remarks", "judge", "status", "note"], rows
+    )
 
 
 def show_choices(

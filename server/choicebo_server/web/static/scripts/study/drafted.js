@@ -6,7 +6,7 @@ import { fieldsIn, Mistake, named, setField, textIn } from "../shared/fields.js"
 import { Refusal } from "../shared/refusals.js";
 import { previewing } from "../sheet/preview.js";
 import { input, read, requireSettled, said, sayColumn, watch } from "../sheet/said.js";
-import { addFilled, parameterFields } from "./fill.js";
+import { addFilled, parameterFields, traitFields } from "./fill.js";
 import { readDefinition, todayIn } from "./read.js";
 import { addRow, form, rows, syncFields, weightsOf } from "./rows.js";
 
@@ -26,6 +26,7 @@ const WORDS = {
   GOAL_MAXIMIZE: "maximize",
   GOAL_UNSPECIFIED: "gauge",
 };
+const LISTS = ["parameters", "objectives", "traits"];
 const SCALE_HINT = " If not, type the worst and the best score under Aim.";
 const todaysRun = one("[name=todaysRun]", HTMLSelectElement);
 
@@ -43,11 +44,11 @@ let obstacle;
 let suggestedFor;
 
 /** A row that stands for a column has its key in `data-column`. */
-const holders = () => [...rows("parameters"), ...rows("objectives")];
+const holders = () => LISTS.flatMap(rows);
 /** @param {string} key */
 const rowOf = (key) => holders().find((row) => row.dataset.column === key);
 /** @param {HTMLElement} row */
-const wordOf = (row) => WORDS[(named(row, "kind") ?? named(row, "goal")).value];
+const wordOf = (row) => WORDS[(named(row, "kind") ?? named(row, "goal"))?.value] ?? "trait";
 /** The settings that the sheet lacks. Their value today fills its runs. */
 const lacking = () => rows("parameters").filter((row) => !row.dataset.column);
 /** @type {(name: string) => string} */
@@ -70,7 +71,7 @@ function adopt(draft) {
   const [table] = draft?.tables ?? [];
   const free = (/** @type {Column} */ { key, role }) => {
     const row = rowOf(key);
-    return row ? !typed.has(row) : ["ignore", "setting", "gauge"].includes(role);
+    return row ? !typed.has(row) : ["ignore", "setting", "gauge", "trait"].includes(role);
   };
   let adopted = false;
   for (const row of holders().filter((each) => !each.dataset.column)) {
@@ -92,20 +93,22 @@ function adopt(draft) {
  * @param {Reading | undefined} draft
  */
 function suggest(draft) {
-  const { name, scale, parameters = [], objectives = [], constraints = [] } = draft?.study ?? {};
-  const [table] = draft?.tables ?? [];
+  const { name, scale, constraints = [], ...lists } = draft?.study ?? {};
+  const { parameters = [], objectives = [], traits = [] } = lists;
+  const columns = draft?.tables?.flatMap((table) => table.columns) ?? [];
   /** @type {(list: string, role: string) => (each: Json) => [string, string, Json]} */
   const wanted = (list, role) => (each) => [
-    table.columns.find((column) => column.role === role && column.name === each.name)?.key ??
+    columns.find((column) => column.role === role && column.name === each.name)?.key ??
       SAMPLES,
     list,
-    role === "setting" ? parameterFields(each) : each,
+    each,
   ];
   const entries = [
-    ...parameters.map(wanted("parameters", "setting")),
+    ...parameters.map(parameterFields).map(wanted("parameters", "setting")),
     ...objectives.map(wanted("objectives", "gauge")),
+    ...traits.map(traitFields).map(wanted("traits", "trait")),
   ];
-  for (const list of ["parameters", "objectives"]) {
+  for (const list of LISTS) {
     for (const row of rows(list)) {
       const stays = entries.some(([key, own]) => key === row.dataset.column && own === list);
       const blank = draft && !typed.has(row) && !row.contains(document.activeElement);
@@ -125,6 +128,7 @@ function suggest(draft) {
       else row.parentElement?.prepend(row);
     }
     offerTo(row, values, ["name", "kind", "low", "high", "step", "values", "unit", "goal"]);
+    offerTo(row, values, ["sides", "tooLittle", "tooMuch"]);
     byName.set(values.name, row);
     before = row;
   }
@@ -178,18 +182,20 @@ async function readAgainstForm(draft) {
   obstacle = undefined;
   try {
     const layout = structuredClone(draft.study.layout);
-    for (const column of layout.tables[0]?.columns ?? []) {
-      const row = rowOf(`${layout.tables[0].sheet}!${column.heading}`);
-      if (row) column.name = textIn(row, "name");
+    for (const { sheet, columns } of layout.tables) {
+      for (const column of columns) {
+        const row = rowOf(`${sheet}!${column.heading}`);
+        if (row) column.name = textIn(row, "name");
+      }
     }
     const unfilled = lacking().find((row) => !textIn(row, "today"));
-    const { parameters, objectives, scale } = readDefinition();
+    const { parameters, objectives, traits, scale } = readDefinition();
     if (unfilled) {
       const words = "The sheet has no column for this setting. Its value today fills every run.";
       throw new Mistake(named(unfilled, "today"), words);
     }
     const fills = Object.entries(todayIn(lacking())).map(([name, value]) => [name, String(value)]);
-    const study = { name: "draft", parameters, objectives, scale, layout };
+    const study = { name: "draft", parameters, objectives, traits, scale, layout };
     const more = { study, columns: {}, fills: Object.fromEntries(fills) };
     const reading = /** @type {Reading} */ (await read("/sheets/runs", more));
     const tables = reading.tables?.map((table, at) => {
@@ -244,7 +250,7 @@ export async function fromSheet() {
     catalogue: reading.catalogue,
     // A value that only fills the runs is no recipe of today.
     mayTypeToday:
-      !today && holders().some((row) => !lacking().includes(row) && textIn(row, "today")),
+      !today && Object.keys(todayIn(holders().filter((row) => !lacking().includes(row)))).length > 0,
   };
 }
 

@@ -4,7 +4,7 @@ import { all, element } from "../shared/dom.js";
 import { fieldsIn, named, setField } from "../shared/fields.js";
 import { formatValue } from "../shared/numbers.js";
 import { storedValues } from "./read.js";
-import { addRow, form, rows, syncFields, weightsOf } from "./rows.js";
+import { addRow, directionsOf, form, rows, syncFields, weightsOf } from "./rows.js";
 
 /** @typedef {Record<string, any>} Json */
 
@@ -24,6 +24,7 @@ export function showStored(study) {
   for (const objective of study.objectives) addFilled("objectives", objective);
   for (const row of [...rows("parameters"), ...rows("objectives")]) lock(row);
 
+  for (const trait of study.traits) addTrait(trait);
   for (const formula of study.formulas) addFilled("formulas", formula);
   for (const earlier of study.learnFrom) addFilled("learnFrom", { earlier });
   for (const constraint of study.constraints) addConstraint(constraint);
@@ -42,6 +43,17 @@ export function parameterFields(parameter) {
   const { values = [], withdrawn = [], ...range } = parameter[kind];
   const offered = values.filter((/** @type {unknown} */ value) => !withdrawn.includes(value));
   return { ...parameter, ...range, kind, values: offered.map(formatValue).join("\n") };
+}
+
+/** @param {Json} trait */
+export const traitFields = (trait) => ({ ...trait, sides: trait.tooLittle ? "quality" : "fault" });
+
+/** @param {Json} trait */
+function addTrait(trait) {
+  for (const [name, place] of directionsOf(addFilled("traits", traitFields(trait)))) {
+    const direction = ["risesWith", "fallsWith"].find((way) => trait[way].includes(name));
+    fill(place, { direction: direction ?? "" });
+  }
 }
 
 /** @param {Json} constraint */

@@ -2,7 +2,7 @@
 
 import { one } from "../shared/dom.js";
 import { fieldsIn, Mistake, named, numberIn, numberOf, textIn, ticked } from "../shared/fields.js";
-import { form, isNumeric, rows, weightsOf } from "./rows.js";
+import { directionsOf, form, isNumeric, rows, weightsOf } from "./rows.js";
 
 /** @import { Field } from "../shared/fields.js" */
 
@@ -21,6 +21,7 @@ export function readDefinition() {
     constraints: rows("constraints").map(constraintIn),
     formulas: rows("formulas").map(formulaIn),
     objectives: rows("objectives").map(objectiveIn),
+    traits: rows("traits").map(traitIn),
     learnFrom: rows("learnFrom").map((row) => textIn(row, "earlier")),
     favour: textIn(form, "favour"),
     scale: readScale(),
@@ -104,6 +105,15 @@ function objectiveIn(row) {
   const words = ["name", "goal", "unit", "formula"].map((name) => [name, textIn(row, name)]);
   const target = named(row, "target").matches(":disabled") ? {} : numbers(row, "target");
   return { ...Object.fromEntries(words), ...numbers(row, "atLeast", "atMost"), ...target };
+}
+
+/** @param {HTMLElement} row */
+function traitIn(row) {
+  const sides = textIn(row, "sides") === "quality" ? ["tooLittle", "tooMuch"] : [];
+  const words = ["name", ...sides].map((name) => [name, textIn(row, name)]);
+  const moving = (/** @type {string} */ way) =>
+    directionsOf(row).flatMap(([name, place]) => (textIn(place, "direction") === way ? name : []));
+  return { ...Object.fromEntries(words), risesWith: moving("risesWith"), fallsWith: moving("fallsWith") };
 }
 
 function readScale() {

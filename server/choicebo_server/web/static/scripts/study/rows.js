@@ -1,4 +1,4 @@
-// The form's lists of settings, limits and gauges, and the fields that follow from them.
+// The form's lists of settings, traits, limits and gauges, and the fields that follow from them.
 
 import { all, copyOf, element, onClick, one } from "../shared/dom.js";
 import { named, textIn } from "../shared/fields.js";
@@ -27,15 +27,20 @@ function madeFor(owner, row, make) {
 }
 
 /**
- * The name of each number among the settings, with the place of its weight in this limit, and its row.
- * @param {HTMLElement} limit
- * @returns {[string, HTMLElement, HTMLElement][]}
+ * The name of each number among the settings, with the place of its field in `owner`, and its row.
+ * @type {(owner: HTMLElement, template: string) => [string, HTMLElement, HTMLElement][]}
  */
-export function weightsOf(limit) {
+function bySetting(owner, template) {
   return rows("parameters")
     .filter(isNumeric)
-    .map((row) => [textIn(row, "name"), madeFor(limit, row, () => copyOf("weight")), row]);
+    .map((row) => [textIn(row, "name"), madeFor(owner, row, () => copyOf(template)), row]);
 }
+
+/** @param {HTMLElement} limit */
+export const weightsOf = (limit) => bySetting(limit, "weight");
+
+/** @param {HTMLElement} trait */
+export const directionsOf = (trait) => bySetting(trait, "direction");
 
 /** @param {string} list */
 export function addRow(list) {
@@ -60,17 +65,24 @@ export function syncFields() {
     one("[data-target]", HTMLFieldSetElement, row).disabled =
       textIn(row, "goal") !== "GOAL_UNSPECIFIED";
   }
-  for (const limit of rows("constraints")) {
-    const fields = weightsOf(limit).map(([name, field]) => {
-      element("span", field).textContent = `Weight of ${name || "…"}`;
-      return field;
-    });
-    const weights = element("[data-weights]", limit);
-    const same = fields.every((field, at) => field === weights.children[at]);
-    // Putting the same fields back would take the focus from them.
-    if (!same || fields.length !== weights.children.length) weights.replaceChildren(...fields);
+  for (const trait of rows("traits")) {
+    one("[data-sides]", HTMLFieldSetElement, trait).disabled = textIn(trait, "sides") === "fault";
+    syncBySetting(trait, directionsOf(trait), "With more");
   }
+  for (const limit of rows("constraints")) syncBySetting(limit, weightsOf(limit), "Weight of");
   syncFavour();
+}
+
+/** @type {(owner: HTMLElement, places: ReturnType<typeof bySetting>, words: string) => void} */
+function syncBySetting(owner, places, words) {
+  const fields = places.map(([name, field]) => {
+    element("span", field).textContent = `${words} ${name || "…"}`;
+    return field;
+  });
+  const group = element("[data-by-setting]", owner);
+  const same = fields.every((field, at) => field === group.children[at]);
+  // Putting the same fields back would take the focus from them.
+  if (!same || fields.length !== group.children.length) group.replaceChildren(...fields);
 }
 
 function syncFavour() {
@@ -104,6 +116,6 @@ form.addEventListener("change", ({ target }) => {
   target.value = target.value.trim().replace(/\s*;\s*|\s*,\s+|\s*,(?!\d)/g, "\n");
   syncFields();
 });
-for (const list of ["parameters", "objectives"]) {
+for (const list of ["parameters", "objectives", "traits"]) {
   element(`[data-list=${list}]`).addEventListener("input", syncFields);
 }
