@@ -17,6 +17,11 @@ PARAMETERS = (
     choicebo.Float("hold_pressure", 200, 900, step=10, unit="bar"),
     choicebo.Float("mould_temp", 20, 90, step=1, unit="°C"),
 )
+TRAITS = (
+    choicebo.Trait("bend", too_little="arched", too_much="dished", rises_with=["mould_temp"]),
+    choicebo.Trait("dents", falls_with=["hold_pressure"]),
+    choicebo.Trait("streaks", rises_with=["melt_temp"]),
+)
 # It gives a bent cover with dents and streaks.
 TODAY = {"melt_temp": 238, "hold_pressure": 460, "mould_temp": 84}
 WIDTH, HEIGHT = 720, 540

@@ -10,7 +10,7 @@ from rich.table import Table
 import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo_server.demo import truth
-from choicebo_server.demo.moulding import PARAMETERS, TODAYS_RECIPE, Shop
+from choicebo_server.demo.moulding import PARAMETERS, TODAYS_RECIPE, TRAITS, Shop
 from choicebo_server.demo.server import temporary_server
 from choicebo_server.demo.tuning import Controller
 from choicebo_server.formats.verdict import Verdict, verdict
@@ -31,12 +31,14 @@ def run_demo(*, parts: int, seed: int, show_verdict: Callable[[Verdict], None]) 
     console.print("Tuning a simulated injection-moulding machine", style="bold")
     console.print(
         "Today's recipe leaves flow marks and sink marks. Parts scatter, and days differ. A "
-        "simulated judge ranks a few parts at a time, and says whether each will do. The server "
-        "hears only that, never a score."
+        "simulated judge ranks a few parts at a time, says whether each will do, and remarks on "
+        "four faults, not always rightly. The server hears only that, never a score."
     )
     with temporary_server(workers=1) as server, choicebo.connect(server.address) as client:
         console.print(f"\nServing gRPC on {server.address}, with a temporary store.\n")
-        study = client.create_study(STUDY, PARAMETERS, aim="one", budget=parts, seed=seed)
+        study = client.create_study(
+            STUDY, PARAMETERS, traits=TRAITS, aim="one", budget=parts, seed=seed
+        )
         with console.status("Making parts and judging them", spinner="line"):
             for end in Controller(study, Shop(rng)).run(parts):
                 console.print(f"{end.parts:>4} parts {end.answers:>4} answers   {_stage(end)}")

@@ -36,11 +36,12 @@ class Controller:
         self._rank(asked)
 
     def _make(self, parts: Sequence[choicebo.Candidate]) -> None:
-        """The judge says of each new part whether it will do."""
+        """The judge says of each new part whether it will do, and what is wrong with it."""
         self._shop.run_a_day(parts)
         for part in parts:
             acceptable = self._shop.look_at(part.id) >= ACCEPTABLE
-            self._study.mark(part, acceptable=acceptable, judge=JUDGE)
+            remarks = self._shop.remark_on(part)
+            self._study.mark(part, acceptable=acceptable, remarks=remarks, judge=JUDGE)
 
     def _rank(self, asked: choicebo.Asked) -> None:
         for comparison in asked.comparisons:

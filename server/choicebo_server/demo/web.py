@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 import choicebo
-from choicebo_server.demo.drawn_parts import PARAMETERS, TODAY, draw, flaws_of
+from choicebo_server.demo.drawn_parts import PARAMETERS, TODAY, TRAITS, draw, flaws_of
 from choicebo_server.demo.server import temporary_server
 
 STUDY = "covers"
@@ -27,7 +27,8 @@ def run_web_demo(http: str) -> None:
         controller.step()
         print(
             "A simulated moulding machine makes drawn covers, and today's recipe gives poor ones.\n"
-            "You are the judge. About 25 answers find a better recipe, and confirm it.\n\n"
+            "You are the judge. About 25 answers find a better recipe, and confirm it.\n"
+            "Remarks on a cover's bend, dents and streaks are optional, and lead there sooner.\n\n"
             f"  Judge here:   {dashboard}/judge\n"
             f"  The verdict:  {dashboard}\n\n"
             "Ctrl-C ends the demo.",
@@ -43,6 +44,7 @@ def create_study(client: choicebo.Client, name: str, seed: int = 1) -> choicebo.
     study = client.create_study(
         name,
         PARAMETERS,
+        traits=TRAITS,
         note=NOTE,
         aim="one",
         budget=BUDGET,

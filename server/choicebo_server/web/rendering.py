@@ -9,6 +9,7 @@ from choicebo_server.formats import wording
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.columns import CANDIDATE_WORDS
 from choicebo_server.log.state import UNNAMED_BATCH
+from choicebo_server.rules import levels
 
 
 def setting(candidate: Candidate, parameter: Parameter) -> str:
@@ -60,6 +61,8 @@ _templates.filters.update(
     counted=wording.counted,
     terms=wording.terms,
     constraints=wording.constraints,
+    remarks=levels.described,
+    outline=levels.outline,
 )
 
 

@@ -144,6 +144,7 @@ FRAGMENTS: dict[str, Callable[[Views, Query], str]] = {
     "views/best": lambda views, query: views.best(),
     "views/flags": lambda views, query: views.flags(),
     "views/panel": lambda views, query: views.panel(),
+    "views/traits": lambda views, query: views.traits(),
     "views/map": lambda views, query: views.map(query.get("across", ""), query.get("up", "")),
     "views/learnt": lambda views, query: views.learnt(),
     "dialogs/ask": lambda views, query: views.render(

@@ -20,7 +20,7 @@ from choicebo.v1.study_pb2 import Parameter, Study
 from choicebo_server.formats import verdict, wording
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.transports.paging import Call, all_candidates, whole_catalogue
-from choicebo_server.web.dashboard import window
+from choicebo_server.web.dashboard import traits, window
 from choicebo_server.web.dashboard.findings import Findings
 from choicebo_server.web.dashboard.plane import Plane
 from choicebo_server.web.dashboard.plots import model, style
@@ -138,6 +138,11 @@ class Views:
         if any(isinstance(each, str) for each in ends):
             return Markup()
         return self.render("views/panel", judges=judges, ends=ends, verdict=verdict)
+
+    def traits(self) -> Markup:
+        if not self.study.traits:
+            return Markup()
+        return self.render("views/traits", analyses=traits.analyses(self.found))
 
     def map(self, across: str = "", up: str = "") -> Markup:
         """The axes are parameters' names. For any left out, it takes those that matter most."""

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, QUESTION_RANK, Comparison
-from choicebo.v1.study_pb2 import Study
+from choicebo.v1.study_pb2 import Study, Trait
 from choicebo_server.errors import Reason, Refusal
+from choicebo_server.rules import levels
 from choicebo_server.rules.candidates import SHOWABLE
 from choicebo_server.transports.paging import Call, all_candidates, all_comparisons
 from choicebo_server.web.judge.aliases import alias_of, comparison_in, part_in
@@ -115,4 +116,14 @@ def _cards(study: Study, comparison_id: str, parts: list[Candidate], tab: Tab) -
         "parts": [card(part) for part in parts],
         "ready": len(ready) == len(parts),
         "by_photo": by_photo,
+        "traits": [] if any(map(_is_blind, parts)) else [*map(_trait, study.traits)],
     }
+
+
+def _is_blind(part: Candidate) -> bool:
+    """A judge's token is told neither the role nor the settings of such a part."""
+    return bool(part.role) or not part.HasField("settings")
+
+
+def _trait(trait: Trait) -> Json:
+    return {"name": trait.name, "levels": [*levels.words(trait).items()]}

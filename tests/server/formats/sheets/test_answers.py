@@ -110,7 +110,7 @@ def test_a_bad_mark_names_its_line_and_column(moulding):
         "2: score: 0 is off the study's scale, 1 to 9",
         "3: part: no part is called '9': use the ids of the id column in runs.csv",
         "4: acceptable: 'maybe' is not yes or no, pass or fail",
-        "5: acceptable: a mark needs acceptable, score or both",
+        "5: acceptable: a mark needs acceptable, a score or a remark",
         "6: score: '1x' is not a finite number",
     ]
 

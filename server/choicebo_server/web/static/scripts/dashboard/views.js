@@ -14,6 +14,7 @@ const fitted = [
   new View("best"),
   new View("flags", { minor: true }),
   new View("panel", { minor: true }),
+  new View("traits"),
   map,
   new View("learnt"),
 ];

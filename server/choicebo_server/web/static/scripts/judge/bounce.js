@@ -2,7 +2,7 @@
 
 // A second tap this soon after the first is a bounce of the finger, not a change of mind.
 export const BOUNCE_MS = 400;
-const TOGGLES = ".face, .level, .reject, .whole-set button";
+const TOGGLES = ".face, .level, .reject, .levels button, .whole-set button";
 
 /** @type {{toggle: Element | null, time: number}} */
 let last = { toggle: null, time: 0 };

@@ -2,11 +2,13 @@
 // changes its arguments or touches the page. Parts are named by their aliases.
 
 /**
+ * @typedef {{part: string, trait: string, level: number}} Remark
  * @typedef {object} Draft
  * @property {string[][]} tiers The best first. A choice has one tier.
  * @property {string[] | null} rejected Those that will not do, while the others will. Null if the
  *   judge has not said.
  * @property {Record<string, number | undefined>} scores
+ * @property {Remark[]} [remarks]
  */
 
 /** @type {Draft} */
@@ -49,6 +51,21 @@ export function toggleRejected(draft, part) {
 }
 
 /**
+ * A remark takes the place of another on its part and trait. Made twice, it is taken back.
+ * @type {(draft: Draft, remark: Remark) => Draft}
+ */
+export function toggleRemark(draft, remark) {
+  const { part, trait } = remark;
+  const others = (draft.remarks ?? []).filter((each) => each.part !== part || each.trait !== trait);
+  const remarks = hasRemark(draft, remark) ? others : [...others, remark];
+  return { ...draft, remarks: remarks.length ? remarks : undefined };
+}
+
+/** @type {(draft: Draft, remark: Remark) => boolean} */
+export const hasRemark = ({ remarks = [] }, { part, trait, level }) =>
+  remarks.some((each) => each.part === part && each.trait === trait && each.level === level);
+
+/**
  * Says that just these will not do: all or none. Said twice, it is taken back.
  * @type {(draft: Draft, parts: string[]) => Draft}
  */
@@ -67,25 +84,33 @@ export function impliedTiers(draft, parts, rank) {
 
 /**
  * The fields of a NewChoice, or nothing while the draft is no answer yet. Where no part is placed,
- * a mark for every part is the answer.
+ * a score or a verdict for every part is the answer.
  * @type {(draft: Draft, parts: string[], rank: boolean) => object | undefined}
  */
 export function choiceOf(draft, parts, rank) {
   const tiers = impliedTiers(draft, parts, rank);
   if (tiers.length)
     return rank ? { ranked: tiers.map((ids) => ({ ids })) } : { chosenIds: tiers[0] };
-  return marksOf(draft, parts).length === parts.length ? { byMarks: true } : undefined;
+  return parts.every((part) => likingOf(draft, part)) ? { byMarks: true } : undefined;
 }
 
-/** @type {(draft: Draft, parts: string[]) => object[]} */
-export function marksOf({ rejected, scores }, parts) {
-  return parts
-    .filter((part) => rejected || scores[part] !== undefined)
-    .map((part) => ({
-      candidateId: part,
-      acceptable: rejected ? !rejected.includes(part) : undefined,
-      score: scores[part],
-    }));
+/**
+ * The fields of each NewMark. A trait that the study has dropped meanwhile is not among `traits`.
+ * @type {(draft: Draft, parts: string[], traits: string[]) => object[]}
+ */
+export function marksOf(draft, parts, traits) {
+  return parts.flatMap((part) => {
+    const own = (draft.remarks ?? []).filter((r) => r.part === part && traits.includes(r.trait));
+    const remarks = Object.fromEntries(own.map(({ trait, level }) => [trait, level]));
+    const liking = likingOf(draft, part);
+    return liking || own.length ? { candidateId: part, ...liking, remarks } : [];
+  });
+}
+
+/** @type {(draft: Draft, part: string) => object | undefined} */
+function likingOf({ rejected, scores }, part) {
+  if (!rejected && scores[part] === undefined) return undefined;
+  return { acceptable: rejected ? !rejected.includes(part) : undefined, score: scores[part] };
 }
 
 /**

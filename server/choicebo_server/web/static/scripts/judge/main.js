@@ -12,6 +12,7 @@ import { aliasAt, cards, nameOf } from "./cards.js";
 import * as drafts from "./draft.js";
 import { lacksName, moveOn, redraw, refresh, sendAndGoOn } from "./flow.js";
 import "./keys.js";
+import { remarkOf } from "./remarks.js";
 import { scoreIn } from "./scores.js";
 import { aliases } from "./screen.js";
 import { isOwn, remember, rename, tab } from "./tab.js";
@@ -52,8 +53,8 @@ function readScores() {
 // A tap on a button leaves the focus where it was in Safari, so the field may not have reported.
 const readName = () => rename(name.value.trim());
 
-/** @type {(choice: object | undefined, marks: object[]) => void} */
-function answer(choice, marks) {
+/** @type {(choice: object | undefined, said: import("./draft.js").Draft) => void} */
+function answer(choice, said) {
   if (!choice) return;
   readName();
   if (lacksName()) {
@@ -61,13 +62,19 @@ function answer(choice, marks) {
     name.focus();
     return;
   }
-  prepareAnswer(choice, marks);
+  const traits = tab.shown?.traits?.map((trait) => trait.name) ?? [];
+  prepareAnswer(choice, drafts.marksOf(said, aliases(), traits));
   sendAndGoOn();
 }
 
 onClick(".face input", (box) => edit(drafts.place(tab.draft, aliasAt(box), !tab.shown?.rank)));
 onClick(".ranking .level", (button) => edit(drafts.place(tab.draft, aliasAt(button), true)));
 onClick(".reject", (button) => edit(drafts.toggleRejected(tab.draft, aliasAt(button))));
+onClick(".levels button", (button) => {
+  edit(drafts.toggleRemark(tab.draft, remarkOf(button)));
+  // After a click, Enter is meant to confirm, and not to press this button again.
+  if (!button.matches(":focus-visible")) cards.focus({ preventScroll: true });
+});
 onClick("#level", () => edit(drafts.levelTheRest(tab.draft, aliases())));
 onClick("#none", () => edit(drafts.rejectJust(tab.draft, aliases())));
 onClick("#all", () => edit(drafts.rejectJust(tab.draft, [])));
@@ -78,9 +85,10 @@ onClick("#confirm", () => {
   const [mistake] = readScores();
   if (mistake) return mistake.show();
   const { draft, shown } = tab;
-  answer(drafts.choiceOf(draft, aliases(), Boolean(shown?.rank)), drafts.marksOf(draft, aliases()));
+  answer(drafts.choiceOf(draft, aliases(), Boolean(shown?.rank)), draft);
 });
-onClick("#skip", () => answer({ skip: true }, []));
+// A remark is about one part, so it holds even if the judge cannot compare them.
+onClick("#skip", () => answer({ skip: true }, { ...drafts.EMPTY, remarks: tab.draft.remarks }));
 onClick("#undo", () => {
   prepareUndo();
   sendAndGoOn();

@@ -5,7 +5,8 @@ import { element } from "../shared/dom.js";
 
 /**
  * @typedef {{alias: string, label: string | null, photo: string | null}} Part
- * @typedef {{parts: Part[], ready: boolean, by_photo: boolean}} Cards
+ * @typedef {{name: string, levels: [number, string][]}} Trait
+ * @typedef {{parts: Part[], ready: boolean, by_photo: boolean, traits?: Trait[]}} Cards
  * @typedef {Cards & {id: string, rank: boolean}} Comparison
  * @typedef {{low: number, high: number}} Scale
  * @typedef {object} Queue

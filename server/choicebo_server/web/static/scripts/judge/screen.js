@@ -4,6 +4,7 @@ import { study } from "../shared/calls.js";
 import { all, element, one, setText } from "../shared/dom.js";
 import { cards, nameOf, showCards } from "./cards.js";
 import { choiceOf, unplaced } from "./draft.js";
+import { showRemarks } from "./remarks.js";
 import { ownAnswers, tab } from "./tab.js";
 
 /** @import { Queue } from "./queue.js" */
@@ -21,6 +22,7 @@ export function draw(queue, locked, done) {
   const closed = ["withdrawn", "yours"].includes(queue.shown?.state ?? "");
   const frozen = locked || !shown || closed;
   showCards(shown, draft, queue.scale);
+  showRemarks(shown, draft);
   cards.ariaDisabled = String(frozen);
   cards.classList.toggle("faded", Boolean(tab.sending) || closed);
 

@@ -98,8 +98,7 @@ function suggest(draft) {
   const columns = draft?.tables?.flatMap((table) => table.columns) ?? [];
   /** @type {(list: string, role: string) => (each: Json) => [string, string, Json]} */
   const wanted = (list, role) => (each) => [
-    columns.find((column) => column.role === role && column.name === each.name)?.key ??
-      SAMPLES,
+    columns.find((column) => column.role === role && column.name === each.name)?.key ?? SAMPLES,
     list,
     each,
   ];
@@ -250,7 +249,8 @@ export async function fromSheet() {
     catalogue: reading.catalogue,
     // A value that only fills the runs is no recipe of today.
     mayTypeToday:
-      !today && Object.keys(todayIn(holders().filter((row) => !lacking().includes(row)))).length > 0,
+      !today &&
+      Object.keys(todayIn(holders().filter((row) => !lacking().includes(row)))).length > 0,
   };
 }
 

@@ -113,7 +113,11 @@ function traitIn(row) {
   const words = ["name", ...sides].map((name) => [name, textIn(row, name)]);
   const moving = (/** @type {string} */ way) =>
     directionsOf(row).flatMap(([name, place]) => (textIn(place, "direction") === way ? name : []));
-  return { ...Object.fromEntries(words), risesWith: moving("risesWith"), fallsWith: moving("fallsWith") };
+  return {
+    ...Object.fromEntries(words),
+    risesWith: moving("risesWith"),
+    fallsWith: moving("fallsWith"),
+  };
 }
 
 function readScale() {
