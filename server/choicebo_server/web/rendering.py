@@ -62,6 +62,7 @@ _templates.filters.update(
     terms=wording.terms,
     constraints=wording.constraints,
     remarks=levels.described,
+    level_words=levels.words,
     outline=levels.outline,
 )
 

@@ -4,8 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 import choicebo
+from choicebo_server.access.blinding import blind
+from choicebo_server.web.judge.queue import Tab, queue
 from tests.support.browser import Bench, StudyForm, axe_violations, fits_the_screen, with_work
-from tests.support.dashboard import Dashboard, ranked_study
+from tests.support.dashboard import Dashboard, altered, ranked_study, views_of
 from tests.support.preview import choose, say_yes
 
 pytestmark = pytest.mark.browser
@@ -57,6 +59,8 @@ def test_a_remark_is_one_tap_and_only_what_was_tapped_is_stored(visit, client, n
 def test_a_blind_pair_offers_no_remarks(visit, client, name):
     study = ranked_study(client, name, traits=[COLOUR])
     study.ask(confirm=True, count=1)
+    as_judge = altered(client, ListCandidates=blind)
+    assert queue(as_judge, views_of(client.call, name).study, Tab())["next"]["traits"] == []
     bench = Bench(visit(f"/studies/{name}/judge"))
     bench.settle()
     expect(bench.page.locator("#remarks")).to_be_hidden()
@@ -113,3 +117,15 @@ def test_the_dashboard_shows_moves_costs_and_an_overruled_direction(visit, clien
     expect(page.locator("#parts")).to_contain_text("colour: much too pale")
     assert fits_the_screen(page)
     assert axe_violations(page) == []
+
+
+def test_a_failed_run_takes_a_remark_in_its_report(visit, client, name):
+    study = with_work(client, name, traits=[COLOUR, FLASH])
+    dashboard = Dashboard(visit(f"/studies/{name}"))
+    dashboard.report(1, "Marks")
+    dashboard.dialog.get_by_role("radio", name="Failed").check()
+    dashboard.dialog.get_by_label("colour").select_option(label="much too dark")
+    dashboard.save()
+    expect(dashboard.row(1)).to_contain_text("much too dark")
+    [part], [mark] = study.candidates("failed"), study.marks()
+    assert (mark.candidate_id, mark.remarks) == (part.id, {"colour": 2})

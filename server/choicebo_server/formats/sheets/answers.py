@@ -34,7 +34,7 @@ class PartNames:
             raise BadRow(f"{role}: no part is called {spelling!r}: {self.hint[0]}", self.hint[1])
         if name in self.ambiguous:
             raise BadRow(
-                f"{role}: {name!r} is one part in the study and another in the candidates file: "
+                f"{role}: {name!r} is one part in the study and another in the sheet of runs: "
                 "give that row an id of its own"
             )
         return name

@@ -60,8 +60,12 @@ function markIn(form, candidateId) {
     textIn(form, "acceptable"),
     textIn(form, "judge"),
   ];
-  if (score !== undefined || said) {
-    return [{ candidateId, score, acceptable: said ? said === "yes" : undefined, judge }];
+  const chosen = fieldsIn(form, "[name=remarks]").filter(({ value }) => value);
+  const remarks = Object.fromEntries(
+    chosen.map((each) => [each.dataset.trait, Number(each.value)]),
+  );
+  if (score !== undefined || said || chosen.length) {
+    return [{ candidateId, score, acceptable: said ? said === "yes" : undefined, remarks, judge }];
   }
   if (judge) throw new Mistake(named(form, "score"), "Give a score, or say whether it will do.");
   return [];
