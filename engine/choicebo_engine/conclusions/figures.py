@@ -16,14 +16,14 @@ def beats_reference(values: Values, today: Values | None) -> list[Interval | Non
     """Each recipe's share of blind pairs of fresh parts, before the whole panel."""
     if today is None:
         return [None] * len(values.points)
-    return [*map(interval, values.belief.panel_share(values.tastes - today.tastes))]
+    return [*map(interval, values.belief.panel_share(_leads(values, today)))]
 
 
 def by_judge(values: Values, today: Values | None) -> dict[str, Interval]:
     """The same for one recipe and each judge."""
     if today is None:
         return {}
-    shares = values.belief.shares(values.tastes - today.tastes)[:, 0]
+    shares = values.belief.shares(_leads(values, today))[:, 0]
     return {name: interval(shares[g]) for name, g in values.belief.judge.roster.groups.items()}
 
 
@@ -58,6 +58,11 @@ def scrap(values: Values, row: int = 0) -> Interval | None:
 def cpk(values: Values) -> dict[str, Interval]:
     """Of one recipe. Its standard deviation counts the shifts between batches, as scrap does."""
     return {name: interval(room[:, 0].amin(0) / 3) for name, room in values.headroom.items()}
+
+
+def _leads(values: Values, today: Values) -> Tensor:
+    """Today's own recipe has none, though two draws of it differ by the kernel's jitter."""
+    return (values.tastes - today.tastes) * (values.points != today.points).any(1, keepdim=True)
 
 
 def interval(samples: Tensor) -> Interval:

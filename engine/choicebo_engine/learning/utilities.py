@@ -5,7 +5,6 @@ share there is a review, which compares that fit with cold restarts and, if the 
 is learnt, with fits of one more and one fewer. The ELBO decides.
 """
 
-import math
 import random
 from dataclasses import replace
 from functools import partial
@@ -96,7 +95,7 @@ def fit_utilities(
         WARM_STEPS[study.options.aim],
         restarts_kept(problem, stated, cold=saved is None),
     )
-    if saved is None or said >= _review_growth(saved, stated) * saved.reviewed:
+    if saved is None or said >= _review_growth(saved) * saved.reviewed:
         trial, coarse = problem, len(problem.basis.parts) > INDUCING_POINTS
         if coarse or len(answers) > REVIEWED_CHOICES:
             trial, steps = problem_of(_subsample(answers), sparse=coarse), STEPS_AFTER_SUBSAMPLE
@@ -113,7 +112,10 @@ def fit_utilities(
     state = saved.resume(problem).select(slice(restarts))
     posterior = fit(problem, state, steps=steps, generator=generator, samples=stated == 1)
     posterior = with_random_judges(problem, posterior, generator)
-    saved = WarmStart.of(posterior.state, problem.likelihood, saved.reviewed, evidence)
+    # One judge with one utility leaves no other mode to find, so only a leap in the answers
+    # since the last fit calls for a review.
+    reviewed = said if stated == 1 and posterior.departures is None else saved.reviewed
+    saved = WarmStart.of(posterior.state, problem.likelihood, reviewed, evidence)
     return ChoiceGP(study.space, problem, posterior, reviewed=saved.reviewed), {name: saved}
 
 
@@ -159,10 +161,8 @@ def comparable(problem: Problem) -> Problem:
     return replace(problem, likelihood=problem.likelihood.comparable())
 
 
-def _review_growth(saved: WarmStart, stated: int | None) -> float:
+def _review_growth(saved: WarmStart) -> float:
     slip_rates = Habits.of(saved.state.nuisance).slip_rates
-    if slip_rates.shape[1] == stated == 1:
-        return math.inf  # one judge with one utility leaves no other mode to find
     if slip_rates.shape[1] > 1 and slip_rates.max() > SUSPICIOUS_SLIPS:
         return DISSENT_REVIEW_GROWTH
     return REVIEW_GROWTH
