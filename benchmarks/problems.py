@@ -7,7 +7,14 @@ from functools import cached_property
 import numpy as np
 import torch
 from botorch.test_functions.base import BaseTestProblem, MultiObjectiveTestProblem
-from botorch.test_functions.multi_objective import DTLZ1, DTLZ2, ZDT1, BraninCurrin, VehicleSafety
+from botorch.test_functions.multi_objective import (
+    DTLZ1,
+    DTLZ2,
+    ZDT1,
+    ZDT3,
+    BraninCurrin,
+    VehicleSafety,
+)
 from botorch.test_functions.synthetic import Hartmann
 from scipy.stats import qmc
 
@@ -148,6 +155,7 @@ PROBLEMS = {
         Problem("Ridge", 5, _ridge, (0.0, 0.0)),
         Problem("Wide", 12, _peaks(12, 2, decay=0.85, seed=1), (0.0, 0.0)),
         Problem("Peaks", 5, _peaks(5, 3, decay=0.9, seed=2), (0.0, 0.0, 0.0)),
+        Problem("ZDT3", 4, from_botorch(ZDT3(dim=4)), (-1.1, -2.0)),
         Problem("Hartmann", 3, _hartmann, (0.0, 0.0)),
     )
 }

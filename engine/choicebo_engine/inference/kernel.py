@@ -24,9 +24,10 @@ EARLIER_WEIGHT = (4.0, 2.5)
 # A part's luck has Student's distribution with this many degrees of freedom. Fewer set an odd part
 # aside sooner, and oftener take a narrow peak for one.
 LUCK_FREEDOM = 4.0
-# The standard deviation of a trait's log weight. More drops an idle trait sooner, and is slower to
-# trust one that matters.
-WEIGHT_DOUBT = 1.0
+# The standard deviation of the logs of a trait's weight, and of the terms of a part. Each may be
+# nothing in one plant, and outweigh the recipe in another. Less is surer of a usual plant.
+WIDE_DOUBT = 1.2
+_OF_THE_PART = ("batch", "drift", "luck")
 # Added to the diagonal, as a share of it, so that twin recipes keep it positive definite.
 JITTER = 1e-6
 # Settings further than this many spans from the frame's centre count as that far, so that distances
@@ -66,7 +67,7 @@ class Shape:
 
     amplitudes: Terms[float]  # their medians
     lengthscale: float  # its median, as a share of a range, over √inputs
-    doubt: float = 1.0  # the standard deviation of the log of each
+    doubt: float = 1.0  # the standard deviation of the logs of these, for the recipe's terms
     ridges: int = 0  # directions across the settings, along which the value may change faster
     sparse: bool = False  # whether a setting's slope shrinks as its lengthscale grows
 
@@ -111,8 +112,11 @@ class Kernel:
         rows += [(0.0, 1 / lengthscale)] * (self.shape.ridges * columns)
         if self.hill:
             rows += [(x, self.hill.doubt) for x in self.framed(self.hill.summit).tolist()]
-        rows += [(0.0, WEIGHT_DOUBT)] * self.traits
-        rows += [(math.log(amplitude), self.shape.doubt) for amplitude in self.shape.amplitudes]
+        rows += [(0.0, WIDE_DOUBT)] * self.traits
+        rows += [
+            (math.log(amplitude), WIDE_DOUBT if name in _OF_THE_PART else self.shape.doubt)
+            for name, amplitude in self.shape.amplitudes._asdict().items()
+        ]
         mean, deviation = torch.tensor(rows, dtype=torch.float64).T
         return torch.distributions.Normal(mean, deviation, validate_args=False)
 

@@ -179,6 +179,9 @@ class PanelLikelihood:
             log_probability, by_differences, learnt = self.scores.evaluate(differences, scoring)
             gradient += by_differences
             log_probabilities.append(log_probability)
+            if not self.kinds:  # only comparisons tell a slope from the size of the liking
+                usual = learnt[:, self.scores.judges.unique(), 0].mean(1, keepdim=True)
+                learnt[..., 0] /= usual.clamp(min=1e-3)
             # A fit that has not formed would set every slope to zero, and never form.
             scoring = scoring if without_slips else learnt
         habits = Habits(

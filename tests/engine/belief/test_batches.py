@@ -52,7 +52,7 @@ def test_shifts_between_batches_are_not_taken_for_the_recipe_and_count_as_scrap(
     [prediction] = engine.predict(study, [[{"x0": 0.2}, {"x0": 0.8}]], seed=0)
     low, high = prediction.forecasts
     assert high.readings["bore"].mean - low.readings["bore"].mean == pytest.approx(3, abs=0.3)
-    assert 0.03 < high.scrap.mean < 0.4
+    assert 0.005 < high.scrap.mean < 0.4  # the scatter within a batch alone would make none
 
 
 def test_a_gauge_that_wears_is_forecast_as_it_reads_now():

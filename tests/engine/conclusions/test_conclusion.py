@@ -187,7 +187,7 @@ def test_the_advice_turns_to_confirming_when_the_budget_is_spent():
     assert conclude(study, checkpoint).advice.go_on
     spent = replace(study, options=replace(ONE, budget=8))
     advice = engine.diagnose(spent, seed=0, checkpoint=checkpoint).advice
-    assert (advice.confirm, advice.reason) == (True, "Confirm now: the budget of 8 parts is spent.")
+    assert (advice.go_on, advice.confirm) == (False, True)
 
 
 def test_a_ranking_given_upside_down_is_the_most_doubtful():

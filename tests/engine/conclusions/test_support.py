@@ -16,12 +16,13 @@ def hill(settings):
     return -((settings["x0"] - 0.6) ** 2) - (settings["x1"] - 0.4) ** 2
 
 
-def test_after_one_answer_todays_recipe_stays_and_there_is_no_window():
+def test_after_one_answer_it_is_too_early_for_a_sure_share_or_a_window():
     study = random_study(hill, parts=3, choices=1, answer=ranked, aim="one")
     worst = study.choices[0].ranked[-1][0]
     study = replace(study, reference=worst)
     end = engine.conclude(study, seed=0)
-    assert (end.is_reference, end.window, end.advice.go_on) == (True, {}, True)
+    assert (end.window, end.advice.go_on) == ({}, True)
+    assert end.beats_reference.low <= 0.5 <= end.beats_reference.mean < 0.9
     winner = study.candidates[study.choices[0].chosen[0]].settings
     [prediction] = engine.predict(study, [[winner]], seed=0)
     share = prediction.forecasts[0].beats_reference

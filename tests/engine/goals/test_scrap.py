@@ -87,7 +87,7 @@ def test_more_scrap_allowed_moves_the_recipe_towards_the_limit(limited):
 def test_if_no_recipe_keeps_scrap_low_the_least_is_taken_without_a_window(limits, least_at):
     end = engine.conclude(gauged(Objective("strength", **limits)), seed=0)
     assert end.settings["x0"] == pytest.approx(least_at, abs=0.06)
-    assert end.scrap.low > 0.01
+    assert end.scrap.mean > 0.05
     assert (end.window, end.window_claims) == ({}, ())
     assert any("scrap" in warning for warning in end.warnings)
 
