@@ -130,10 +130,14 @@ class Belief:
         return self.by_sample(self.judge.habits.threshold) + math.log(3) / sharpness
 
     def scatter(self, gauge: Gauge) -> Tensor:
-        """The standard deviation of fresh parts' readings over many batches, in each sample."""
+        """The standard deviation of fresh parts' readings, in each sample.
+
+        It is over the batches of a stretch as long as the study, in which the drift goes on.
+        """
         assert gauge.posterior is not None
         variances, noise = gauge.posterior.variances, gauge.posterior.state.nuisance
-        return self.by_sample(variances.luck + variances.batch + noise)[:, 0].sqrt()
+        total = variances.luck + variances.batch + variances.drift / 2 + noise
+        return self.by_sample(total)[:, 0].sqrt()
 
     @cached_property
     def _care(self) -> Tensor:

@@ -27,6 +27,11 @@ class Runs(NamedTuple):
     batches: Tensor  # equal for parts that were made together
     ages: Tensor  # the share of the study's runs that came after each one's batch
 
+    @property
+    def differ(self) -> bool:
+        """Without a second batch, nothing tells a batch's shift from the level of the recipes."""
+        return bool((self.batches != self.batches[:1]).any())
+
     def covariance(self, other: "Runs", amplitudes: Terms[Tensor]) -> Tensor:
         """Drift is a random walk back from the newest batch, so recipes are valued as of now."""
         together = self.batches[:, None] == other.batches
@@ -80,7 +85,7 @@ class Basis:
         extra = JITTER * covariance.diagonal(dim1=-2, dim2=-1).detach()
         if self.inducing is None:
             extra = extra + own.luck[..., 0].square() * tails
-            covariance = covariance + self.runs.covariance(self.runs, own)
+            covariance = covariance + self.runs.covariance(self.runs, own) * self.runs.differ
             covariance = covariance + extra.diag_embed()
             root = torch.linalg.cholesky(covariance.detach())
             return Prior((covariance,), root, root, points.mean)
@@ -103,7 +108,7 @@ class Basis:
         _, rows, sizes = self.runs.batches.unique(return_inverse=True, return_counts=True)
         members = torch.zeros_like(sizes).scatter_reduce(0, rows, torch.arange(len(rows)), "amax")
         largest = sizes.argsort(stable=True)[-len(self.points) // 2 :]
-        return self.runs.at(members[largest[sizes[largest] > 1]])
+        return self.runs.at(members[largest[(sizes[largest] > 1) & self.runs.differ]])
 
 
 def whiten(recipes: Features, basis: Features, root: Tensor) -> Tensor:

@@ -280,4 +280,8 @@ class Posterior:
         """Of each term, (restarts, outputs). On inducing points, luck is left to the noise."""
         terms = Terms(*(a[..., 0, 0].square() for a in self.process.amplitudes))
         squares = (LUCK_FREEDOM + 1) * self.state.tails.mean(-1) - LUCK_FREEDOM
-        return terms._replace(luck=terms.luck * squares * (self.basis.inducing is None))
+        return terms._replace(
+            batch=terms.batch * self.basis.runs.differ,
+            drift=terms.drift * self.basis.runs.ages.max(),
+            luck=terms.luck * squares * (self.basis.inducing is None),
+        )

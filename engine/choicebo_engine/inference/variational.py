@@ -18,7 +18,7 @@ from torch import Tensor
 from choicebo_engine.inference import departures
 from choicebo_engine.inference.basis import Basis
 from choicebo_engine.inference.interface import Likelihood
-from choicebo_engine.inference.kernel import AMPLITUDES, LUCK_FREEDOM, Kernel, Terms
+from choicebo_engine.inference.kernel import AMPLITUDES, LUCK_FREEDOM, Kernel
 from choicebo_engine.inference.posterior import Posterior, State
 
 # Samples in one step. More give steadier sites, and cost in proportion.
@@ -45,9 +45,6 @@ SCALE_STEP = 0.15
 # Cold restarts draw their geometry from the prior. With several utilities, log lengthscales start
 # this much lower. Longer ones miss a utility that oscillates, and shorter ones let two swap.
 COLD_SHORTENING = 0.8
-# And their log luck this much lower. A utility that is all luck explains any trade-off, and a fit
-# that has found one does not go on to find a front that lies in pieces.
-COLD_LUCK = 2.5
 # Departures start at this log scale. From a small one, a judge who differs would seem to slip.
 COLD_DEPARTURE = 0.5
 # Log parameters stay within this many prior standard deviations, so that Cholesky never fails.
@@ -71,9 +68,7 @@ class Problem:
         shape = (restarts, outputs, len(self.likelihood.edges))
         kernel = self.basis.kernel
         parameters = kernel.prior.mean.repeat(restarts, outputs, 1)
-        if outputs > 1:
-            parameters[..., : len(kernel.low)] -= COLD_SHORTENING
-            parameters[..., Terms._fields.index("luck") - AMPLITUDES] -= COLD_LUCK
+        parameters[..., : len(kernel.low)] -= COLD_SHORTENING * (outputs > 1)
         geometry = kernel.prior.stddev * _noise(parameters, generator)
         parameters[..., :-AMPLITUDES] += geometry[..., :-AMPLITUDES]
         return State(

@@ -29,7 +29,7 @@ _PENDING = 128
 # What a log score loses for each move of a detour. It has to outweigh any difference in gain.
 _DETOUR_COST = 1000
 # Rounds of the maximiser. More find the best score more exactly than its samples tell it.
-_ROUNDS = 3
+_ROUNDS = 2
 
 
 def propose(
