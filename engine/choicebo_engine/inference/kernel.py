@@ -1,13 +1,14 @@
 """The prior over one value of a part, as a sum of named terms.
 
-    value = hill − traits + linear + quadratic + rough    of its recipe and context
-          + batch + drift + luck                          of this very part, in `basis.py`
+    value = hill + tuning − traits + linear + quadratic + rough    of its recipe and context
+          + batch + drift + luck                                   of this very part, in `basis.py`
 
-The hill and the mean cost of the traits are the prior's mean, and the rest are Gaussian processes.
+The hill, the bump that tuning has left at today's recipe and the traits' mean cost are the prior's
+mean. The rest are Gaussian processes.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -24,10 +25,10 @@ EARLIER_WEIGHT = (4.0, 2.5)
 # A part's luck has Student's distribution with this many degrees of freedom. Fewer set an odd part
 # aside sooner, and oftener take a narrow peak for one.
 LUCK_FREEDOM = 4.0
-# The standard deviation of the logs of a trait's weight, and of the terms of a part. Each may be
+# The standard deviation of the logs of a trait's weight and of these terms. Each may be
 # nothing in one plant, and outweigh the recipe in another. Less is surer of a usual plant.
 WIDE_DOUBT = 1.2
-_OF_THE_PART = ("batch", "drift", "luck")
+_IN_WIDE_DOUBT = ("batch", "drift", "luck", "tuning")
 # Added to the diagonal, as a share of it, so that twin recipes keep it positive definite.
 JITTER = 1e-6
 # Settings further than this many spans from the frame's centre count as that far, so that distances
@@ -47,6 +48,7 @@ class Terms(NamedTuple, Generic[Each]):
     drift: Each
     luck: Each
     traits: Each
+    tuning: Each
 
 
 # A kernel's parameters end with the log amplitude of each term.
@@ -59,13 +61,14 @@ class Hill(NamedTuple):
     summit: Tensor  # (columns,), encoded
     doubt: float  # the standard deviation of each of its columns
     sloped: Tensor
+    tuned: Tensor | None = None  # a recipe that people have tuned: (1, columns)
 
 
 @dataclass(frozen=True)
 class Shape:
     """What is believed of a value before any part is made. The observation's noise is one."""
 
-    amplitudes: Terms[float]  # their medians
+    amplitudes: Mapping[str, float]  # the median of each of the `Terms` that it has
     lengthscale: float  # its median, as a share of a range, over √inputs
     doubt: float = 1.0  # the standard deviation of the logs of these, for the recipe's terms
     ridges: int = 0  # directions across the settings, along which the value may change faster
@@ -108,14 +111,15 @@ class Kernel:
     @cached_property
     def prior(self) -> torch.distributions.Normal:
         columns, lengthscale = len(self.low), self.lengthscale
-        rows = [(math.log(lengthscale), self.shape.doubt)] * columns
+        medians, doubt = self.shape.amplitudes, self.shape.doubt
+        rows = [(math.log(lengthscale), doubt)] * columns
         rows += [(0.0, 1 / lengthscale)] * (self.shape.ridges * columns)
         if self.hill:
             rows += [(x, self.hill.doubt) for x in self.framed(self.hill.summit).tolist()]
         rows += [(0.0, WIDE_DOUBT)] * self.traits
         rows += [
-            (math.log(amplitude), WIDE_DOUBT if name in _OF_THE_PART else self.shape.doubt)
-            for name, amplitude in self.shape.amplitudes._asdict().items()
+            (math.log(medians.get(name, 1)), WIDE_DOUBT if name in _IN_WIDE_DOUBT else doubt)
+            for name in Terms._fields
         ]
         mean, deviation = torch.tensor(rows, dtype=torch.float64).T
         return torch.distributions.Normal(mean, deviation, validate_args=False)
@@ -169,9 +173,11 @@ class Process:
             relevance = self.metric.diagonal(dim1=-2, dim2=-1)[..., None, :] * kernel.lengthscale
             linear, square = linear * relevance, square * relevance
         linear = pad(linear, (0, 1), value=1.0)
-        if kernel.hill:  # its flanks flatten, since one bad part is much like another
-            offsets = (framed - self.summit) * kernel.hill.sloped @ self.metric
-            mean = amplitudes.hill * (1 - offsets.square().sum(-1, keepdim=True).log1p())
+        if hill := kernel.hill:  # its flanks flatten, since one bad part is much like another
+            mean = amplitudes.hill * (1 - self._squares(hill, framed - self.summit).log1p())
+        if hill and hill.tuned is not None:
+            squares = self._squares(hill, framed - kernel.framed(hill.tuned))
+            mean = mean + amplitudes.tuning / (1 + squares)
         if kernel.earlier:
             earlier = kernel.earlier(points)
             mean = mean + EARLIER_WEIGHT[0] * amplitudes.linear * earlier[:, :1]
@@ -188,6 +194,9 @@ class Process:
         beyond = (centred.abs() - 1).relu().square().sum(-1, keepdim=True)
         roughness = amplitudes.rough * (1 + beyond)
         return Features(kernel.family, mean, framed @ self.metric, roughness, torch.cat(trends, -1))
+
+    def _squares(self, hill: Hill, offsets: Tensor) -> Tensor:
+        return (offsets * hill.sloped @ self.metric).square().sum(-1, keepdim=True)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from choicebo_engine.inference.basis import Basis, Runs
 from choicebo_engine.inference.interface import Likelihood
-from choicebo_engine.inference.kernel import Hill, Kernel, Shape, Terms, Trend
+from choicebo_engine.inference.kernel import Hill, Kernel, Shape, Trend
 from choicebo_engine.inference.variational import Problem
 from choicebo_engine.learning.traits import Costs
 from choicebo_engine.likelihood.gauge import GaugeLikelihood
@@ -20,18 +20,26 @@ from choicebo_engine.summit import expected_best
 
 # A criterion of a front, or the margin by which runs fail. Its best often lies at an edge.
 PLAIN = Shape(
-    Terms(hill=1, linear=4.5, quadratic=4.5, rough=4.5, batch=0.3, drift=0.3, luck=0.3, traits=2),
+    {
+        "linear": 4.5,
+        "quadratic": 4.5,
+        "rough": 4.5,
+        "batch": 0.3,
+        "drift": 0.3,
+        "luck": 0.3,
+        "traits": 2,
+    },
     lengthscale=0.5,
 )
 # A gauge, on the scale of `likelihood.gauge`. Its scatter starts large, since a rough term that has
 # once taken the scatter for its own does not give it back.
 GAUGE = Shape(
-    Terms(hill=1, linear=6, quadratic=3, rough=3, batch=1, drift=1.5, luck=1.5, traits=1),
+    {"linear": 6, "quadratic": 3, "rough": 3, "batch": 1, "drift": 1.5, "luck": 1.5},
     lengthscale=0.5,
 )
 # A trait, on the scale of `likelihood.remark`. It mostly follows a few settings, linearly.
 TRAIT = Shape(
-    Terms(hill=1, linear=2.5, quadratic=0.5, rough=1, batch=0.5, drift=0.5, luck=0.5, traits=1),
+    {"linear": 2.5, "quadratic": 0.5, "rough": 1, "batch": 0.5, "drift": 0.5, "luck": 0.5},
     lengthscale=0.5,
     doubt=0.8,
     sparse=True,
@@ -42,7 +50,17 @@ STATED_SLOPE = 1.3
 # Overall liking, when one recipe is sought. Most settings do harm at both ends, and a fault often
 # depends on a ratio of settings, so it is a hill with ridges.
 LIKING = Shape(
-    Terms(hill=4, linear=0.5, quadratic=0.5, rough=3, batch=0.7, drift=0.5, luck=0.5, traits=2),
+    {
+        "hill": 4,
+        "linear": 0.5,
+        "quadratic": 0.5,
+        "rough": 3,
+        "batch": 0.7,
+        "drift": 0.5,
+        "luck": 0.5,
+        "traits": 2,
+        "tuning": 1.5,
+    },
     lengthscale=0.25,
     doubt=0.6,
     ridges=3,
@@ -69,7 +87,9 @@ def kernel_for(study: Study, points: Tensor, likelihood: type[Likelihood]) -> Ke
     parameters = (study.space.parameters[position] for position in study.space.columns)
     sloped = torch.tensor([p.ordered and not p.context for p in parameters])
     summit = torch.from_numpy(expected_best(study))
-    return around(LIKING, hill=Hill(summit, SUMMIT_DOUBT, sloped))
+    today = study.reference_recipe({})
+    tuned = torch.from_numpy(study.space.encode([today])) if today else None
+    return around(LIKING, hill=Hill(summit, SUMMIT_DOUBT, sloped, tuned))
 
 
 def problem_for(
