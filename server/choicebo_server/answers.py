@@ -110,7 +110,7 @@ class Answer:
 
 def check_shown(shown: Sequence[str], field: str) -> None:
     if len(shown) < 2:
-        message = f"a set needs at least 2 candidates, and this one has {len(shown)}"
+        message = f"a set needs at least 2 parts, and this one has {len(shown)}"
         raise Refusal(Reason.INVALID_FIELD, message, field)
     _check_distinct(shown, field)
 

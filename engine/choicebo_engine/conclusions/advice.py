@@ -153,6 +153,8 @@ def _on_search(end: Concluded, short: Shortfall) -> tuple[bool, dict[str, Any]]:
         return True, {"why": "too_early"}
     go_on = short.regret >= WORTHWHILE_REGRET
     why = {"why": "more_to_find" if go_on else "little_left", "standing": 1 - short.regret}
+    if end.is_reference:
+        why["is_reference"] = True
     if short.today is not None:
         why |= {"today": 1 - short.today, "today_fits": short.today_fits}
     return go_on, why

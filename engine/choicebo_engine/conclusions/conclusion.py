@@ -54,14 +54,22 @@ def _warnings(end: Concluded, made: list[int]) -> Iterator[Notice]:
         if is_unread and (objective.has_limits or objective.name == study.favour):
             yield Notice("GAUGE_UNREAD", gauge=objective.name)
     if (limits := end.goal.constraints.get("within_limits")) and limits.slack(end.values) < 0:
-        yield Notice("TOO_MUCH_SCRAP", max_scrap=study.options.max_scrap)
+        most = study.options.max_scrap
+        if end.trial:  # the test holds on to its recipe, so another may be known to do better
+            yield Notice("SCRAP_ABOVE_LIMIT", max_scrap=most, is_reference=end.is_reference)
+        else:
+            yield Notice("TOO_MUCH_SCRAP", max_scrap=most)
     if study.is_too_early():
         answers = len(study.training_choices()) + len(study.training_marks())
         yield Notice("TOO_EARLY_TO_CONCLUDE", answers=answers)
     if split := flags.split_vote(study, made):
         yield split
     elif is_unacceptable(end.goal.belief, [end.settings])[0]:
-        yield Notice("UNACCEPTABLE")
+        accepted = float(acceptance(end.values.liking).mean())
+        if end.trial:
+            yield Notice("LIKELY_REJECTED", accepted=accepted, is_reference=end.is_reference)
+        else:
+            yield Notice("UNACCEPTABLE", accepted=accepted)
     if end.trial and end.trial.tally().contradicted:
         yield Notice("CONTRADICTED")
     untested = end.trial is None or end.trial.outcome == "provisional"

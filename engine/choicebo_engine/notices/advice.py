@@ -11,17 +11,18 @@ from choicebo_engine.notices.phrases import Subject, Words, counted
 _SCALE = "a scale from 0 for a typical recipe to 100 for the best"
 
 
-def _standing(standing: float, today: float | None = None, today_fits: bool = True) -> str:
+def _standing(
+    standing: float, today: float | None = None, today_fits: bool = True, is_reference: bool = False
+) -> str:
     """`today` is left out if there is no reference, or if the recipe is today's own."""
 
     def points(share: float) -> str:
         return "0 or below" if share < 0.005 else f"about {min(100 * share, 99):.0f}"
 
-    unfit = "" if today_fits else ", but outside the study's limits"
-    beside = "" if today is None else f" and today's at {points(today)}{unfit}"
-    return (
-        f"On {_SCALE} possible, the model puts the best recipe found at {points(standing)}{beside}"
-    )
+    recipe = "today's recipe" if is_reference else "the best recipe found"
+    rival = "today's" if today_fits else "today's, which makes too much scrap,"
+    beside = "" if today is None else f", and {rival} at {points(today)}"
+    return f"On {_SCALE} possible, the model puts {recipe} at {points(standing)}{beside}"
 
 
 def _gain(gain: float) -> str:
@@ -73,11 +74,11 @@ _ADVICE: dict[str, Words] = {
     "FAILED_GO_ON": _because("Keep today's recipe, and go on with the search: {}."),
     "FAILED_MAY_STOP": _because("Keep today's recipe. You can stop the search: {}."),
     "UNPROVEN": (
-        "Keep today's recipe for now. To settle it, ask for a stated number of blind pairs more,"
+        "Keep today's recipe for now. To settle it, ask for a stated number of further pairs,"
         " with more judges if you can. Asking for an ordinary part resumes the search instead."
     ),
     "OVERTURNED": "Keep today's recipe: the later pairs speak against the confirmation.",
-    "CONFIRMED": "Stop: the blind pairs have confirmed the new recipe, so it can be put to use.",
+    "CONFIRMED": "Stop: the blind pairs have confirmed this recipe, so it can be put to use.",
 }
 
 # These are clauses, since they become the messages of refusals.

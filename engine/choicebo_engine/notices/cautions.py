@@ -17,6 +17,10 @@ def _limits(at_least: float | None = None, at_most: float | None = None) -> str:
     return f"from {at_least:.12g} to {at_most:.12g}"
 
 
+def _recipe(is_reference: bool) -> str:
+    return "Today's recipe" if is_reference else "The new recipe"
+
+
 def _all_break_limits(limits: Mapping[str, Mapping[str, Any]], unmeasured: int) -> str:
     every = "Every part that was measured" if unmeasured else "Every part"
     rules = ", and ".join(f"{gauge} must be {_limits(**ends)}" for gauge, ends in limits.items())
@@ -97,12 +101,23 @@ _RECIPE: dict[str, Words] = {
         f"It is likely to break a gauge's limit: the chance is {chance(probability)}."
     ),
     "TOO_MUCH_SCRAP": lambda max_scrap: (
-        f"No recipe is known that keeps scrap within {100 * max_scrap:g}%. This one is expected to"
-        " make the least."
+        f"No recipe is known that keeps scrap within {100 * max_scrap:g}%. The one below is"
+        " expected to make the least."
     ),
-    "UNACCEPTABLE": "No acceptable recipe is known yet. This is the best of those that are not.",
+    "SCRAP_ABOVE_LIMIT": lambda max_scrap, is_reference: (
+        f"{_recipe(is_reference)} is expected to make more scrap than the {100 * max_scrap:g}% that"
+        " the study allows."
+    ),
+    "UNACCEPTABLE": lambda accepted: (
+        f"No acceptable recipe is known yet: judges would accept {chance(accepted)} of the best"
+        " one's parts."
+    ),
+    "LIKELY_REJECTED": lambda accepted, is_reference: (
+        f"{_recipe(is_reference)} may not be acceptable: judges would accept {chance(accepted)} of"
+        " its parts."
+    ),
     "CONTRADICTED": "The pairs that were judged after the confirmation contradict it.",
-    "MAY_BE_WORSE": "It is not yet sure that this recipe is no worse than today's.",
+    "MAY_BE_WORSE": "It is not yet sure that the new recipe is no worse than today's.",
     "OTHER_CONTEXT": lambda setting, value, wanted: (
         f"It was made with {setting} at {shown(value)}, not {shown(wanted)}."
     ),

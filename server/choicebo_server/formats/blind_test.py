@@ -33,6 +33,14 @@ def claim(study: Study, tally: Confirmation) -> str:
     return _terms(study, tally).test.replace("_", " ")
 
 
+def recipe_name(end: Conclusion) -> str:
+    """Under a headline that says to keep today's recipe, "this recipe" would be taken for it."""
+    if end.is_reference:
+        return "today's recipe"
+    is_adopted = end.status == pb.CONCLUSION_STATUS_CONFIRMED and not end.confirmation.contradicted
+    return "this recipe" if is_adopted or not end.HasField("reference") else "the new recipe"
+
+
 def pairs(tally: Confirmation) -> int:
     return tally.wins + tally.ties + tally.losses
 
@@ -43,7 +51,9 @@ def account(study: Study, end: Conclusion) -> Iterator[str]:
         return
     tally, terms = end.confirmation, _terms(study, end.confirmation)
     if pairs(tally):
-        which = f"the new recipe ({_recipe(study, tally)})" if end.is_reference else "this recipe"
+        which = (
+            f"the new recipe ({_recipe(study, tally)})" if end.is_reference else recipe_name(end)
+        )
         yield (
             f"In {counted(pairs(tally), 'blind pair')} of fresh parts, {which} {_score(tally)}. "
             f"It got {tally.share:.0%} of the answers, with a tie as half."
@@ -93,7 +103,7 @@ def _meaning(end: Conclusion, terms: Terms) -> str:
     if end.status == pb.CONCLUSION_STATUS_NO_BETTER:
         return f"The test is over. It rules out that the new recipe {gain}."
     if end.status == pb.CONCLUSION_STATUS_UNPROVEN:
-        return f"The test ran out of pairs. It may still be that this recipe {gain}."
+        return f"The test ran out of pairs without deciding. It may still be that the new recipe {gain}."
     waiting = f" Still to be judged: {counted(tally.waiting, 'pair')}." if tally.waiting else ""
     needed = counted(tally.pairs_needed, "more win" if pairs(tally) else "win")
     return (
@@ -110,8 +120,8 @@ def _outlook(end: Conclusion, terms: Terms) -> str:
     )
     likely = f"It is likely to take about {own}." if own else "It is unlikely to pass within them."
     sentences = [
-        f"To pass takes {fewest} pairs in all, which is {2 * fewest} parts, if this recipe wins "
-        f"every one. A close result can take up to {MAX_PAIRS} pairs."
+        f"To pass takes {fewest} pairs in all, which is {2 * fewest} parts, if the new recipe "
+        f"wins every one. A close result can take up to {MAX_PAIRS} pairs."
     ]
     if end.advice.HasField("likely_pairs") and not end.advice.confirm:  # or the advice says it
         sentences.append(likely)

@@ -1,37 +1,28 @@
 """A conclusion as one page of plain words. The terminal and the pages only lay it out."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from choicebo.v1 import insight_pb2 as pb
 from choicebo.v1.insight_pb2 import Conclusion, Interval
 from choicebo.v1.study_pb2 import Objective, Parameter, Study
-from choicebo_server.formats import blind_test, wording
+from choicebo_server.formats import blind_test, panel, wording
+from choicebo_server.formats.explanation import explanation
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.numbers import format_number
-from choicebo_server.formats.wording import chance, counted, listed, with_unit
+from choicebo_server.formats.wording import chance, counted, listed, places_for, with_unit
 
-# The most digits of an expected reading. A wide interval gets fewer.
-READING_DIGITS = 4
+# The usual digits of an expected reading. A wide range gets fewer, and a tight tolerance more.
+EXPECTED_DIGITS = 4
 CPK_PLACES = 2
 # Less scrap than this is past what a study's few parts can show.
 LEAST_SCRAP = 0.0001
 # The digits of a window's width that its ends are given to.
 WINDOW_DIGITS = 2
-# More names of judges who agree would not leave the verdict on one page.
-JUDGES_NAMED = 8
 
-_TITLES = {
-    "care": "Take care",
-    "recipe": "The recipe",
-    "expect": "What to expect",
-    "estimate": "How sure it is, by the model",
-    "test": "What the blind test shows",
-    "other tests": "Other blind tests of this study",
-    "next": "Next step",
-}
+# These warnings say how often parts are accepted, so the verdict does not say it again.
+_ON_ACCEPTANCE = ("SPLIT_VOTE", "UNACCEPTABLE", "LIKELY_REJECTED")
 _CLAIMS = {
     pb.WINDOW_CLAIM_ACCEPTABLE: "are acceptable",
     pb.WINDOW_CLAIM_NO_WORSE: "are no worse than today's",
@@ -45,13 +36,10 @@ class Section(NamedTuple):
     """A table, if there are `rows`, and then paragraphs. No column of the table is empty."""
 
     topic: str
+    title: str
     paragraphs: tuple[str, ...]
     headings: tuple[str, ...] = ()
     rows: tuple[tuple[str, ...], ...] = ()
-
-    @property
-    def title(self) -> str:
-        return _TITLES[self.topic]
 
 
 class Verdict(NamedTuple):
@@ -66,75 +54,85 @@ def verdict(
     study: Study, conclusion: Conclusion, *, judge: str | None = None, least_pleased: bool = False
 ) -> Verdict:
     """`judge` and `least_pleased` are those of the request."""
-    who = "judges" if judge is None else judge_name(judge)
+    end, who = as_shown(conclusion), "judges" if judge is None else panel.judge_name(judge)
     sections = (
-        Section("care", tuple(conclusion.warnings)),
-        _recipe(study, conclusion),
-        _expectations(study, conclusion),
-        Section("estimate", tuple(_estimates(study, conclusion, who))),
-        Section("test", tuple(blind_test.account(study, conclusion))),
-        Section("other tests", tuple(blind_test.others(study, conclusion))),
-        Section("next", (conclusion.advice.reason,)),
+        Section("care", "Take care", tuple(end.warnings)),
+        _recipe(study, end),
+        _expectations(study, end),
+        Section("estimate", "How sure it is, by the model", tuple(_estimates(end, who))),
+        Section("test", "What the blind test shows", tuple(blind_test.account(study, end))),
+        Section(
+            "other tests", "Other blind tests of this study", tuple(blind_test.others(study, end))
+        ),
+        Section("next", "Next step", (end.advice.reason,)),
     )
-    summary = [*_summary(study, conclusion)]
+    summary = [*_summary(study, end)]
     if least_pleased:
         summary.insert(0, "It is chosen for the judge whom it pleases least.")
     elif judge is not None:
         summary.insert(0, f"It is chosen for the taste of {who} alone.")
     return Verdict(
-        _headline(study, conclusion),
+        _headline(study, end),
         " ".join(summary),
         tuple(section for section in sections if section.rows or any(section.paragraphs)),
     )
 
 
-def judge_name(judge: str) -> str:
-    return judge or "the unnamed judge"
+def as_shown(end: Conclusion) -> Conclusion:
+    """Without the model's promises for a recipe whose blind pairs did not bear them out."""
+    if not _is_set_aside(end):
+        return end
+    shown = Conclusion()
+    shown.CopyFrom(end)
+    for promise in ("window", "beats_reference", "by_judge", "traits"):
+        shown.ClearField(promise)
+    return shown
 
 
-def stance(share: Interval) -> str:
-    """One judge's verdict, from the share of blind pairs against the reference."""
-    if share.low > 0.5:
-        return "for this recipe"
-    return "for today's" if share.high < 0.5 else "not yet clear"
-
-
-def dissenters(end: Conclusion) -> list[str]:
-    """The judges who clearly prefer today's recipe, where another clearly prefers this one."""
-    if not any(share.low > 0.5 for share in end.by_judge.values()):
-        return []
-    return sorted(name for name, share in end.by_judge.items() if share.high < 0.5)
+def _is_set_aside(end: Conclusion) -> bool:
+    unproven = end.confirmation.status == pb.CONCLUSION_STATUS_UNPROVEN
+    return unproven or end.confirmation.contradicted
 
 
 def _headline(study: Study, end: Conclusion) -> str:
     tally, claim = end.confirmation, blind_test.claim(study, end.confirmation)
     if tally.contradicted:
-        return "Keep today's recipe: later pairs contradict the blind test that confirmed this one"
+        return (
+            "Keep today's recipe: the new one passed its blind test, but later pairs contradict it"
+        )
     if end.status == pb.CONCLUSION_STATUS_CONFIRMED:
-        return f"Confirmed: judges find this recipe {claim} than today's"
+        return f"Confirmed: run this recipe, which judges find {claim} than today's"
     if tally.status == pb.CONCLUSION_STATUS_NO_BETTER:
         return "Keep today's recipe: the new one failed its blind test"
     if tally.status == pb.CONCLUSION_STATUS_UNPROVEN:
-        return f"Unproven: keep today's recipe until this one is shown to be {claim}"
-    if not end.is_reference:
+        return f"Keep today's recipe for now: the new one may be {claim}, but is unproven"
+    if not end.HasField("reference"):
         return "The best recipe so far, not yet confirmed"
+    if not end.is_reference:
+        return "Keep today's recipe for now: the best new one is not yet confirmed"
     if end.status == pb.CONCLUSION_STATUS_PROVISIONAL:
-        return "Today's recipe is still the best known"
+        return "Keep today's recipe: it is still the best known"
     so_far = " so far" if end.status == pb.CONCLUSION_STATUS_UNPROVEN else ""
-    return f"Nothing better than today's was found{so_far}"
+    return f"Nothing better than today's was found{so_far}: keep running it"
 
 
 def _summary(study: Study, end: Conclusion) -> Iterator[str]:
-    if against := dissenters(end):
-        yield f"The judges disagree: {len(against)} of {len(end.by_judge)} would keep today's."
+    yield from explanation(study, end)
     for gauge in study.objectives:
         known = gauge.name in end.readings and gauge.name in end.reference_readings
         if _is_sought(gauge) and known and not end.is_reference:
             yield _change(gauge, end.readings[gauge.name], end.reference_readings[gauge.name])
+    if end.HasField("scrap") and end.HasField("reference_scrap") and not end.is_reference:
+        new, old = end.scrap, end.reference_scrap
+        if new.high < old.low or old.high < new.low:
+            scrap = f"{_mean_scrap(new)} scrap, against {_mean_scrap(old)} today"
+            yield f"The new recipe is expected to make {scrap}."
+    yield from panel.disagreement(study, end)
+    recipe = blind_test.recipe_name(end)
     if not end.HasField("candidate"):
-        yield "No part has been made with these settings yet."
+        yield f"No part has been made with {recipe} yet."
     elif not end.candidate.role and not end.is_reference:  # a test's parts stay blind
-        yield f"It is the recipe of part {end.candidate.label}."
+        yield f"Part {end.candidate.label} was made with {recipe}."
     cost = f"{counted(end.parts, 'part')} and {counted(end.answers, 'answer')}"
     tested = ", the blind test's included" if blind_test.pairs(end.confirmation) else ""
     yield f"The study has used {cost}{tested}."
@@ -146,15 +144,18 @@ def _is_sought(gauge: Objective) -> bool:
 
 def _change(gauge: Objective, new: Interval, old: Interval) -> str:
     change = new.mean - old.mean
-    places = _places(new, old)
+    places = _places(gauge, new, old)
     if not round(change, max(places, 0)):
-        return f"Its {gauge.name} is expected to be the same as today's."
+        return f"The new recipe's {gauge.name} is expected to be the same as today's."
     size = f"{_to_places(abs(change), places)} {gauge.unit}".strip()
     if min(new.mean, old.mean) > 0 and abs(change) >= old.mean / 100:
         size += f" ({abs(change) / old.mean:.0%})"
     way = "lower" if change < 0 else "higher"
     doubt = ", which is within the uncertainty" if new.low < old.high and old.low < new.high else ""
-    return f"Its {gauge.name} is expected to be {size} {way} than today's{doubt}."
+    if gauge.HasField("target") and not doubt:
+        is_nearer = abs(new.mean - gauge.target) < abs(old.mean - gauge.target)
+        doubt = ", and nearer to its target" if is_nearer else ", and further from its target"
+    return f"The new recipe's {gauge.name} is expected to be {size} {way} than today's{doubt}."
 
 
 def _recipe(study: Study, end: Conclusion) -> Section:
@@ -168,8 +169,18 @@ def _recipe(study: Study, end: Conclusion) -> Section:
         )
         for p in study.parameters
     ]
-    headings = ("setting", "this recipe", "today's", "window")
-    return _table("recipe", tuple(_window(study, end)), headings, rows)
+    if _is_set_aside(end):
+        rows = [(name, today or new, new, note) for name, new, today, note in rows]
+        headings = ("setting", "today's: run this", "new recipe", "")
+        return _table("recipe", "The recipe to run", (), headings, rows)
+    is_settled = end.is_reference or end.status == pb.CONCLUSION_STATUS_CONFIRMED
+    title = "The recipe to run" if is_settled else "The recipe to test" if beside else "The recipe"
+    headings = ("setting", _column(end), "today's", "window")
+    return _table("recipe", title, tuple(_window(study, end)), headings, rows)
+
+
+def _column(end: Conclusion) -> str:
+    return blind_test.recipe_name(end).removeprefix("the ")
 
 
 def _drift(parameter: Parameter, end: Conclusion) -> str:
@@ -187,7 +198,7 @@ def _range(name: str, end: Conclusion) -> tuple[float, float]:
     ends, value = end.window[name], end.settings.fields[name].number_value
     if ends.low == ends.high:
         return ends.low, ends.high
-    unit = 10.0 ** (_magnitude(ends.high - ends.low) + 1 - WINDOW_DIGITS)
+    unit = 10.0 ** -places_for(ends.high - ends.low, WINDOW_DIGITS)
     low, high = math.ceil(round(ends.low / unit, 6)), math.floor(round(ends.high / unit, 6))
     return min(float(f"{low * unit:.12g}"), value), max(float(f"{high * unit:.12g}"), value)
 
@@ -227,11 +238,12 @@ def _expectations(study: Study, end: Conclusion) -> Section:
     for gauge in study.objectives:
         new, old = end.readings.get(gauge.name), end.reference_readings.get(gauge.name)
         if new is not None:
-            places = _places(new, old or new)
+            places = _places(gauge, new, old or new)
             today = "" if old is None or end.is_reference else _reading(old, places)
             name = with_unit(gauge.name, gauge.unit)
             rows.append((name, _reading(new, places), today, wording.aim_of(gauge)))
     rows += _capability(study, end)
+    recipe = blind_test.recipe_name(end)
     measured = any(not gauge.formula and gauge.name in end.readings for gauge in study.objectives)
     notes = ["Readings are averages over many parts, with their 95% ranges."] if measured else []
     if end.HasField("scrap"):
@@ -254,12 +266,21 @@ def _expectations(study: Study, end: Conclusion) -> Section:
                 f"The recipe was not chosen for its {gauge.name}. For the best {gauge.name} at "
                 "today's quality, set the study to favour it."
             )
-    if end.HasField("acceptable_chance"):
-        notes.append(f"The chance that a judge accepts a part is {chance(end.acceptable_chance)}.")
-    unfailed = "" if study.counts.failed_candidates else " None has so far."
+    is_told = any(notice.code in _ON_ACCEPTANCE for notice in end.notices)
+    if end.HasField("acceptable_chance") and not is_told:
+        notes.append(f"Judges would accept {chance(end.acceptable_chance)} of {recipe}'s parts.")
     failing = chance(end.failure_chance)
-    notes.append(f"The chance that a run fails, and gives no part, is {failing}.{unfailed}")
-    return _table("expect", tuple(notes), ("gauge", "this recipe", "today's", "aim"), rows)
+    if study.counts.failed_candidates:
+        notes.append(f"The chance that a run fails, and gives no part, is {failing}.")
+    else:
+        runs = counted(end.parts, "run")
+        notes.append(f"After {runs} with no failure, the chance that a run fails is {failing}.")
+    if _is_set_aside(end):
+        rows = [(name, today, new, aim) for name, new, today, aim in rows]
+        headings = ("gauge", "today's", "new recipe", "aim")
+        return _table("expect", "What to expect", tuple(notes), headings, rows)
+    headings = ("gauge", _column(end), "today's", "aim")
+    return _table("expect", "What to expect", tuple(notes), headings, rows)
 
 
 def _capability(study: Study, end: Conclusion) -> Iterator[tuple[str, str, str, str]]:
@@ -275,45 +296,40 @@ def _capability(study: Study, end: Conclusion) -> Iterator[tuple[str, str, str, 
 
 
 def _scrap(scrap: Interval) -> str:
-    def percent(share: float) -> str:
-        return f"{format_number(float(f'{round(100 * share, 2):.2g}'))}%"
-
-    mean, low, high = map(percent, (scrap.mean, scrap.low, scrap.high))
-    mean = f"under {percent(LEAST_SCRAP)}" if scrap.mean < LEAST_SCRAP else mean
+    mean, low, high = _mean_scrap(scrap), _percent(scrap.low), _percent(scrap.high)
     return mean if low == high or scrap.high < LEAST_SCRAP else f"{mean} ({low} to {high})"
 
 
-def _estimates(study: Study, end: Conclusion, who: str) -> Iterator[str]:
+def _mean_scrap(scrap: Interval) -> str:
+    return f"under {_percent(LEAST_SCRAP)}" if scrap.mean < LEAST_SCRAP else _percent(scrap.mean)
+
+
+def _percent(share: float) -> str:
+    return f"{format_number(float(f'{round(100 * share, 2):.2g}'))}%"
+
+
+def _estimates(end: Conclusion, who: str) -> Iterator[str]:
     if not end.HasField("beats_reference") or end.is_reference:
         return
-    if end.status == pb.CONCLUSION_STATUS_UNPROVEN or end.confirmation.contradicted:
-        return  # the pairs have shown that the model is too sure
     mean, span = chance(end.beats_reference.mean), wording.between(end.beats_reference)
-    doubt = "" if span == mean else f" (95% range: {span})"
+    doubt, recipe = "" if span == mean else f" (95% range: {span})", blind_test.recipe_name(end)
     yield (
-        f"Side by side with today's, {who} would prefer this recipe in {mean} of blind pairs"
-        f"{doubt}. An equal recipe would get 50%, since a tie counts as half."
+        f"Side by side with today's, {who} would prefer {recipe} in {mean} of blind pairs{doubt}. "
+        "An equal recipe would get 50%. A tie counts as half, and judges' slips are allowed for."
     )
-    if len(end.by_judge) > 1:
-        yield "Judge by judge, with the share that this recipe would win:"
-        stances = defaultdict(list)
-        for name, own in sorted(end.by_judge.items(), key=lambda each: -each[1].mean):
-            stances[stance(own)].append(f"{judge_name(name)} ({chance(own.mean)})")
-        for words, judges in stances.items():
-            if len(judges) > JUDGES_NAMED:
-                judges[JUDGES_NAMED - 1 :] = [f"{len(judges) - JUDGES_NAMED + 1} others"]
-            yield f"{words.capitalize()}: {listed(judges)}."
+    yield from panel.stances(end, recipe)
 
 
 def _table(
     topic: str,
+    title: str,
     paragraphs: tuple[str, ...],
     headings: tuple[str, ...],
     rows: list[tuple[str, str, str, str]],
 ) -> Section:
     filled = [column for column in zip(headings, *rows, strict=True) if any(column[1:])]
     kept, *cells = list(zip(*filled, strict=True)) or [()]
-    return Section(topic, paragraphs, kept, tuple(cells))
+    return Section(topic, title, paragraphs, kept, tuple(cells))
 
 
 def _reading(reading: Interval, places: int) -> str:
@@ -321,18 +337,17 @@ def _reading(reading: Interval, places: int) -> str:
     return mean if low == high else f"{mean} ({low} to {high})"
 
 
-def _places(*readings: Interval) -> int:
-    """The decimal places that show two digits of the narrowest interval."""
-    most = READING_DIGITS - 1 - _magnitude(max(abs(r.mean) for r in readings))
-    width = min(r.high - r.low for r in readings)
-    return min(most, 1 - _magnitude(width)) if width > 0 else most
+def _places(gauge: Objective, *readings: Interval) -> int:
+    """The decimal places that show one or two digits of the narrowest range."""
+    largest = max(abs(each.mean) for each in readings)
+    usual = wording.gauge_places(gauge, largest, EXPECTED_DIGITS)
+    if (width := min(each.high - each.low for each in readings)) <= 0:
+        return usual
+    most = wording.gauge_places(gauge, largest, wording.READING_DIGITS)
+    return min(max(usual, places_for(width, 1)), places_for(width, 2), most)
 
 
 def _to_places(value: float, places: int) -> str:
     return (
         f"{value:z.{places}f}" if 0 < places < 10 else format_number(round(value, max(places, 0)))
     )
-
-
-def _magnitude(value: float) -> int:
-    return math.floor(math.log10(value)) if value > 0 else 0

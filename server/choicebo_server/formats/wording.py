@@ -19,6 +19,10 @@ from choicebo_engine.notices.phrases import listed as listed
 from choicebo_server.formats.parameters import DIGITS, kind_of
 from choicebo_server.formats.sheets.numbers import format_number
 
+# A part's reading is shown to this many digits, and to more if the gauge's tolerance needs them.
+READING_DIGITS = 6
+TOLERANCE_DIGITS = 3
+
 
 class Term(NamedTuple):
     """A parameter or an objective in words."""
@@ -42,11 +46,28 @@ def share(interval: Interval) -> str:
     return mean if mean == span else f"{mean} ({span})"
 
 
+def places_for(size: float, digits: int) -> int:
+    """The decimal places that show so many digits of `size`."""
+    return digits - 1 - (math.floor(math.log10(abs(size))) if size else 0)
+
+
+def gauge_places(gauge: Objective, value: float, digits: int) -> int:
+    """The decimal places for so many digits of a value, or more to resolve the tolerance."""
+    marks = [
+        each
+        for field, each in gauge.ListFields()
+        if field.name in ("at_least", "at_most", "target")
+    ]
+    tolerance = max(marks, default=0) - min(marks, default=0)
+    own = places_for(value, digits)
+    return max(own, places_for(tolerance, TOLERANCE_DIGITS)) if tolerance else own
+
+
 def estimate(interval: Interval) -> str:
     """A reading to expect, such as "31.5 (29.8 to 33.2)", to two digits of its range."""
     if (width := interval.high - interval.low) <= 0:
         return f"{interval.mean:.{DIGITS}g}"
-    places = 1 - math.floor(math.log10(width))
+    places = places_for(width, 2)
     ends = (interval.mean, interval.low, interval.high)
     return "{} ({} to {})".format(*(format_number(round(end, places) + 0.0) for end in ends))
 
@@ -80,9 +101,13 @@ def purpose(study: Study) -> str:
     """What the study is after."""
     if study.options.aim != "one":
         return "the whole front of trade-offs"
+    return f"one recipe, {best_means(study)}"
+
+
+def best_means(study: Study) -> str:
     if study.favour:
-        return f"one recipe, the best on {study.favour} among those no worse than the reference"
-    return "one recipe, the one that judges like best"
+        return f"the best on {study.favour} among those no worse than the reference"
+    return "the one that judges like best"
 
 
 def constraints(study: Study) -> list[str]:
@@ -121,7 +146,7 @@ def reading(objective: Objective, part: Candidate) -> str:
     """What the gauge read, or what the formula gives. Empty if there is neither."""
     if not objective.formula:
         value = part.measurements.get(objective.name)
-        return "" if value is None else format_number(value)
+        return "" if value is None else _rounded(objective, value)
     from choicebo_engine.space.formulas.parser import parse  # it brings numpy
 
     formula = parse(objective.formula)
@@ -129,6 +154,12 @@ def reading(objective: Objective, part: Candidate) -> str:
         formula({name: part.settings.fields[name].number_value for name in formula.names})
     )
     return format_number(float(f"{result:.{DIGITS}g}")) if math.isfinite(result) else ""
+
+
+def _rounded(gauge: Objective, value: float) -> str:
+    """A reading that would round onto a limit keeps its digits, to show which side it is on."""
+    short = round(value, max(0, gauge_places(gauge, value, READING_DIGITS)))
+    return format_number(value if short in (gauge.at_least, gauge.at_most) else short)
 
 
 def override(study: Study, part: Candidate) -> str:

@@ -92,7 +92,7 @@ class Draft:
         self.state = state
         self.definition = state.definition
         self.candidates = Changes(
-            state.candidates, event.candidates, "candidates", limits.MAX_CANDIDATES
+            state.candidates, event.candidates, "parts", limits.MAX_CANDIDATES
         )
         self.comparisons = Changes(
             state.comparisons, event.comparisons, "comparisons", limits.MAX_COMPARISONS

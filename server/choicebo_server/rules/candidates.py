@@ -126,7 +126,7 @@ def check_gauge(study: Study, name: str, field: str) -> None:
     if any(objective.name == name for objective in study.objectives):
         raise invalid(field, "is a formula of the settings, so it takes no readings")
     known = f"it measures {', '.join(gauges)}" if gauges else "it measures nothing"
-    raise invalid(field, f"is no objective of the study; {known}")
+    raise invalid(field, f"is no gauge of the study; {known}")
 
 
 def measure(candidate: Candidate, measurements: Mapping[str, float]) -> None:

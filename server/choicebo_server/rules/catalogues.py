@@ -25,7 +25,7 @@ def stored(given: requests.Catalogue | None, study: Study) -> Recipes:
     tuned = {parameter.name: parameter for parameter in study.parameters if not parameter.context}
     for name in given.columns:
         if name not in tuned:
-            message = f"is no parameter that the study sets; those are {', '.join(tuned)}"
+            message = f"is no setting that the study sets; those are {', '.join(tuned)}"
             raise invalid(f"catalogue.columns.{name}", message)
     columns = [_column(given.columns.get(name), parameter) for name, parameter in tuned.items()]
     count = len(values(columns[0]))
@@ -68,7 +68,7 @@ def page(recipes: Recipes, request: requests.GetCatalogue) -> GetCatalogueRespon
 def _column(given: requests.Column | None, parameter: Parameter) -> RecipeColumn:
     field = f"catalogue.columns.{parameter.name}"
     if given is None:
-        raise invalid(field, "is missing: every parameter that is not context needs a column")
+        raise invalid(field, "is missing: every setting that is not context needs a column")
     names, positions = given.categories
     if not parameter.HasField("categories"):
         if names or not given.numbers:

@@ -56,7 +56,7 @@ def revised(
     added = added_parameters(old, new)
     with conversion.settings_faults("earlier_settings"):
         by_name = {parameter.name: engine_parameter(parameter) for parameter in added}
-        settings = clean(request.earlier_settings, by_name, "new parameter", complete=False)
+        settings = clean(request.earlier_settings, by_name, "new setting", complete=False)
     recipes = None
     if "catalogue" in paths:
         recipes = catalogues.stored(request.catalogue, new)
@@ -76,7 +76,7 @@ def revised(
 def check(study: Study) -> None:
     """All but whether the space is empty, which may take a solver."""
     if not study.parameters:
-        raise invalid("study.parameters", "a study needs at least one parameter")
+        raise invalid("study.parameters", "a study needs at least one setting")
     for index, parameter in enumerate(study.parameters):
         if parameter.WhichOneof("kind") is None:
             *others, last = KINDS
@@ -93,14 +93,19 @@ def check(study: Study) -> None:
     goals = [objective.name for objective in study.objectives if _is_sought(objective)]
     if study.favour and study.favour not in goals:
         known = f"these have one: {', '.join(goals)}" if goals else "the study has none"
-        message = f"{study.favour!r} is no objective with a goal or a target; {known}"
+        message = f"{study.favour!r} is no gauge with a goal or a target; {known}"
         raise invalid("study.favour", message)
     low, high = conversion.scale(study)
     if low >= high:
-        raise invalid("study.scale.high", f"must be above low, {low:g}; the best score is highest")
+        raise invalid(
+            "study.scale.high", f"must be above the lower end, {low:g}; the best score is highest"
+        )
     options = study.options
     if options.HasField("bench_size") and options.bench_size < options.set_size:
-        raise invalid("study.options.bench_size", f"must be at least set_size, {options.set_size}")
+        raise invalid(
+            "study.options.bench_size",
+            f"must be at least the parts in a comparison, {options.set_size}",
+        )
     try:
         conversion.empty_study(study)
     except SpaceError as error:
@@ -115,7 +120,7 @@ def added_parameters(old: Study, new: Study) -> list[Parameter]:
 def require_earlier_settings(settings: Settings, names: list[str]) -> None:
     for name in names:
         if name not in settings:
-            message = "is missing: a new parameter needs the value that it has had so far"
+            message = "is missing: a new setting needs the value that it has had so far"
             raise invalid(f"earlier_settings.{name}", message)
 
 
@@ -170,21 +175,27 @@ def _require_feasible(study: Study, recipes: Recipes) -> None:
 
 def _check_objective(objective: Objective, taken: set[str], field: str) -> None:
     if objective.name in taken:
-        message = f"{objective.name!r} is already the name of a parameter or an objective"
+        message = f"{objective.name!r} is already the name of a setting or a gauge"
         raise invalid(f"{field}.name", message)
     low, high = objective.HasField("at_least"), objective.HasField("at_most")
     if not (_is_sought(objective) or low or high):
-        raise invalid(f"{field}.goal", "an objective needs limits, a goal or a target")
+        raise invalid(f"{field}.goal", "a gauge needs limits, a goal or a target")
     if low and high and objective.at_least > objective.at_most:
-        raise invalid(f"{field}.at_least", f"must not be above at_most, {objective.at_most:g}")
+        raise invalid(
+            f"{field}.at_least", f"must not be above the upper limit, {objective.at_most:g}"
+        )
     if not objective.HasField("target"):
         return
     if objective.goal:
-        raise invalid(f"{field}.target", "an objective takes a goal or a target, and not both")
+        raise invalid(f"{field}.target", "a gauge takes a goal or a target, and not both")
     if low and objective.target < objective.at_least:
-        raise invalid(f"{field}.target", f"must not be below at_least, {objective.at_least:g}")
+        raise invalid(
+            f"{field}.target", f"must not be below the lower limit, {objective.at_least:g}"
+        )
     if high and objective.target > objective.at_most:
-        raise invalid(f"{field}.target", f"must not be above at_most, {objective.at_most:g}")
+        raise invalid(
+            f"{field}.target", f"must not be above the upper limit, {objective.at_most:g}"
+        )
 
 
 def _is_sought(objective: Objective) -> bool:

@@ -36,7 +36,7 @@ def copies(study: Study, held: Container[str], read: Reader) -> list[EarlierStud
         except Refusal as refusal:
             raise refusal.at(field) from None
         if _inputs(source.definition).isdisjoint(_inputs(study)):
-            raise invalid(field, f"{name!r} has none of this study's parameters")
+            raise invalid(field, f"{name!r} has none of this study's settings")
         _require_same_units(source.definition, study, field)
         found.append(_copy(source))
     return found

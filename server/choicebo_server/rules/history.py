@@ -57,7 +57,7 @@ def add_all(draft: Draft, request: requests.AddCandidates) -> AddCandidatesRespo
     for index, new in enumerate(request.candidates):
         at = f"candidates[{index}]."
         if new.source_id in sources or candidates.held_as(draft, new.source_id):
-            raise invalid(f"{at}source_id", f"another candidate is called {new.source_id!r}")
+            raise invalid(f"{at}source_id", f"another part is called {new.source_id!r}")
         if new.source_id:
             sources.add(new.source_id)
         batches.checked(draft.state, new.batch, f"{at}batch")
@@ -86,7 +86,7 @@ def import_all(draft: Draft, request: requests.ImportHistory) -> ImportHistoryRe
     opened = pairs.open_all(draft, added)
     ids = {part.source_id: part.id for part in added.values()}
     if request.reference and all(new.source_id != request.reference for new in request.candidates):
-        raise invalid("reference", f"{request.reference!r} is the source_id of none of candidates")
+        raise invalid("reference", f"{request.reference!r} is the source_id of no part")
     if request.reference in ids and not draft.definition.reference_id:
         studies.set_reference(draft, ids[request.reference], "reference")
     for index, past in enumerate(request.choices):

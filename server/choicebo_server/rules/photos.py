@@ -74,4 +74,4 @@ def fetch(current_id: Callable[[], str], blob: Callable[[str], bytes | None]) ->
             # Earlier releases stored a photo with its metadata.
             return GetPhotoResponse(image=without_metadata(image), media_type=media_type(image))
         tried = photo_id
-    raise Refusal(Reason.PHOTO_NOT_FOUND, "the candidate has no photo", "candidate_id")
+    raise Refusal(Reason.PHOTO_NOT_FOUND, "the part has no photo", "candidate_id")

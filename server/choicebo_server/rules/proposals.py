@@ -24,7 +24,7 @@ def require_room(snapshot: Snapshot, request: requests.Ask) -> None:
         message = f"must be at most {limits.MAX_CONFIRM_PAIRS} pairs"
         raise Refusal(Reason.LIMIT_EXCEEDED, message, "count")
     if len(snapshot.candidates) + count * (2 if request.confirm else 1) > limits.MAX_CANDIDATES:
-        raise study_full(limits.MAX_CANDIDATES, "candidates")
+        raise study_full(limits.MAX_CANDIDATES, "parts")
     if len(snapshot.comparisons) >= limits.MAX_COMPARISONS:
         raise study_full(limits.MAX_COMPARISONS, "comparisons")
 

@@ -15,7 +15,7 @@ def check_all(study: Study, taken: set[str]) -> None:
     for index, trait in enumerate(study.traits):
         field = f"study.traits[{index}]"
         if trait.name in taken:
-            message = f"{trait.name!r} is already the name of a parameter, an objective or a trait"
+            message = f"{trait.name!r} is already the name of a setting, a gauge or a trait"
             raise invalid(f"{field}.name", message)
         taken = taken | {trait.name}
         _check_words(trait, field)

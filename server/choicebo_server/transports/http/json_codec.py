@@ -33,6 +33,7 @@ MAX_ITEMS = MAX_CHOICES
 # A refusal quotes this much of a key or a value, so that a long one is not sent back whole.
 MAX_QUOTED_CHARACTERS = 100
 
+WHOLE = (FieldDescriptor.TYPE_INT32, FieldDescriptor.TYPE_UINT32)
 EXPECTED_SCALARS = {
     FieldDescriptor.TYPE_BOOL: "true or false",
     FieldDescriptor.TYPE_BYTES: "a string in base64",
@@ -241,6 +242,8 @@ def _wrong_value(value: Any, field: Any, path: str) -> Refusal:
         expected = "one of " + ", ".join(each.name for each in field.enum_type.values)
     elif field.message_type:
         expected = EXPECTED_WELL_KNOWN[field.message_type.full_name]
+    elif field.type in WHOLE and isinstance(value, float) and not value.is_integer():
+        expected = "a whole number"
     else:
         expected = EXPECTED_SCALARS[field.type]
     given = ""

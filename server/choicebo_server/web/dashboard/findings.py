@@ -78,5 +78,5 @@ class Findings:
         except (Refusal, Error) as refusal:  # a page calls the gateway, and a report may use gRPC
             if refusal.reason not in (Reason.NO_CONCLUSION, Reason.NO_CONCLUSION.name):
                 raise
-            return refusal.message.removeprefix(f"{refusal.field}: ")
+            return refusal.message
         return reply.conclusion

@@ -1,5 +1,6 @@
 """The views of one study. The dashboard fetches each by itself, and the report joins them."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,13 +12,9 @@ from markupsafe import Markup
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN
-from choicebo.v1.insight_pb2 import (
-    CONCLUSION_STATUS_CONFIRMED,
-    CONCLUSION_STATUS_UNPROVEN,
-    Conclusion,
-)
+from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_CONFIRMED, Advice, NextStep, Notice
 from choicebo.v1.study_pb2 import Parameter, Study
-from choicebo_server.formats import verdict, wording
+from choicebo_server.formats import blind_test, panel, verdict, wording
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.transports.paging import Call, all_candidates, whole_catalogue
 from choicebo_server.web.dashboard import traits, window
@@ -95,32 +92,43 @@ class Views:
     def verdict(self) -> Markup:
         end = self.found.conclusion
         if isinstance(end, str):
-            return self.render("views/no_verdict", reason=end, step=self._step(None))
-        parts = {"This recipe": end.candidate, "Today’s": end.reference}
+            return self.render(
+                "views/no_verdict", reason=end, step=_step(self.found.diagnosis.advice)
+            )
+        name = blind_test.recipe_name(end)
+        parts = {name.capitalize(): end.candidate, "Today’s": end.reference}
         if end.is_reference or end.candidate.id == end.reference.id:
-            del parts["This recipe"]
+            del parts[name.capitalize()]
+        end = verdict.as_shown(end)
         view = self.viewpoint
         words = verdict.verdict(self.study, end, judge=view.judge, least_pleased=view.least_pleased)
         return self.render(
             "views/verdict",
             conclusion=end,
-            confirmed=end.status == CONCLUSION_STATUS_CONFIRMED,
+            recipe_name=name,
+            confirmed=end.status == CONCLUSION_STATUS_CONFIRMED
+            and not end.confirmation.contradicted,
             verdict=words,
             sections={each.topic: each for each in words.sections},
-            step=self._step(end),
+            step=_step(end.advice),
             tracks=[window.track(each, end) for each in self.study.parameters],
             parts={name: part for name, part in parts.items() if part.id},
         )
 
     def flags(self) -> Markup:
-        """The values that look mistyped, and every warning, for `flags.js` to put by its part."""
-        warnings = {each.candidate.id: each.warnings for each in self.found.best.recommendations}
+        """Suspect values and warnings about recipes, for `flags.js` to put by their parts."""
+        about = [(best.candidate, best.notices) for best in self.found.best.recommendations]
         if not isinstance(end := self.found.conclusion, str) and end.HasField("candidate"):
-            # Some of these are about the whole study, and would single out one card of a front.
-            warnings.setdefault(end.candidate.id, end.warnings)
+            about.append((end.candidate, end.notices))
+        notices = {
+            (part.id, _key(each)): each
+            for part, own in about
+            for each in own
+            if each.subject == "recipe"
+        }
         suspects = self.found.diagnosis.suspects
         parts = self.found.parts if suspects else {}
-        return self.render("views/flags", warnings=warnings, suspects=suspects, parts=parts)
+        return self.render("views/flags", notices=notices, suspects=suspects, parts=parts)
 
     def best(self) -> Markup:
         return self.render("views/best", reply=self.found.best, shown=RECIPES_SHOWN)
@@ -130,14 +138,14 @@ class Views:
         judges, end = self.found.diagnosis.judges, self.found.conclusion
         if len(judges) < 2 or isinstance(end, str):
             return Markup()
-        if not any(each.differs_on for each in judges) and not verdict.dissenters(end):
+        if not (end.splits or panel.dissenters(end) or any(each.differs_on for each in judges)):
             return Markup()
         # The recipe for the least pleased is a search of its own, so a page waits to be asked.
         wanted = (False, True) if self.may is None or self.viewpoint.least_pleased else (False,)
         ends = [self.found.conclude(self.viewpoint.whose(least_pleased=each)) for each in wanted]
         if any(isinstance(each, str) for each in ends):
             return Markup()
-        return self.render("views/panel", judges=judges, ends=ends, verdict=verdict)
+        return self.render("views/panel", judges=judges, ends=ends, panel=panel)
 
     def traits(self) -> Markup:
         if not self.study.traits:
@@ -148,7 +156,11 @@ class Views:
         """The axes are parameters' names. For any left out, it takes those that matter most."""
         if len(self.study.parameters) < 2:
             return Markup()
-        end = None if isinstance(self.found.conclusion, str) else self.found.conclusion
+        end = (
+            None
+            if isinstance(self.found.conclusion, str)
+            else verdict.as_shown(self.found.conclusion)
+        )
         ranked = sorted(self.study.parameters, key=self._interest, reverse=True)
         x, y, *_ = sorted(ranked, key=lambda each: (each.name != across, each.name != up))
         if not (parts := list(self.found.parts.values())):
@@ -185,6 +197,7 @@ class Views:
             live=self.may is not None,
             may=self.may or (lambda method: False),
             wording=wording,
+            key_of=_key,
             **values,
         )
         return Markup(html.strip())
@@ -195,15 +208,11 @@ class Views:
         importance = sum(each.importance for each in effects)
         return not parameter.context, kind_of(parameter).numeric, importance
 
-    def _step(self, conclusion: Conclusion | None) -> str | None:
-        """What the verdict's one button does. Waiting work comes before asking for more."""
-        if conclusion is None or conclusion.advice.go_on:
-            step, waiting = "ask", self.study.counts.open_comparisons
-        elif conclusion.advice.confirm:
-            step, waiting = "confirm", conclusion.confirmation.waiting
-        elif conclusion.status == CONCLUSION_STATUS_UNPROVEN:
-            step = "extend" if conclusion.HasField("confirmation") else "search"
-            waiting = conclusion.confirmation.waiting
-        else:
-            return None if self.study.reference_id else "reference"
-        return "judge" if waiting else "resume" if self.study.paused else step
+
+def _key(notice: Notice) -> str:
+    """Equal for two notices that say the same."""
+    return f"{notice.code} {json.dumps(MessageToDict(notice.arguments), sort_keys=True)}"
+
+
+def _step(advice: Advice) -> str:
+    return NextStep.Name(advice.step).removeprefix("NEXT_STEP_").lower()

@@ -4,7 +4,7 @@ import click
 
 import choicebo
 from choicebo.v1 import service_pb2 as api
-from choicebo.v1.insight_pb2 import Diagnosis, Effect
+from choicebo.v1.insight_pb2 import Diagnosis, Effect, Interval
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.commands.results.lists import show_choices
 from choicebo_server.cli.connection import connected
@@ -19,7 +19,8 @@ from choicebo_server.cli.output import (
     working,
 )
 from choicebo_server.formats.parameters import kind_of
-from choicebo_server.formats.wording import chance, with_unit
+from choicebo_server.formats.wording import chance, counted, estimate, share, with_unit
+from choicebo_server.rules import levels
 
 # Below this importance a parameter's effect is mostly noise, so its best value is not shown.
 NOTABLE_IMPORTANCE = 0.1
@@ -58,8 +59,8 @@ def diagnose(client: choicebo.Client, study: str, as_json: bool) -> None:
             if diagnosis.HasField("advice"):
                 _show_doubts(diagnosis, lookup)
         _show_judges(diagnosis, lookup.name)
-    told = {suspect.reason for suspect in diagnosis.suspects[:DOUBTS_SHOWN]}
-    show_warnings([text for text in diagnosis.warnings if text not in told])
+    _show_traits(diagnosis, lookup.definition)
+    show_warnings([each.text for each in diagnosis.notices if each.subject != "part"])
 
 
 def _show_suspects(diagnosis: Diagnosis, lookup: Lookup) -> None:
@@ -119,6 +120,30 @@ def _show_effects(diagnosis: Diagnosis, study: Study, only_liking: bool) -> None
     title(f"Which settings matter, as a share of {whole}")
     show_table(["setting", *headings], rows)
     say("Each best value is for that setting alone. Together they are no recipe.")
+
+
+def _show_traits(diagnosis: Diagnosis, study: Study) -> None:
+    traits = {trait.name: trait for trait in study.traits}
+    for report in (each for each in diagnosis.traits if each.name in traits):
+        words = levels.words(traits[report.name])
+        title(f"What moves {report.name}, from {counted(report.remarks, 'remark')}")
+        rows = [
+            [p.name, estimate(slope), _direction(slope)]
+            for p in study.parameters
+            if (slope := report.slopes.get(p.name))
+        ]
+        if rows:
+            show_table(["setting", "levels across its range", "direction"], rows)
+            say(f"The levels run from {min(words)}, {words[min(words)]}, to 2, {words[2]}.")
+        if penalties := sorted(report.penalties.items()):
+            click.echo()
+            heading = f"pairs won against {words[0]}"
+            show_table([report.name, heading], ([words[at], share(won)] for at, won in penalties))
+            say("The further below 50%, the more that level costs.")
+
+
+def _direction(slope: Interval) -> str:
+    return "rises" if slope.low > 0 else "falls" if slope.high < 0 else "not clear"
 
 
 def _show_noise(diagnosis: Diagnosis) -> None:

@@ -9,14 +9,10 @@ import click
 from google.protobuf.struct_pb2 import Struct
 
 import choicebo
+from choicebo.v1 import insight_pb2 as pb
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.insight_pb2 import (
-    CONCLUSION_STATUS_UNPROVEN,
-    Forecast,
-    Recommendation,
-    SettingsSet,
-)
+from choicebo.v1.insight_pb2 import Forecast, Notice, Recommendation, SettingsSet
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.assignments import assigned
 from choicebo_server.cli.commands.parts import (
@@ -39,9 +35,10 @@ from choicebo_server.cli.output import (
     title,
     working,
 )
+from choicebo_server.formats.explanation import level
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.verdict import verdict
-from choicebo_server.formats.wording import chance, estimate, listed, purpose, share, with_unit
+from choicebo_server.formats.wording import best_means, chance, estimate, listed, share, with_unit
 from choicebo_server.limits import MAX_RECOMMENDATIONS
 
 limit_option = click.option(
@@ -87,16 +84,21 @@ def conclude(
         if p.context
         for word in ("--context", f"{p.name}={kind_of(p).format(end.settings[p.name])}")
     ]
-    if end.confirmation.status == CONCLUSION_STATUS_UNPROVEN:
-        more = ["--confirm", "--count", "10", *taste, *plant]
-        say(f"For ten more pairs, run: choicebo ask {shlex.join([study, *more])}")
-    elif end.confirmation.waiting or (
-        end.advice.go_on and lookup.definition.counts.open_comparisons
-    ):
-        say(f"Run: choicebo judge {study}")
-    elif end.advice.confirm or end.advice.go_on:
-        options = ["--confirm", *taste] if end.advice.confirm else []
-        say(f"Run: choicebo ask {shlex.join([study, *options, *plant])}")
+    ask, pairs = ["choicebo", "ask", study], ["--confirm", *taste]
+    commands = {
+        pb.NEXT_STEP_SEARCH: ("Run", [*ask, *plant]),
+        pb.NEXT_STEP_JUDGE: ("Run", ["choicebo", "judge", study]),
+        pb.NEXT_STEP_CONFIRM: ("Run", [*ask, *pairs, *plant]),
+        pb.NEXT_STEP_EXTEND_TEST: (
+            "For ten more pairs, run",
+            [*ask, *pairs, "--count", "10", *plant],
+        ),
+        pb.NEXT_STEP_EXTEND_SEARCH: ("To search further, run", [*ask, *plant]),
+        pb.NEXT_STEP_SET_REFERENCE: ("Run", ["choicebo", "reference", study, "PART"]),
+    }
+    if end.advice.step in commands:
+        lead, words = commands[end.advice.step]
+        say(f"{lead}: {shlex.join(words)}")
 
 
 @click.command()
@@ -132,7 +134,7 @@ def recommend(
     elif best:
         _show_recommendations(lookup, best)
         flagged = {
-            entry.candidate.label: [text for text in entry.warnings if text not in reply.warnings]
+            entry.candidate.label: [each for each in entry.notices if each not in reply.notices]
             for entry in best
         }
         show_warnings([*reply.warnings, *_of_parts(flagged)])
@@ -141,12 +143,12 @@ def recommend(
         say(f"See: choicebo status {study}")
 
 
-def _of_parts(warnings: Mapping[str, Sequence[str]]) -> list[str]:
+def _of_parts(notices: Mapping[str, Sequence[Notice]]) -> list[str]:
     """Each warning once, after the parts that it is about."""
     parts: dict[str, list[str]] = defaultdict(list)
-    for label, texts in warnings.items():
-        for text in texts:
-            parts[text].append(label)
+    for label, own in notices.items():
+        for notice in own:
+            parts[notice.text].append(label)
     return [
         f"Part{'s' if labels[1:] else ''} {listed(labels)}: {text}"
         for text, labels in parts.items()
@@ -167,7 +169,7 @@ def _show_recommendations(lookup: Lookup, best: Sequence[Recommendation]) -> Non
     if not seeks_one and any(o.goal or o.HasField("target") for o in lookup.definition.objectives):
         say("A part that leads on one gauge is unbeaten, however little the judge likes it.")
     if seeks_one and lookup.definition.favour:
-        say(f"Best means: {purpose(lookup.definition).removeprefix('one recipe, ')}.")
+        say(f"Best means: {best_means(lookup.definition)}.")
     if any(entry.HasField("beats_reference") for entry in best):
         say("Wins are the share of blind pairs, with its 95% range. An equal recipe gets 50%.")
     say(f"For the one recipe to run: choicebo conclude {lookup.name}")
@@ -219,6 +221,7 @@ def _show_forecasts(study: Study, forecasts: Mapping[str, Forecast]) -> None:
     headings = ["part", "allowed", "within a move", "fails"]
     headings += ["wins against today's", "wins against all made"]
     headings += [*(with_unit(gauge.name, gauge.unit) for gauge in gauges), "within limits", "scrap"]
+    headings += [trait.name for trait in study.traits]
     rows = (
         [
             name,
@@ -230,12 +233,13 @@ def _show_forecasts(study: Study, forecasts: Mapping[str, Forecast]) -> None:
             *(estimate(f.readings[g.name]) if g.name in f.readings else "" for g in gauges),
             chance(f.within_limits) if any(each in f.readings for each in limited) else "",
             share(f.scrap) if f.HasField("scrap") else "",
+            *(level(t, f.traits[t.name]) if t.name in f.traits else "" for t in study.traits),
         ]
         for name, f in forecasts.items()
     )
     title("What to expect of a run, with 95% ranges")
     show_table(headings, rows)
-    show_warnings(_of_parts({name: forecast.warnings for name, forecast in forecasts.items()}))
+    show_warnings(_of_parts({name: forecast.notices for name, forecast in forecasts.items()}))
 
 
 def _recipe(lookup: Lookup, text: str) -> Struct:

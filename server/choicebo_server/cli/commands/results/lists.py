@@ -44,8 +44,8 @@ def status(client: choicebo.Client, study: str, as_json: bool) -> None:
         show_json({"study": definition, "pending_candidates": pending, "open_comparisons": waiting})
         return
     failed = f" ({counts.failed_candidates} failed)" if counts.failed_candidates else ""
-    size = f"{counted(counts.candidates, 'part')}{failed}, {counted(counts.choices, 'choice')}"
-    size += f", {counted(counts.marks, 'mark')}" if counts.marks else ""
+    answers = counts.choices + counts.marks
+    size = f"{counted(counts.candidates, 'part')}{failed}, {counted(answers, 'answer')}"
     title(f"{study}: {size}{', paused' if definition.paused else ''}", first=True)
     if definition.note:
         say(definition.note)
