@@ -51,8 +51,8 @@ def test_a_mistyped_reading_steers_no_proposal_and_is_named_everywhere(aim, slip
     diagnosis = engine.diagnose(study, **fitted)
     [suspect] = diagnosis.suspects
     assert suspect == engine.Suspect(15, "warp", True, slip, suspect.reason)
-    assert suspect.reason.startswith(f"Part 16 reads {slip:g} for warp, where the other parts")
-    assert "about 1.08" in suspect.reason
+    assert (suspect.reason.code, suspect.reason.arguments["part"]) == ("SUSPECT_READING", "16")
+    assert suspect.reason.arguments["expected"] == pytest.approx(1.08, abs=0.01)
     assert suspect.reason in diagnosis.warnings
     assert suspect.reason in engine.recommendation_warnings(study)
     end = engine.conclude(study, **fitted)
@@ -99,7 +99,7 @@ def test_a_mistyped_setting_costs_no_accuracy_and_is_named(aim):
     assert before.suspects == ()
     [suspect] = after.suspects
     assert suspect == engine.Suspect(7, "temp", False, 2360.0, suspect.reason)
-    assert suspect.reason.startswith("Part 8 has temp at 2360")
+    assert suspect.reason.arguments == {"part": "8", "setting": "temp", "value": 2360}
     assert engine.recommendation_warnings(dirty) == (suspect.reason,)
 
 
@@ -124,7 +124,7 @@ def corrupted(study, part, seed):
 
 
 def is_named(part, warnings):
-    return any(warning.startswith(f"Part {part + 1} ") for warning in warnings)
+    return any(warning.arguments.get("part") == str(part + 1) for warning in warnings)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -21,6 +21,7 @@ from choicebo_engine import (
     Study,
 )
 from choicebo_engine.learning import learn
+from tests.support.notices import codes, data
 from tests.support.studies import box, judged, random_study
 
 
@@ -70,7 +71,7 @@ def test_the_chances_of_unjudged_parts_come_from_a_joint_draw(aim):
     assert stated[12:].sum() == pytest.approx((np.vstack(draws).argmax(1) >= 12).mean(), abs=0.07)
     unjudged = [r for r in engine.recommend(study, seed=0) if r.candidate >= 12]
     assert unjudged
-    assert all("has not been judged" in r.warnings[0] for r in unjudged)
+    assert all(r.warnings[0].code == "UNJUDGED" for r in unjudged)
 
 
 def test_a_part_that_wins_against_its_settings_is_listed_as_worth_making_again(aim):
@@ -81,7 +82,7 @@ def test_a_part_that_wins_against_its_settings_is_listed_as_worth_making_again(a
     own = (Choice((lucky, p), (p if p == lost_to else lucky,)) for p in order if p != lucky)
     listed = engine.recommend(replace(study, choices=(*others, *own)), seed=0)
     by_part = {recommendation.candidate: recommendation for recommendation in listed}
-    assert by_part[lucky].warnings[0].startswith("It won 48 of its 49 pairs")
+    assert data(by_part[lucky].warnings)[0] == ("LUCKY", {"wins": 48, "pairs": 49})
     assert by_part.keys() & order[-2:]
 
 
@@ -113,7 +114,7 @@ def test_a_forecast_at_a_failed_run_gives_the_chance_of_failure(study):
     failed = replace(study, candidates=(*study.candidates, Candidate(recipe, Status.FAILED)))
     there, elsewhere = forecasts(failed, recipe, study.candidates[0].settings)
     assert there.failure_chance > 1.5 * elsewhere.failure_chance
-    assert there.warnings == ("A run with these settings failed: part 13.",)
+    assert data(there.warnings) == [("RUN_FAILED", {"parts": ["13"]})]
     assert elsewhere.warnings == ()
 
 
@@ -123,7 +124,8 @@ def test_a_forecast_flags_a_mixture_that_does_not_add_up(study):
         replace(study, space=mixture), {"x0": 0.47, "x1": 0.6}, {"x0": 0.4, "x1": 0.6}
     )
     assert (over.allowed, right.allowed, right.warnings) == (False, True, ())
-    assert "x0 + x1 is 1.07" in over.warnings[0]
+    assert codes(over.warnings) == ["NOT_ALLOWED"]
+    assert "1.07" in over.warnings[0].arguments["breaches"][0]
 
 
 def test_a_forecast_gives_liking_readings_and_limits(study):
@@ -138,21 +140,21 @@ def test_a_forecast_gives_liking_readings_and_limits(study):
     assert same.beats_reference.mean == pytest.approx(0.5, abs=0.01)
     assert poor.readings["warp"].mean == pytest.approx(0.9, abs=0.05)
     assert (good.within_limits, poor.within_limits) == pytest.approx((1, 0), abs=0.01)
-    assert "likely to break a gauge's limit" in poor.warnings[0]
+    assert codes(poor.warnings) == ["LIKELY_SCRAP"]
 
 
 def test_a_forecast_of_an_empty_study_says_that_nothing_is_known(aim):
     [forecast] = forecasts(Study(box(1), options=Options(aim=aim)), {"x0": 0.5})
     assert (forecast.liking, forecast.beats_reference) == (None, None)
-    assert forecast.warnings == ("No part has been judged yet, so quality is unknown.",)
+    assert codes(forecast.warnings) == ["NOTHING_JUDGED"]
 
 
 def test_bounds_narrowed_past_every_part_are_flagged_wherever_a_part_is_shown(study):
     narrow = replace(study, space=Space([Float("x0", 1.0, 1.2), Float("x1", 0, 1)]))
     [warning] = engine.recommendation_warnings(narrow)
-    assert "present bounds" in warning
+    assert (warning.code, warning.subject) == ("ALL_OUTSIDE", "study")
     assert warning in engine.diagnose(narrow, seed=0).warnings
-    assert all("x0 is" in r.warnings[0] for r in engine.recommend(narrow, seed=0))
+    assert all(r.warnings[0].code == "NOT_ALLOWED" for r in engine.recommend(narrow, seed=0))
 
 
 @pytest.mark.parametrize(
@@ -168,17 +170,18 @@ def test_a_context_that_no_part_was_made_in_is_flagged(study, parameter, made, w
     context = {"lot": wanted}
     assert engine.recommendation_warnings(study, context={"lot": made}) == ()
     [warning] = engine.recommendation_warnings(study, context=context)
-    assert warning.startswith("No part has been made with lot")
+    assert data([warning]) == [("NEW_CONTEXT", {"setting": "lot", "value": wanted})]
     assert warning in forecasts(study, {"x0": 0.5, "x1": 0.5, **context})[0].warnings
-    assert f"not {wanted}." in engine.recommend(study, context=context, seed=0)[0].warnings[0]
+    own = data(engine.recommend(study, context=context, seed=0)[0].warnings)
+    assert own[0] == ("OTHER_CONTEXT", {"setting": "lot", "value": made, "wanted": wanted})
 
 
 def test_parts_with_a_cost_and_no_answer_are_of_unknown_quality(study):
     study = measured(replace(study, choices=()), Objective("cost", "minimize"), lambda s: s["x0"])
     [warning] = engine.recommendation_warnings(study)
-    assert warning.endswith("quality is unknown. Parts are ranked by cost alone.")
+    assert data([warning]) == [("NOTHING_JUDGED", {"ranked_by": ["cost"]})]
     assert warning in engine.diagnose(study, seed=0).warnings
-    assert "quality is unknown" in engine.recommend(study, seed=0)[0].warnings[0]
+    assert engine.recommend(study, seed=0)[0].warnings[0].code == "QUALITY_UNKNOWN"
 
 
 def test_an_empty_recommendation_gives_its_true_reason(study):
@@ -187,22 +190,32 @@ def test_an_empty_recommendation_gives_its_true_reason(study):
         return engine.recommendation_warnings(study)[0]
 
     breaking = measured(study, Objective("gap", at_least=5), lambda s: s["x0"])
-    assert reason(breaking) == "Every part breaks a gauge's limit: gap must be at least 5."
-    assert reason(replace(study, choices=())).startswith("No part has been judged yet")
+    limits = {"limits": {"gap": {"at_least": 5}}, "unmeasured": 0}
+    assert data([reason(breaking)]) == [("ALL_BREAK_LIMITS", limits)]
+    assert reason(replace(study, choices=())).code == "NOTHING_JUDGED"
     nothing = replace(study, candidates=(), choices=())
-    assert reason(nothing) == "No part has been made yet."
+    assert reason(nothing).code == "NO_PARTS"
     failed = Candidate(study.candidates[0].settings, Status.FAILED)
-    assert reason(replace(nothing, candidates=(failed,))) == "Every run so far has failed."
+    assert reason(replace(nothing, candidates=(failed,))).code == "ALL_RUNS_FAILED"
 
 
 def test_a_recommended_part_that_was_rejected_or_never_measured_says_so(study):
     marks = tuple(Mark(part, acceptable=False) for part in range(12))
     study = replace(study, marks=marks, objectives=(Objective("gap", at_least=1, at_most=2),))
-    assert engine.recommendation_warnings(study) == ("No part has been marked as acceptable yet.",)
-    assert engine.recommend(study, seed=0)[0].warnings == (
-        "It was marked as not acceptable.",
-        "It has no reading of gap, which must be from 1 to 2.",
-    )
+    assert codes(engine.recommendation_warnings(study)) == ["NOTHING_ACCEPTED"]
+    assert data(engine.recommend(study, seed=0)[0].warnings) == [
+        ("REJECTED", {}),
+        ("NO_READING", {"gauge": "gap", "at_least": 1, "at_most": 2}),
+    ]
+
+
+def test_a_split_vote_on_one_part_gives_one_warning():
+    marks = tuple(Mark(0, acceptable=judge == "a", judge=judge) for judge in "abc")
+    space = Space([Category("resin", ["abs"])])
+    study = Study(space, (Candidate({"resin": "abs"}),), marks=marks, options=Options(aim="one"))
+    for result in (engine.conclude(study, seed=0), *engine.recommend(study, seed=0)):
+        own = [warning for warning in result.warnings if warning.subject == "recipe"]
+        assert data(own) == [("SPLIT_VOTE", {"accepted": 1, "rejected": 2})]
 
 
 @pytest.mark.parametrize(("answers", "early"), [(0, True), (1, True), (4, True), (30, False)])

@@ -103,7 +103,7 @@ def _meaning(end: Conclusion, terms: Terms) -> str:
     if end.status == pb.CONCLUSION_STATUS_NO_BETTER:
         return f"The test is over. It rules out that the new recipe {gain}."
     if end.status == pb.CONCLUSION_STATUS_UNPROVEN:
-        return f"The test ran out of pairs without deciding. It may still be that the new recipe {gain}."
+        return f"The test ran out of pairs undecided. It may still be that the new recipe {gain}."
     waiting = f" Still to be judged: {counted(tally.waiting, 'pair')}." if tally.waiting else ""
     needed = counted(tally.pairs_needed, "more win" if pairs(tally) else "win")
     return (

@@ -28,13 +28,10 @@ def explanation(study: Study, end: Conclusion) -> Iterator[str]:
         yield f"Today's parts {flaws}."
     if gains := [gain for change in changes if (gain := _gain(study, end, change))]:
         yield f"The new recipe {'. It '.join(gains)}."
-    if flaws := _flaws(traits, own):
-        is_old = all(
-            _claimed(c.level) * _claimed(c.reference_level) > 0
-            for c in changes
-            if _claimed(c.level)
-        )
-        yield f"The new recipe's parts {'still ' if is_old else ''}{flaws}."
+    flawed = (change for change in changes if _claimed(change.level))
+    are_old = all(_claimed(each.level) * _claimed(each.reference_level) > 0 for each in flawed)
+    if flaws := _flaws(traits, own, "still " if are_old else ""):
+        yield f"The new recipe's parts {flaws}."
 
 
 def level(trait: Trait, expected: Interval) -> str:
@@ -56,7 +53,7 @@ def _nearest(level: Interval) -> float:
     return max(level.low, -level.high, 0)
 
 
-def _flaws(traits: Mapping[str, Trait], found: Mapping[str, Interval]) -> str:
+def _flaws(traits: Mapping[str, Trait], found: Mapping[str, Interval], still: str = "") -> str:
     """Such as "are too dark, with slight flash". Empty if there are none."""
     qualities, faults = list[str](), list[str]()
     for name, interval in found.items():
@@ -67,8 +64,8 @@ def _flaws(traits: Mapping[str, Trait], found: Mapping[str, Interval]) -> str:
             else:
                 faults.append(f"{words} {name}")
     if not qualities:
-        return f"have {listed(faults)}" if faults else ""
-    return f"are {listed(qualities)}" + (f", with {listed(faults)}" if faults else "")
+        return f"{still}have {listed(faults)}" if faults else ""
+    return f"are {still}{listed(qualities)}" + (f", with {listed(faults)}" if faults else "")
 
 
 def _gain(study: Study, end: Conclusion, change: TraitChange) -> str:

@@ -159,7 +159,8 @@ def reading(objective: Objective, part: Candidate) -> str:
 def _rounded(gauge: Objective, value: float) -> str:
     """A reading that would round onto a limit keeps its digits, to show which side it is on."""
     short = round(value, max(0, gauge_places(gauge, value, READING_DIGITS)))
-    return format_number(value if short in (gauge.at_least, gauge.at_most) else short)
+    limits = (limit for field, limit in gauge.ListFields() if field.name in ("at_least", "at_most"))
+    return format_number(value if short in limits else short)
 
 
 def override(study: Study, part: Candidate) -> str:

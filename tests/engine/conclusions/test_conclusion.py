@@ -83,9 +83,9 @@ def test_the_window_of_a_setting_that_never_varied_is_short_of_data():
 def test_bounds_narrowed_past_every_part_are_flagged_and_the_search_goes_on(aim):
     study = random_study(hill, parts=30, answer=ranked, aim=aim)
     study = replace(study, space=Space([Float("x0", 1.05, 1.2), Float("x1", 0, 1)]))
-    assert "present bounds" in conclude(study).warnings[0]
+    assert conclude(study).warnings[0].code == "ALL_OUTSIDE"
     advice = engine.diagnose(study, seed=0).advice
-    assert (advice.go_on, "present bounds" in advice.reason) == (True, True)
+    assert (advice.step, advice.reason.arguments) == ("search", {"why": "all_outside"})
 
 
 def test_the_first_recommendation_is_the_best_liked_and_has_met_the_reference(found):
@@ -106,9 +106,9 @@ def test_the_reference_stays_on_a_small_bench():
 def test_there_is_no_conclusion_before_a_part_is_judged_and_no_confirmation_without_a_reference(
     found,
 ):
-    with pytest.raises(NoConclusionError, match="quality is unknown"):
+    with pytest.raises(NoConclusionError, check=lambda e: e.notice.code == "NOTHING_TO_CONCLUDE"):
         conclude(replace(found[0], choices=(), marks=(Mark(0, score=5),)))
-    with pytest.raises(NoConclusionError, match="no reference"):
+    with pytest.raises(NoConclusionError, check=lambda e: e.notice.code == "NO_REFERENCE"):
         engine.ask(replace(found[0], reference=None), confirm=True, seed=0)
 
 
@@ -120,7 +120,7 @@ def test_an_unacceptable_recipe_is_not_concluded_though_it_wins_every_ranking():
     end = conclude(replace(study, marks=(Mark(order[0], False), Mark(order[1], True))))
     assert end.candidate == order[1]
     none = conclude(replace(study, marks=tuple(Mark(part, False) for part in order)))
-    assert none.warnings[0].startswith("No acceptable recipe")
+    assert none.warnings[0].code == "UNACCEPTABLE"
     assert none.acceptable_chance < 0.5
 
 

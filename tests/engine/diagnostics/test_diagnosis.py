@@ -6,6 +6,7 @@ import pytest
 import choicebo_engine as engine
 from choicebo_engine import Candidate, Choice, Int, Objective, Options, Space, Status, Study
 from choicebo_engine.learning.utilities import learn
+from tests.support.notices import data
 from tests.support.studies import box, random_study, ranked, run, two_hills
 
 
@@ -76,15 +77,15 @@ def test_the_advice_is_to_go_on_while_much_is_left_and_to_stop_when_little_is():
 @pytest.mark.parametrize(
     ("levels", "status", "advice"),
     [
-        (1, Status.MADE, "Stop: every setting"),
-        (1, Status.FAILED, "Stop: every setting"),
-        (1, Status.PENDING, "Go on: too few parts"),
-        (3, Status.FAILED, "Go on, or change the ranges: every run so far has failed"),
+        (1, Status.MADE, ("STOP", {"why": "all_tried"})),
+        (1, Status.FAILED, ("STOP", {"why": "all_tried"})),
+        (1, Status.PENDING, ("GO_ON", {"why": "too_early"})),
+        (3, Status.FAILED, ("CHANGE_RANGES", {})),
     ],
 )
 def test_the_advice_says_why_nothing_has_been_judged(levels, status, advice):
     study = Study(Space([Int("n", 1, levels)]), (Candidate({"n": 1}, status),))
-    assert engine.diagnose(study, seed=0).advice.reason.startswith(advice)
+    assert data([engine.diagnose(study, seed=0).advice.reason]) == [advice]
 
 
 def measured(study, objective):
@@ -94,13 +95,13 @@ def measured(study, objective):
 
 def test_the_advice_says_so_when_no_part_keeps_a_measured_limit():
     study = measured(random_study(two_hills, utilities=2), Objective("gap", at_least=5))
-    assert engine.diagnose(study, seed=0).advice.reason.startswith("Go on, or change the limits")
+    assert engine.diagnose(study, seed=0).advice.reason.code == "CHANGE_LIMITS"
     assert engine.recommend(study, seed=0) == ()
 
 
 def test_a_limit_alone_ranks_no_part():
     study = measured(random_study(two_hills, choices=0), Objective("gap", at_most=0.5))
-    assert engine.diagnose(study, seed=0).advice.reason.startswith("Go on: too few parts")
+    assert engine.diagnose(study, seed=0).advice.reason.arguments == {"why": "too_early"}
     assert engine.recommend(study, seed=0) == ()
 
 
@@ -147,10 +148,10 @@ def test_a_judge_with_a_taste_of_their_own_is_told_from_one_who_answers_at_rando
 
 def test_a_long_study_is_weighed_on_some_of_its_answers_and_says_so():
     diagnosis = engine.diagnose(random_study(separate, parts=40, choices=500, utilities=1), seed=0)
-    assert diagnosis.warnings == (
-        "The choices are explained better with the number of utilities at 2.",
-        "The evidence for each number of utilities is from 300 of the 500 answers.",
-    )
+    assert data(diagnosis.warnings) == [
+        ("OTHER_UTILITIES", {"utilities": 2}),
+        ("EVIDENCE_SAMPLED", {"weighed": 300, "choices": 500}),
+    ]
 
 
 def test_one_answer_against_the_rest_is_not_yet_a_taste():
@@ -169,4 +170,4 @@ def test_the_expected_gain_is_small_when_the_best_part_is_nearly_the_best_possib
     assert max(hill(part.settings) for part in study.candidates) > -0.002
     advice = engine.diagnose(study, seed=0, checkpoint=checkpoint).advice
     assert advice.expected_gain < 0.01
-    assert "from 0 for a typical recipe to 100 for the best so far" in advice.reason
+    assert advice.reason.arguments == {"why": "gain", "gain": advice.expected_gain}

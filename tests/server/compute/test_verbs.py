@@ -7,8 +7,8 @@ X = choicebo.Float("x", 0, 10)
 
 def missed(study):
     found = [
-        [text for text in warnings if "left the bench" in text]
-        for warnings in (study.diagnose().warnings, study.recommend().warnings)
+        [notice.arguments["parts"] for notice in result.notices if notice.code == "LEFT_THE_BENCH"]
+        for result in (study.diagnose(), study.recommend())
     ]
     assert found[0] == found[1]
     return found[0]
@@ -23,12 +23,11 @@ def test_skipped_parts_are_named_once_they_leave_the_bench(client, name, bench):
     assert missed(study) == []
 
     study.ask(3)
-    [warning] = missed(study)
-    assert warning.startswith("Parts 1, 2 and 3 left the bench unjudged")
+    assert missed(study) == [["1", "2", "3"]]
     a, b, c = first.candidates
     study.mark(a, score=5)
     study.report(b, "abandoned")
-    assert missed(study)[0].startswith("Part 3 left the bench unjudged")
+    assert missed(study) == [["3"]]
     study.report(c, "discarded")
     assert missed(study) == []
 
@@ -36,8 +35,9 @@ def test_skipped_parts_are_named_once_they_leave_the_bench(client, name, bench):
 def test_a_discarded_reference_is_pointed_out_until_another_is_named(client, name):
     study = client.create_study(name, [X], reference={"x": 5})
     study.report(study.info().reference_id, "discarded")
-    [warning] = study.diagnose().warnings
-    assert warning.startswith("The reference was discarded")
+    diagnosis = study.diagnose()
+    [text] = diagnosis.warnings
+    assert diagnosis.notices == (choicebo.Notice("REFERENCE_DISCARDED", "study", {}, text),)
     study.update(reference=study.add([{"x": 5}])[0])
     assert study.diagnose().warnings == ()
 

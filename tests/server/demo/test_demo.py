@@ -88,7 +88,7 @@ def test_the_demo_ends_with_a_confirmed_recipe_far_better_than_todays(tmp_path):
     with demo(tmp_path) as process:
         output = process.stdout.read()
         assert process.wait() == 0, output
-    assert "Confirmed: judges find this recipe better than today's" in output
+    assert "Confirmed: run this recipe" in output
     assert re.search(r"^hold \(bar\) +\d+ +400 +\d+ to \d+$", output, re.MULTILINE)
     halfway = (truth.quality_of(TODAYS_RECIPE) + truth.best_quality()) / 2
     assert true_quality(output, "this recipe") > halfway, output

@@ -1,10 +1,11 @@
 import pytest
 from google.protobuf.json_format import ParseDict
 
+from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.insight_pb2 import Conclusion
-from choicebo.v1.study_pb2 import Study
+from choicebo.v1.study_pb2 import Objective, Study
 from choicebo_server.formats.verdict import verdict
-from choicebo_server.formats.wording import chance
+from choicebo_server.formats.wording import chance, reading
 
 STUDY = {
     "parameters": [
@@ -45,7 +46,7 @@ def text(shown):
 
 def test_the_recipe_stands_beside_todays_with_its_window_rounded_inwards():
     recipe = page().sections[0]
-    assert recipe.headings == ("setting", "this recipe", "today's", "window")
+    assert recipe.headings == ("setting", "new recipe", "today's", "window")
     assert recipe.rows == (
         ("flour (%)", "61.5", "55", "60 to 63.2"),
         ("sugar (%)", "38.5", "45", "hold exactly"),
@@ -63,7 +64,7 @@ def test_readings_have_the_digits_that_their_intervals_allow():
 
 def test_an_estimate_is_not_called_confirmed_or_certain():
     words = text(page(short_of_data=["flour"]))
-    assert words.startswith("The best recipe so far, not yet confirmed")
+    assert words.startswith("Keep today's recipe for now: the best new one is not yet confirmed")
     assert "82% of blind pairs (95% range: 61% or more)" in words
     assert "For flour, the window is narrow only for lack of data" in words
     assert "25 parts and 41 answers" in words
@@ -81,7 +82,7 @@ def test_a_chance_never_reads_as_a_certainty(probability, words):
 def test_with_favour_it_gives_the_saving_and_says_what_no_worse_means():
     tally = {"test": "no_worse", "wins": 5, "ties": 2, "losses": 3, "margin": 0.3}
     words = text(page("cost", status="CONCLUSION_STATUS_CONFIRMED", confirmation=tally))
-    assert words.startswith("Confirmed: judges find this recipe no worse than today's")
+    assert words.startswith("Confirmed: run this recipe, which judges find no worse than today's")
     assert "cost is expected to be 13.8 p/kg (14%) lower than today's." in words
     assert "In 10 blind pairs of fresh parts, this recipe won 5, tied 2 and lost 3." in words
     assert "more than 30% of blind pairs" in words
@@ -120,7 +121,10 @@ def test_after_a_failed_test_it_leads_with_todays_recipe():
 
 def test_an_unproven_test_says_what_was_seen():
     shown = page(**ended("UNPROVEN", share=9 / 13))
-    assert shown.headline.startswith("Unproven")
+    assert shown.headline.startswith("Keep today's recipe for now")
+    recipe = topic(shown, "recipe")
+    assert (recipe.rows[0], recipe.paragraphs) == (("flour (%)", "55", "61.5"), ())
+    assert topic(shown, "expect").headings[1] == "today's"
     assert "won 9, tied 0 and lost 4. It got 69%" in text(shown)
     assert "estimate" not in {section.topic for section in shown.sections}
 
@@ -164,7 +168,7 @@ def test_scrap_and_cpk_stand_beside_todays():
 
 
 def test_no_window_is_shown_where_there_is_none():
-    assert topic(page(window={}), "recipe").headings == ("setting", "this recipe", "today's")
+    assert topic(page(window={}), "recipe").headings == ("setting", "new recipe", "today's")
 
 
 def test_a_test_under_way_says_what_it_still_needs():
@@ -177,8 +181,8 @@ def test_a_test_under_way_says_what_it_still_needs():
 
 def test_todays_recipe_is_not_compared_with_itself():
     shown = page("cost", settings=TODAYS, is_reference=True, window={})
-    assert shown.headline == "Today's recipe is still the best known"
-    assert shown.sections[0].headings == ("setting", "this recipe")
+    assert shown.headline == "Keep today's recipe: it is still the best known"
+    assert shown.sections[0].headings == ("setting", "today's recipe")
     assert "blind" not in text(shown)
 
 
@@ -196,8 +200,8 @@ def test_a_window_says_where_it_is_one_sided_and_promises_no_saving():
 
 
 def test_a_part_of_the_blind_test_is_not_named():
-    assert "part 14" in page().summary
-    assert "part 21" not in page(candidate={"label": "21", "role": 1}).summary
+    assert "Part 14" in page().summary
+    assert "Part 21" not in page(candidate={"label": "21", "role": 1}).summary
 
 
 def test_a_split_panel_is_told_at_the_top_and_each_judge_is_placed():
@@ -206,14 +210,89 @@ def test_a_split_panel_is_told_at_the_top_and_each_judge_is_placed():
         name: dict(zip(("mean", "low", "high"), x, strict=True)) for name, x in shares.items()
     }
     words = text(page(by_judge=by_judge))
-    assert "\nThe judges disagree: 1 of 3 would keep today's." in words
+    assert "The judges disagree: 1 of 3 would keep today's recipe (Cy)." in words
     assert (
-        "For this recipe: Ann (90%).\n"
+        "For the new recipe: Ann (90%).\n"
         "Not yet clear: the unnamed judge (55%).\n"
         "For today's: Cy (5%)."
     ) in words
     del by_judge["Cy"]
     assert "disagree" not in text(page(by_judge=by_judge))
+
+
+def test_it_says_who_wants_what():
+    def split(parameter, *camps):
+        return {"parameter": parameter, "camps": [{"judges": j, "value": v} for j, v in camps]}
+
+    sugar = split("sugar", (["the night shift"], 32), (["the day shift"], 51))
+    fat = split("fat", (["Cy"], "butter"), (["Ann", "Bo"], "oil"))
+    assert (
+        "The judges disagree: the day shift wants more sugar, and the night shift less; "
+        "Ann and Bo want oil as the fat, and Cy butter."
+    ) in page(splits=[sugar, fat]).summary
+
+
+@pytest.mark.parametrize("code", ["SPLIT_VOTE", "UNACCEPTABLE", "LIKELY_REJECTED"])
+def test_a_doubt_about_acceptance_is_one_sentence(code):
+    assert "would accept 48%" in text(page(acceptable_chance=0.48))
+    warned = page(acceptable_chance=0.48, notices=[{"code": code}], warnings=["Do they accept it?"])
+    assert text(warned).count("accept") == 1
+
+
+def explained(colour, flash=(1, 0.6, 1.4), **changes):
+    """Today's parts are surely too dark, with slight flash. The arguments are the new recipe's."""
+
+    def change(name, new, old, *causes):
+        new, old = (dict(zip(("mean", "low", "high"), x, strict=True)) for x in (new, old))
+        return {"name": name, "level": new, "reference_level": old, "causes": causes}
+
+    traits = [{"name": "colour", "too_little": "pale", "too_much": "dark"}, {"name": "flash"}]
+    levels = [
+        change("colour", colour, (1.3, 0.9, 1.7), "sugar"),
+        change("flash", flash, (1, 0.6, 1.4)),
+    ]
+    study, end = STUDY | {"traits": traits, "objectives": []}, END | {"traits": levels} | changes
+    return verdict(ParseDict(study, Study()), ParseDict(end, Conclusion())).summary
+
+
+@pytest.mark.parametrize(
+    ("colour", "words"),
+    [
+        ((0.1, -0.3, 0.4), "The new recipe cures the colour, mostly by a lower sugar."),
+        ((0.2, -0.4, 0.8), "The new recipe improves the colour, mostly by a lower sugar."),
+        ((0.2, -0.8, 1.2), "The new recipe may improve the colour."),
+        ((1.2, 0.8, 1.6), "The new recipe's parts are still too dark, with slight flash."),
+        ((-1.7, -2, -1.2), "The new recipe's parts are much too pale, with slight flash."),
+    ],
+)
+def test_it_explains_a_gain_as_far_as_the_ranges_allow(colour, words):
+    assert explained(colour).startswith(f"Today's parts are too dark, with slight flash. {words}")
+
+
+def test_an_unproven_recipe_is_not_said_to_cure_anything():
+    assert "cures" not in explained((0.1, -0.3, 0.4), **ended("UNPROVEN"))
+
+
+def test_a_reading_has_the_digits_of_its_tolerance_and_a_range():
+    study = ParseDict(STUDY, Study())
+    study.objectives[0].CopyFrom(Objective(name="cost", at_least=99.95, at_most=100.05))
+    end = END | {"readings": {"cost": {"mean": 100.01213, "low": 100.0098, "high": 100.0144}}}
+    [row] = topic(verdict(study, ParseDict(end, Conclusion())), "expect").rows
+    assert row[1] == "100.012 (100.010 to 100.014)"
+
+
+@pytest.mark.parametrize(
+    ("limits", "value", "shown"),
+    [
+        ({}, 0.1 + 0.2, "0.3"),
+        ({}, 31.415926535897931, "31.4159"),
+        ({}, 12345678.9, "12345679"),
+        ({"at_least": 999.995, "at_most": 1000.005}, 1000.00123456789, "1000.0012"),
+        ({"at_most": 5}, 5.0000001, "5.0000001"),
+    ],
+)
+def test_a_parts_reading_is_rounded_but_never_onto_a_limit(limits, value, shown):
+    assert reading(Objective(name="gap", **limits), Candidate(measurements={"gap": value})) == shown
 
 
 def test_a_large_panel_is_not_named_in_full():

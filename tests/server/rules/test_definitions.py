@@ -80,7 +80,7 @@ def formula(expression, **limits):
         (formula("resin + 1"), "formulas[0].expression", "category"),
         (formula("(" * 400 + "x" + ")" * 400), "formulas[0].expression", "32"),
         (formula(""), "formulas[0].expression", "required"),
-        (formula("x", at_least=2, at_most=1), "formulas[0].at_least", "at_most"),
+        (formula("x", at_least=2, at_most=1), "formulas[0].at_least", "must be below"),
         ({"formulas": [{"expression": "x"}]}, "formulas[0].at_most", "needed"),
         ({"objectives": [{**WEIGHT, "formula": "2 * z"}]}, "objectives[0].formula", "5"),
         ({"parameters": [nozzle(())]}, "parameters[0].levels.values", "at least one"),

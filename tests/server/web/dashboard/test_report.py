@@ -69,5 +69,5 @@ def test_a_long_list_gets_only_so_many_photos(client, name, monkeypatch):
 def test_the_verdict_comes_first_and_nobody_needs_the_word_utility(client, name):
     ranked_study(client, name)
     body = re.search("<main>(.*)</main>", report.render_report(client.call, name), re.S)[1]
-    assert re.search("<h2[^>]*>(.*?)<", body)[1] == "The best recipe so far, not yet confirmed"
+    assert re.search("<h2[^>]*>(.*?)<", body)[1].endswith("not yet confirmed")
     assert "utilit" not in re.sub("<[^>]*>", "", re.sub("data-figure='[^']*'", "", body)).lower()

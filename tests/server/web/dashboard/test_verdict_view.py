@@ -43,7 +43,7 @@ def test_todays_photo_never_stands_alone_under_the_headline(http, client, name):
     study = ranked_study(client, name)
     study.attach_photo(study.candidates()[0], PHOTO)
     view = http.get(f"/studies/{name}/views/verdict").text
-    assert re.findall("<figcaption>(.*?)<", view) == ["This recipe", "Today’s: part 1"]
+    assert re.findall("<figcaption>(.*?)<", view) == ["The new recipe", "Today’s: part 1"]
     assert view.count("<img") == 1
 
 

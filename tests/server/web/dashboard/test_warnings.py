@@ -33,11 +33,14 @@ def test_a_doubt_about_the_whole_study_singles_out_no_card(client, name):
 
     def doubt(reply):
         reply.conclusion.candidate.id = best.id
-        reply.conclusion.warnings.append("Mostly guesswork.")
+        for subject, text in [("study", "Mostly guesswork."), ("recipe", "It may jam.")]:
+            reply.conclusion.warnings.append(text)
+            reply.conclusion.notices.add(code=subject, subject=subject, text=text)
 
     views = views_of(altered(client, Conclude=doubt), name)
     assert "guesswork" in views.verdict()
     assert "guesswork" not in views.flags()
+    assert views.flags().count("It may jam.") == 1
 
 
 def test_rankings_alone_are_no_evidence_for_one_criterion(http, client, name):
@@ -97,7 +100,8 @@ def test_a_panel_that_disagrees_is_shown_so_with_each_judges_verdict(dashboard, 
             study.tell(shown, ranked=order, judge=judge)
     board = dashboard("phone").settle()
     panel = board.page.locator("#panel")
-    expect(board.verdict).to_contain_text("The judges disagree: 1 of 3 would keep today's")
+    expect(board.verdict).to_contain_text("Ann and Bo want more sugar, and Cy less")
+    expect(board.verdict).to_contain_text("1 of 3 would keep today's")
     expect(panel.get_by_role("row", name="Cy")).to_contain_text("for today's")
     expect(panel.get_by_role("row", name="Ann")).to_contain_text("for this recipe")
     assert axe_violations(board.page) == []

@@ -56,7 +56,7 @@ def test_a_conclusion_is_confirmed_in_blind_pairs_against_the_reference(terminal
     terminal.run(f"update --study {judged}")
     terminal.run(f"reference {judged} 2")
     assert "wins against today's" in terminal.out(f"recommend {judged}")
-    assert terminal.out(f"conclude {judged}").startswith("The best recipe so far, not yet")
+    assert terminal.out(f"conclude {judged}").startswith("Keep today's recipe for now")
 
     assert "judge must not see" in terminal.out(f"ask {judged} --confirm -n 8")
     assert "The test waits for 8 pairs" in terminal.out(f"ask {judged} --confirm")
@@ -65,7 +65,7 @@ def test_a_conclusion_is_confirmed_in_blind_pairs_against_the_reference(terminal
     terminal.run(f"judge {judged}", typed="".join(f"{max(p, key=gloss.get)}\n" for p in pairs))
 
     shown = terminal.out(f"conclude {judged}")
-    assert shown.startswith("Confirmed: judges find this recipe better than today's")
+    assert shown.startswith("Confirmed: run this recipe")
     assert f"this recipe won {len(pairs)}, tied 0 and lost 0" in shown
     assert re.search(r"^gloss \(GU\) +[\d.]+ +0\.5 ", shown, re.MULTILINE)
     assert terminal.json(f"conclude {judged}")["conclusion"]["confirmation"]["wins"] == len(pairs)

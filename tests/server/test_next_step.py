@@ -1,0 +1,50 @@
+"""The engine decides the next step and counts the answers, and the dashboard only shows them."""
+
+import re
+
+import choicebo
+from tests.support.dashboard import ranked_study, run_blind_test, views_of
+
+
+def step_of(client, study):
+    """With the words of the dashboard's button."""
+    button = re.search(r'id="next-step"[^>]*>(.*?)<', views_of(client.call, study.name).verdict())
+    return study.diagnose().advice.step, button and button[1]
+
+
+def test_open_work_comes_before_more_parts(client, name):
+    study = client.create_study(name, [choicebo.Float("x", 0, 1)], aim="one")
+    assert step_of(client, study) == ("search", "Ask for the first parts")
+    study.update(paused=True)
+    assert step_of(client, study) == ("search", "Resume the study")
+    study.update(paused=False)
+    study.ask()
+    assert step_of(client, study) == ("judge", "Judge what is waiting")
+
+
+def test_the_step_follows_a_blind_test_to_its_end(client, name):
+    study = ranked_study(client, name)
+    assert step_of(client, study) == ("confirm", "Start the confirmation")
+    run_blind_test(study, *[True] * 8)
+    assert step_of(client, study) == ("done", None)
+    assert study.conclude().advice.notice.code == "CONFIRMED"
+
+
+def test_without_a_reference_the_step_is_to_name_one(client, name):
+    study = ranked_study(client, name)
+    study.update(reference=None)
+    assert step_of(client, study) == ("set_reference", "Add today’s recipe")
+
+
+def test_marks_count_as_answers_everywhere(client, name):
+    traits = [choicebo.Trait("flash")]
+    study = client.create_study(name, [choicebo.Float("x", 0, 1)], aim="one", traits=traits)
+    a, b = study.add([{"x": 0}, {"x": 1}])
+    study.tell([a, b], [a])
+    study.mark(a, score=7)
+    study.mark(b, remarks={"flash": 1})
+    end, diagnosis = study.conclude(), study.diagnose()
+    early = [each for each in (*end.notices, *diagnosis.notices) if "answers" in each.arguments]
+    assert [each.arguments["answers"] for each in early] == [3, 3]
+    assert end.answers == sum(judge.choices for judge in diagnosis.judges) == 3
+    assert "<dt>Answers</dt><dd>3<" in views_of(client.call, name).work()
