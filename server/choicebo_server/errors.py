@@ -75,6 +75,19 @@ WORDING = {
         Reason.ALREADY_ANSWERED,
         "these parts are a blind pair that has been judged; answer its comparison",
     ),
+    "NEVER_MADE": (
+        Reason.CANDIDATE_STATUS,
+        "part {label} was reported as {status}, so {consequence}; if that was a mistake, report it "
+        "as made first",
+    ),
+    "PENDING_WITH_READINGS": (
+        Reason.CANDIDATE_STATUS,
+        "part {label} cannot be pending, since it has readings; remove them first",
+    ),
+    "PENDING_WITH_ANSWERS": (
+        Reason.CANDIDATE_STATUS,
+        "part {label} cannot be pending, since it has been judged; retract those answers first",
+    ),
     "PART_IS_REFERENCE": (
         Reason.CANDIDATE_STATUS,
         "this part is the study's reference; first name another one, or none",

@@ -76,6 +76,7 @@ def warnings(found: Sequence[Notice]) -> dict[str, Any]:
 
 def _notice(found: Notice) -> insight_pb2.Notice:
     message = insight_pb2.Notice(code=found.code, subject=found.subject, text=found)
+    message.arguments.SetInParent()  # even if there are none
     message.arguments.update(found.arguments)
     return message
 

@@ -58,7 +58,7 @@ def gauge_places(gauge: Objective, value: float, digits: int) -> int:
         for field, each in gauge.ListFields()
         if field.name in ("at_least", "at_most", "target")
     ]
-    tolerance = max(marks, default=0) - min(marks, default=0)
+    tolerance = float(f"{max(marks, default=0) - min(marks, default=0):.{READING_DIGITS}g}")
     own = places_for(value, digits)
     return max(own, places_for(tolerance, TOLERANCE_DIGITS)) if tolerance else own
 

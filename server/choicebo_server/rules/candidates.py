@@ -17,7 +17,7 @@ from choicebo.v1.candidate_pb2 import (
 from choicebo.v1.study_pb2 import Study
 from choicebo_engine.space import Settings, Space
 from choicebo_server import conversion
-from choicebo_server.errors import Reason, Refusal
+from choicebo_server.errors import Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.log.events import new_id
 from choicebo_server.log.versions import present_pairing
@@ -107,11 +107,9 @@ def not_found(candidate_id: str, field: str) -> Refusal:
 def status_refusal(draft: Draft, candidate_id: str, consequence: str, field: str) -> Refusal:
     candidate = draft.candidates.get(candidate_id)
     status = CandidateStatus.Name(candidate.status).removeprefix("CANDIDATE_STATUS_").lower()
-    message = (
-        f"part {candidate.label} was reported as {status}, so {consequence};"
-        " if that was a mistake, report it as made first"
+    return Refusal.of(
+        "NEVER_MADE", field, label=candidate.label, status=status, consequence=consequence
     )
-    return Refusal(Reason.CANDIDATE_STATUS, message, field)
 
 
 def check_measurements(study: Study, measurements: Mapping[str, float], at: str) -> None:

@@ -9,7 +9,7 @@ from choicebo.v1.candidate_pb2 import (
 )
 from choicebo_engine.space import Settings
 from choicebo_server import conversion
-from choicebo_server.errors import Reason, Refusal
+from choicebo_server.errors import Refusal
 from choicebo_server.log.draft import Draft
 from choicebo_server.rules import batches, candidates, pairs, requests
 from choicebo_server.rules.candidates import NEVER_MADE
@@ -93,10 +93,6 @@ def _void_fits(draft: Draft, part: Candidate) -> None:
 
 def _require_unseen(draft: Draft, part: Candidate, judged: Container[str], field: str) -> None:
     if part.measurements:
-        evidence = "has readings; remove them first"
-    elif part.id in judged or draft.state.answers_by_part[part.id]:
-        evidence = "has been judged; retract those answers first"
-    else:
-        return
-    message = f"part {part.label} cannot be pending, since it {evidence}"
-    raise Refusal(Reason.CANDIDATE_STATUS, message, field)
+        raise Refusal.of("PENDING_WITH_READINGS", field, label=part.label)
+    if part.id in judged or draft.state.answers_by_part[part.id]:
+        raise Refusal.of("PENDING_WITH_ANSWERS", field, label=part.label)

@@ -59,7 +59,10 @@ def test_the_conclusion_says_what_is_wrong_today_and_which_setting_cures_it(stud
 
 def test_the_diagnosis_tells_which_settings_move_a_trait_and_which_traits_cost_liking(study):
     wrong = replace(COLOUR, falls_with=("x0",)), replace(FLASH, rises_with=("x1",))
-    colour, flash = engine.diagnose(replace(study, traits=wrong), seed=0).traits
+    diagnosis = engine.diagnose(replace(study, traits=wrong), seed=0)
+    colour, flash = diagnosis.traits
+    told = [each.arguments for each in diagnosis.warnings if each.code == "DIRECTION_OVERRULED"]
+    assert told == [{"trait": "colour", "setting": "x0", "stated": "falls"}]
     assert (colour.overruled, flash.overruled, colour.remarks) == (("x0",), (), 17)
     assert colour.slopes["x0"].mean == pytest.approx(5, abs=1.5)
     assert colour.slopes["x2"].low < 0 < colour.slopes["x2"].high

@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 import grpc
 import pytest
+from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
 
 from choicebo_server.errors import Reason, Refusal
@@ -29,12 +30,22 @@ def received(refusal):
 
 @pytest.mark.parametrize("letter", ["a", "é", "🙂", "%", "\r\n", "\0", " "])
 def test_any_text_of_any_length_leaves_the_refusal_readable(letter):
-    error = received(Refusal(Reason.REPEATED_CANDIDATE, letter * 100_000, letter * 100_000))
+    long = letter * 100_000
+    error = received(Refusal(Reason.REPEATED_CANDIDATE, long, long, {"part": "p" * 490}))
     trailers = dict(error.trailing_metadata())
     assert error.code() is grpc.StatusCode.INVALID_ARGUMENT
     assert trailers["choicebo-reason"] == "REPEATED_CANDIDATE"
     assert unquote(trailers["choicebo-field"]).startswith(letter * 40)
     assert error.details().endswith("...")
+
+
+@pytest.mark.parametrize(("study", "is_sent"), [("é & a=b", True), ("é" * 200, False)])
+def test_arguments_are_in_the_details_and_in_a_trailer_if_they_fit(study, is_sent):
+    error, info = received(Refusal.of("STUDY_NOT_FOUND", "study", study=study)), ErrorInfo()
+    rpc_status.from_call(error).details[0].Unpack(info)
+    sent = {"code": "STUDY_NOT_FOUND", "study": study} if is_sent else {}
+    assert dict(info.metadata) == sent | {"field": "study"}
+    assert dict(parse_qsl(dict(error.trailing_metadata()).get("choicebo-arguments", ""))) == sent
 
 
 def test_half_a_surrogate_pair_is_replaced():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import choicebo
 from choicebo_server.cli.failures import Exit
 from tests.support.terminal import write
 
@@ -250,3 +251,18 @@ def test_half_answered_pairs_wait_after_an_export_and_an_import_as_before(termin
         8,
     )
     assert len(terminal.json(f"status {judged}-2")["open_comparisons"]) == 8
+
+
+def test_diagnose_and_predict_show_the_traits(terminal, client, name):
+    colour = choicebo.Trait("colour", too_little="pale", too_much="dark", falls_with=["oven"])
+    study = client.create_study(name, [choicebo.Float("oven", 0, 12)], aim="one", traits=[colour])
+    parts = study.add({"oven": oven} for oven in range(13))
+    for part in parts:
+        study.mark(part, remarks={"colour": round((part.settings["oven"] - 6) / 3)})
+    study.tell(parts[6::2], ranked=parts[6::2])
+    shown = terminal.out(f"diagnose {name}")
+    assert re.search(r"^oven +[345][.\d]* \(.*\) +rises$", shown, re.MULTILINE)
+    assert re.search(r"^much too dark +(under )?[0-4]?\d%", shown, re.MULTILINE)
+    [overruled] = (each for each in study.diagnose().notices if each.code == "DIRECTION_OVERRULED")
+    assert overruled.text in shown
+    assert "too pale" in terminal.out(f"predict {name} oven=2 oven=6")
