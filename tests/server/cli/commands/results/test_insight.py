@@ -253,7 +253,8 @@ def test_half_answered_pairs_wait_after_an_export_and_an_import_as_before(termin
     assert len(terminal.json(f"status {judged}-2")["open_comparisons"]) == 8
 
 
-def test_diagnose_and_predict_show_the_traits(terminal, client, name):
+def test_diagnose_and_predict_show_the_traits(terminal, server, client, name, monkeypatch):
+    monkeypatch.setenv("CHOICEBO_SERVER", server.address)
     colour = choicebo.Trait("colour", too_little="pale", too_much="dark", falls_with=["oven"])
     study = client.create_study(name, [choicebo.Float("oven", 0, 12)], aim="one", traits=[colour])
     parts = study.add({"oven": oven} for oven in range(13))
