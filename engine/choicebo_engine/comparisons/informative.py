@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from choicebo_engine.comparisons.linking import available_parts, barred_sets
-from choicebo_engine.goals.baseline import prune
+from choicebo_engine.goals.baseline import MAX_UNSEEN, prune
 from choicebo_engine.goals.goal import Goal
 from choicebo_engine.likelihood.judge import answers, perceived, rankings
 from choicebo_engine.study import Status, Study
@@ -30,8 +30,6 @@ LIKELY_WINNER = 0.5
 _TOLD_APART = 0.2
 # Each sample is paired with this many others.
 _PAIRINGS = 16
-# The newest parts that no choice has shown yet are drawn jointly, up to this many.
-_JOINT_NEWCOMERS = 128
 # In a large batch, each new part still gets this many sets scored.
 _LEAST_SETS = 16
 # Added to each chance of agreement, so that its log is finite when no pair of samples agrees.
@@ -135,7 +133,7 @@ def _part_samples(
     model = goal.belief.judge
     points = goal.belief.surrogates.encode(*(study.candidates[i].settings for i in parts))
     judged = torch.isin(torch.tensor(parts), model.restarts.edges.parts)
-    goal = goal.including(points[~judged][-_JOINT_NEWCOMERS:], generator)
+    goal = goal.including(points[~judged][-MAX_UNSEEN:], generator)
     front, values = goal.front(points), goal.belief.of_parts(study, parts, generator)
     threshold = goal.belief.by_sample(model.habits.threshold)
 

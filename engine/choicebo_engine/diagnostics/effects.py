@@ -8,7 +8,7 @@ from choicebo_engine.study import Study
 
 # Values along a range, and the most recipes that they are tried in. Cost: the product, squared.
 _VALUES = 15
-_RECIPES = 12
+RECIPES = 12
 _MOST_POINTS = 400
 
 
@@ -18,7 +18,7 @@ def effects(study: Study, restart: Posterior) -> tuple[Effect, ...]:
     curves, variations = [], []
     for parameter in study.space.parameters:
         values = parameter.sweep(_VALUES)
-        count = max(1, min(_RECIPES, len(judged), _MOST_POINTS // len(values)))
+        count = max(1, min(RECIPES, len(judged), _MOST_POINTS // len(values)))
         recipes = [
             study.candidates[judged[k * len(judged) // count]].settings for k in range(count)
         ]

@@ -11,12 +11,13 @@ import torch
 from arviz_stats.base.array import array_stats
 from scipy.special import log_softmax, logsumexp
 
+from choicebo_engine.conclusions.figures import FIGURE_SAMPLES
 from choicebo_engine.inference.basis import INDUCING_POINTS, Basis
 from choicebo_engine.inference.posterior import State
 from choicebo_engine.inference.variational import Problem, fit, log_probabilities
 from choicebo_engine.learning.checkpoint import WarmStart
 from choicebo_engine.learning.priors import runs_of
-from choicebo_engine.learning.restarts import NEIGHBOUR_STEPS, RankedFits
+from choicebo_engine.learning.restarts import COLD_STEPS, RankedFits
 from choicebo_engine.learning.selection import neighbour
 from choicebo_engine.learning.utilities import comparable, learn
 from choicebo_engine.likelihood.panel import PanelLikelihood
@@ -24,8 +25,6 @@ from choicebo_engine.model import ChoiceGP
 from choicebo_engine.results import Evidence
 from choicebo_engine.study import Study
 
-# Posterior samples for PSIS-LOO. It fits the tail to three times their square root.
-LOO_SAMPLES = 512
 # Above this Pareto k, a choice's estimate is not to be trusted (Vehtari, Gelman and Gabry, 2017).
 HIGH_PARETO_K = 0.7
 # Importance ratios that stay within this factor of their mean have no tail to smooth.
@@ -44,7 +43,7 @@ def weigh(
     generator, wanted = torch.Generator().manual_seed(seed), sorted(counts)
     model = model or learn(study, seed=seed)
     problem, start = _subsampled(study, model)
-    steps = NEIGHBOUR_STEPS if problem is model.problem else _STEPS
+    steps = COLD_STEPS if problem is model.problem else _STEPS
     problem = comparable(problem)
     own = fit(problem, start, steps=steps, generator=generator)
     fits = {model.num_outputs: RankedFits.among(problem, [own], generator)}
@@ -78,12 +77,12 @@ def _subsampled(study: Study, model: ChoiceGP) -> tuple[Problem, State]:
 
 def _evidence(problem: Problem, fits: RankedFits, generator: torch.Generator) -> Evidence:
     posterior = problem.posterior(fits.state.select(slice(1)))
-    log_likelihood = log_probabilities(problem, posterior, LOO_SAMPLES, generator)[:, 0].numpy()
+    log_likelihood = log_probabilities(problem, posterior, FIGURE_SAMPLES, generator)[:, 0].numpy()
     log_weights = log_softmax(-log_likelihood.astype(float), axis=-1)
     pareto_k = np.zeros(len(log_weights))
-    if (uneven := log_weights.max(-1) > math.log(_EVEN_RATIOS / LOO_SAMPLES)).any():
+    if (uneven := log_weights.max(-1) > math.log(_EVEN_RATIOS / FIGURE_SAMPLES)).any():
         # Samples that explain a choice fully are tied. A trace of noise gives them a light tail.
-        trace = 1e-5 * np.random.default_rng(0).random(LOO_SAMPLES)
+        trace = 1e-5 * np.random.default_rng(0).random(FIGURE_SAMPLES)
         with warnings.catch_warnings(action="ignore"):  # the share of high k is reported instead
             smoothed = array_stats.psislw(log_likelihood[uneven] + trace, axis=-1)
         log_weights[uneven], pareto_k[uneven] = smoothed

@@ -5,14 +5,12 @@ from torch import Tensor
 
 from choicebo_engine.belief.belief import Belief
 from choicebo_engine.conclusions.figures import FIGURE_SAMPLES, interval
+from choicebo_engine.diagnostics.effects import RECIPES
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.learning.traits import cost
 from choicebo_engine.likelihood.terms import liking
 from choicebo_engine.results import Interval, TraitReport
 from choicebo_engine.space import Parameter
-
-# A setting's slope is averaged over this many of the recipes that were made.
-_RECIPES = 8
 
 
 def trait_reports(surrogates: Surrogates, *, seed: int) -> tuple[TraitReport, ...]:
@@ -37,7 +35,7 @@ def _slopes(belief: Belief, parameter: Parameter) -> Tensor:
     """In levels, from one end of the range to the other: (traits, samples)."""
     assert belief.surrogates.traits is not None
     parts, (low, *_, high) = belief.surrogates.traits.edges.parts.tolist(), parameter.sweep(2) * 2
-    recipes = [belief.study.candidates[i].settings for i in parts[:: -(-len(parts) // _RECIPES)]]
+    recipes = [belief.study.candidates[i].settings for i in parts[:: -(-len(parts) // RECIPES)]]
     first, last = (
         belief.of_recipes(*({**recipe, parameter.name: end} for recipe in recipes)).traits
         for end in (low, high)

@@ -9,14 +9,8 @@ from choicebo_engine.study import Status, Study
 
 # Pruning keeps this many parts. More make the front surer, and cost in proportion.
 MAX_BASELINE = 192
-# Pruning scores each part in this many random directions for each sample.
-_DIRECTIONS = 8
-# Objectives are scaled to [0, 1] and raised by this, so that the worst part has a reach too.
-_OFFSET = 0.1
-# The share of its reach that is left to a part that breaks a measured limit.
-_INFEASIBLE_WEIGHT = 0.01
-# The power of a part's share of the best reach. Higher counts only the very leaders.
-_SHARPNESS = 100
+# The newest parts that have no answers yet are drawn jointly, up to this many.
+MAX_UNSEEN = 128
 
 
 def baseline(study: Study, context: Settings) -> tuple[list[int], Tensor]:
@@ -50,17 +44,15 @@ def pending_recipes(study: Study, context: Settings) -> Tensor:
 
 
 def prune(front: Front, generator: torch.Generator) -> Tensor:
-    """The rows of the parts that come nearest to leading in some direction, in their order."""
+    """The rows of parts that come nearest to leading, in a random direction for each sample."""
     objectives, parts, samples = front.values.shape
     if parts <= MAX_BASELINE:
         return torch.arange(parts)
     low, high = front.values.aminmax(dim=1, keepdim=True)
-    scaled = (front.values - low) / (high - low + 1e-6) + _OFFSET
-    nearness = torch.zeros(parts)
-    for _ in range(_DIRECTIONS):
-        slopes = torch.randn(objectives, 1, samples, generator=generator).abs().reciprocal()
-        reach = (scaled * slopes).amin(0) * (_INFEASIBLE_WEIGHT + front.within)
-        nearness += (reach / reach.amax(0)).pow(_SHARPNESS).sum(1)
+    slopes = torch.randn(objectives, 1, samples, generator=generator).abs().reciprocal()
+    reach = ((front.values - low) / (high - low + 1e-6) * slopes).amin(0)
+    places = reach.where(front.within, -1 / (1 + reach)).argsort(0, descending=True).argsort(0)
+    nearness = (1 / (1 + places)).sum(1)
     return nearness.topk(MAX_BASELINE).indices.sort().values
 
 

@@ -11,15 +11,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from choicebo_engine.inference.edges import Edges
+from choicebo_engine.inference.edges import MOST_NUMBERS, Edges
 
 # The prior of a log scale, as (mean, standard deviation), where the judge's noise is one. A higher
 # mean finds a taste of one's own sooner, and takes more of a panel's noise for disagreement.
 LOG_SCALE = (-1.0, 1.5)
 # The most that a log scale moves in one step.
 _SCALE_STEP = 0.4
-# The most numbers in one tensor of edges by trends.
-_BATCH_SIZE = 4_000_000
 
 
 class Audience(NamedTuple):
@@ -51,7 +49,7 @@ class Departures:
     ) -> tuple["Departures", Tensor, Tensor]:
         """With what the departures take from the sites' ΛF and η. `trends` is φ at the parts."""
         apart, scales = edges.by_group, log_scales.exp()[:, :, None, :, None]
-        size = max(1, _BATCH_SIZE // (1 + precision.numel()))
+        size = max(1, MOST_NUMBERS // (1 + precision.numel()))
         pulls = [
             apart.net(precision[:, :, None] * edges.differences(some).T)
             for some in trends.split(size, 1)

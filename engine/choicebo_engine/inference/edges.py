@@ -12,6 +12,8 @@ from torch import Tensor
 
 # Up to this many parts a dense Bᵀ diag(w) B is quicker than a sparse one.
 _DENSE_PRODUCT_PARTS = 160
+# A tensor over the edges is built in pieces of at most this many numbers, which bounds its memory.
+MOST_NUMBERS = 2_000_000
 _KEY_BITS = 24  # for each end of an edge
 
 

@@ -17,6 +17,7 @@ from torch import Tensor
 
 from choicebo_engine.inference import departures
 from choicebo_engine.inference.basis import Basis
+from choicebo_engine.inference.edges import MOST_NUMBERS
 from choicebo_engine.inference.interface import Likelihood
 from choicebo_engine.inference.kernel import AMPLITUDES, LUCK_FREEDOM, Kernel
 from choicebo_engine.inference.posterior import Posterior, State
@@ -29,9 +30,8 @@ _ELBO_NUMBERS = 250_000  # pairs of samples times differences, past which it tak
 # The step size of the sites. It falls for the last share of the steps, to average out the noise.
 EARLY_DAMPING, LATE_DAMPING = 0.5, 0.2
 LATE_SHARE = 0.4
-# Adam on the kernel's log parameters.
-KERNEL_RATE = 0.1
-KERNEL_BETAS = (0.7, 0.95)
+# The kernel's parameters move by about this many prior standard deviations in a step.
+KERNEL_RATE = 0.2
 # Of Langevin's noise. Steps this long spread the draws too widely at one. Lower narrows the stated
 # ranges, and soon makes them too sure.
 TEMPERATURE = 0.7
@@ -49,8 +49,6 @@ COLD_SHORTENING = 0.8
 COLD_DEPARTURE = 0.5
 # Log parameters stay within this many prior standard deviations, so that Cholesky never fails.
 _PRIOR_REACH = 4.5
-# Samples are taken in batches whose differences hold at most this many numbers, or else in pairs.
-_BATCH_SIZE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -95,11 +93,7 @@ def fit(
     samples: bool = False,
 ) -> Posterior:
     """The posterior after `steps` steps from `state`."""
-    basis, edges, adam = (
-        problem.basis,
-        problem.likelihood.edges,
-        _Adam(generator if samples else None),
-    )
+    basis, edges = problem.basis, problem.likelihood.edges
     stride = 1 if basis.inducing is None else SPARSE_KERNEL_STRIDE
     prior = None
     for step in range(1, steps + 1):
@@ -114,13 +108,15 @@ def fit(
         if step % (KERNEL_EVERY * stride) == 0 and step < steps:
             by_prior = (*posterior.gradient_by_covariances(), posterior.gradient_by_offset())
             [gradient] = torch.autograd.grad((*prior.covariances, prior.mean), parameters, by_prior)
-            rate = KERNEL_RATE * max(stride, 2 if cold and early else 1) * (2 if samples else 1)
+            rate = KERNEL_RATE * max(stride, 2 if cold and early else 1)
             if basis.inducing is None:
                 state = replace(state, tails=_tails(posterior, by_prior[0]))
             if posterior.departures is not None:
                 change = posterior.departures.scale_step(posterior.mean, posterior.spread)
                 state = replace(state, departures=state.departures + change)
-            state = _move_kernel(basis.kernel, state, moments, gradient, adam, rate)
+            state = _move_kernel(
+                basis.kernel, state, moments, gradient, rate, generator if samples else None
+            )
             prior = None
     return Posterior.of(basis, edges, state, prior)
 
@@ -147,7 +143,7 @@ def log_probabilities(
 
 
 def _batches(posterior: Posterior, samples: int, generator: torch.Generator) -> Iterator[Tensor]:
-    size = 2 * max(1, _BATCH_SIZE // 2 // max(1, posterior.state.shift.numel()))
+    size = 2 * max(1, MOST_NUMBERS // 2 // max(1, posterior.state.shift.numel()))
     for drawn in range(0, samples, size):
         yield posterior.differences(min(size, samples - drawn), generator)
 
@@ -206,16 +202,27 @@ def _noise(like: Tensor, generator: torch.Generator) -> Tensor:
 
 
 def _move_kernel(
-    kernel: Kernel, state: State, moments: _Moments, gradient: Tensor, adam: "_Adam", rate: float
+    kernel: Kernel,
+    state: State,
+    moments: _Moments,
+    gradient: Tensor,
+    rate: float,
+    generator: torch.Generator | None,
 ) -> State:
-    """One step of Adam, then one of Fisher scoring on each output's overall scale.
+    """One step up the gradient, noisy if there is a generator, then one on each output's scale.
 
     Sites and amplitudes are strongly coupled, so updated in turn they take hundreds of steps to
     find the signal-to-noise ratio. Scaling both at once leaves the KL term as it is.
     """
     centre, deviation = kernel.prior.mean, kernel.prior.stddev
     by_prior = (centre - state.parameters) / deviation**2
-    moved = state.parameters + deviation * adam.step(deviation * (gradient + by_prior), rate)
+    slope = deviation * (gradient + by_prior)
+    if generator is None:
+        move = rate * slope / (1 + slope.square()).sqrt()
+    else:  # the draws' mean square slope is the posterior's curvature
+        time = rate / (1 + slope.square().mean(0)).sqrt()
+        move = time * slope + (2 * TEMPERATURE * time).sqrt() * _noise(slope, generator)
+    moved = state.parameters + deviation * move
     reach = _PRIOR_REACH * deviation
     state = replace(state, parameters=moved.clamp(centre - reach, centre + reach))
     by_edge = moments.slope * moments.mean - moments.curvature * moments.variance
@@ -226,24 +233,3 @@ def _move_kernel(
     information = curvature.maximum(2 * by_edge.square().sum(-1)) + 2 * AMPLITUDES
     step = by_scale / information
     return state.scaled(step.clamp(-SCALE_STEP, SCALE_STEP))
-
-
-class _Adam:
-    """Ascent. torch.optim's own takes a second to import and mutates its parameters."""
-
-    def __init__(self, generator: torch.Generator | None) -> None:
-        self._steps, self._generator = 0, generator
-        self._mean = self._square = torch.zeros((), dtype=torch.float64)
-
-    def step(self, gradient: Tensor, rate: float) -> Tensor:
-        first, second = KERNEL_BETAS
-        self._steps += 1
-        if self._generator is not None:
-            time = rate / (1 + gradient.square().mean(0)).sqrt()
-            return time * gradient + (2 * TEMPERATURE * time).sqrt() * _noise(
-                gradient, self._generator
-            )
-        self._mean = first * self._mean + (1 - first) * gradient
-        self._square = second * self._square + (1 - second) * gradient.square()
-        scale = (self._square / (1 - second**self._steps)).sqrt() + 1e-8
-        return rate * self._mean / (1 - first**self._steps) / scale

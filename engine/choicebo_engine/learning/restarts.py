@@ -8,9 +8,8 @@ from torch import Tensor
 from choicebo_engine.inference.posterior import Posterior, State
 from choicebo_engine.inference.variational import Problem, elbo, fit
 
-# Steps of a fit from nothing, and of one from a neighbour with another number of utilities.
+# Steps of a fit from nothing, or from a neighbour with another number of utilities.
 COLD_STEPS = 40
-NEIGHBOUR_STEPS = 40
 # Restarts of a first fit, and the fresh ones in a review. Each may find a better mode, and costs in
 # proportion.
 COLD_RESTARTS = 4
@@ -36,7 +35,7 @@ class RankedFits:
 
     def continued(self, problem: Problem, generator: torch.Generator) -> "RankedFits":
         state = self.state.select(slice(REVIEW_RESTARTS))
-        posterior = fit(problem, state, steps=NEIGHBOUR_STEPS, generator=generator)
+        posterior = fit(problem, state, steps=COLD_STEPS, generator=generator)
         return RankedFits.among(problem, [posterior], generator)
 
     def survivors(self, restarts: int) -> State:

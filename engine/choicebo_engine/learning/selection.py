@@ -6,7 +6,7 @@ import torch
 
 from choicebo_engine.inference.posterior import State
 from choicebo_engine.inference.variational import Problem, fit
-from choicebo_engine.learning.restarts import COLD_RESTARTS, NEIGHBOUR_STEPS, RankedFits
+from choicebo_engine.learning.restarts import COLD_RESTARTS, COLD_STEPS, RankedFits
 from choicebo_engine.likelihood.panel import PanelLikelihood
 from choicebo_engine.study import MAX_UTILITIES
 
@@ -34,7 +34,7 @@ def neighbour(
     outputs: int,
     generator: torch.Generator,
     *,
-    steps: int = NEIGHBOUR_STEPS,
+    steps: int = COLD_STEPS,
 ) -> RankedFits:
     """A fit with one utility more or fewer: from the best restart, and from nothing."""
     best, now = fits.state.select(slice(1)), list(range(fits.state.outputs))

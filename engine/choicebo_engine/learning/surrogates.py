@@ -17,7 +17,7 @@ from choicebo_engine.learning.earlier import Trends, translated
 from choicebo_engine.learning.priors import problem_for
 from choicebo_engine.learning.restarts import COLD_RESTARTS, COLD_STEPS
 from choicebo_engine.learning.traits import Costs
-from choicebo_engine.learning.utilities import fit_utilities, restarts_kept, roster_of
+from choicebo_engine.learning.utilities import WARM_STEPS, fit_utilities, restarts_kept, roster_of
 from choicebo_engine.likelihood.failure import FailureLikelihood
 from choicebo_engine.likelihood.gauge import GaugeLikelihood
 from choicebo_engine.likelihood.remark import RemarkLikelihood
@@ -26,10 +26,8 @@ from choicebo_engine.outliers.readings import wild_readings
 from choicebo_engine.space import Settings, Space
 from choicebo_engine.study import Objective, Status, Study
 
-# Steps of a fit of readings or of failures from the last one.
-WARM_READING_STEPS = 6
-# Such a fit starts cold again once this share of its observations is new. The first few readings
-# often lead to a kernel that later ones cannot pull out of its mode.
+# A fit of readings, remarks or failures starts cold again once this share of them is new.
+# The first few often lead to a kernel that later ones cannot pull out of its mode.
 _FEW = 0.3
 # The model's chance of failure counts as much as this many runs of the recipe itself.
 PRIOR_RUNS = 10
@@ -98,7 +96,7 @@ class Surrogates:
             draws = draws if outputs == 1 else min(draws, COLD_RESTARTS)
             if (saved := before.fits.get(name)) and abs(count - saved.reviewed) <= _FEW * count:
                 state, count = saved.resume(problem).select(slice(draws)), saved.reviewed
-                steps = 0 if saved.evidence == evidence else WARM_READING_STEPS
+                steps = 0 if saved.evidence == evidence else WARM_STEPS["front"]
             else:
                 state, steps = problem.cold_state(draws, outputs, generator), COLD_STEPS
             posterior = fit(problem, state, steps=steps, generator=generator, samples=True)

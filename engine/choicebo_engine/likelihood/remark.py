@@ -4,6 +4,7 @@ A trait's value is in levels, times `LEVEL`, and a remark names the level neares
 sees. Each judge's edges are a group, so their own offset is a departure, like a taste.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,7 +19,6 @@ from choicebo_engine.observations import Mark, Trait
 
 # One level, in units of the judge's noise. A judge who is less sure than that shows as parts' luck.
 LEVEL = 3.0
-_BEYOND = 1e4
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class RemarkLikelihood:
             for position, trait in enumerate(traits):
                 if (level := mark.remarks.get(trait.name)) is not None:
                     rows.append((index.to_ground(mark.candidate, mark.judge), position))
-                    below = level - 0.5 if level > trait.levels[0] else -_BEYOND
-                    borders.append((below, level + 0.5 if level < trait.levels[-1] else _BEYOND))
+                    below = level - 0.5 if level > trait.levels[0] else -math.inf
+                    borders.append((below, level + 0.5 if level < trait.levels[-1] else math.inf))
         return cls(
             index.edges(), *columns(rows, 2), LEVEL * torch.tensor(borders).T[..., None, None]
         )

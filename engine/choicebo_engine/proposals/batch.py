@@ -11,7 +11,7 @@ from torch import Tensor
 
 from choicebo_engine.belief.belief import Values
 from choicebo_engine.goals.aims import goal_of
-from choicebo_engine.goals.baseline import baseline, pending_recipes, prune
+from choicebo_engine.goals.baseline import MAX_UNSEEN, baseline, pending_recipes, prune
 from choicebo_engine.goals.goal import PENALTY, Goal
 from choicebo_engine.proposals import acquisitions
 from choicebo_engine.proposals.failures import Failures
@@ -24,8 +24,6 @@ from choicebo_engine.study import Study
 
 # Samples behind a score. More make it steadier, and cost in proportion.
 PROPOSAL_SAMPLES = 64
-# The newest pending candidates count as if made, up to this many. Older ones may never come.
-_PENDING = 128
 # What a log score loses for each move of a detour. It has to outweigh any difference in gain.
 _DETOUR_COST = 1000
 # Rounds of the maximiser. More find the best score more exactly than its samples tell it.
@@ -48,7 +46,7 @@ def propose(
     Only along a given `walk` do largest moves hold, and may recipes be made again.
     """
     generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
-    taken, pending = study.tried(), pending_recipes(study, region.context)[-_PENDING:]
+    taken, pending = study.tried(), pending_recipes(study, region.context)[-MAX_UNSEEN:]
     _, made = baseline(study, region.context)
 
     goal = goal.including(pending, generator)

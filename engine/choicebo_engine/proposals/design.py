@@ -19,12 +19,9 @@ if TYPE_CHECKING:
 # For one recipe, the design fills this share of each range, around the expected best. A small
 # design over the whole ranges is mostly scrap, which a judge cannot rank. The model widens it.
 CENTRAL_SHARE = 0.5
-# Where few points are clear of the failed runs, the design picks among this share of the clearest.
-# Less flees further from them, and fills less evenly.
-CLEAREST_SHARE = 0.1
-# With a head start, the first point is the most promising, and the others fill this share of the
-# region. More shows sooner that the earlier studies mislead, and gains less if they do not.
-PROMISING_SHARE = 0.1
+# With a head start, or where few points are clear of the failed runs, the design fills this share
+# of the region: the most promising, or the clearest. Less trusts them more, and fills less evenly.
+BEST_SHARE = 0.1
 
 
 def design(
@@ -51,7 +48,7 @@ def design(
             first = not len(points) and all(part.added for part in study.candidates)
             if first:
                 to_fill = np.concatenate([to_fill, region.snap(head_start.made)])
-            share = 0 if first else PROMISING_SHARE
+            share = 0 if first else BEST_SHARE
             to_fill = _most_promising(head_start, to_fill, share)
         pool = walk.reach.pool(_in_reach(walk, to_fill, rng), wanted, taken)
         if walk.retreat is not None:
@@ -59,7 +56,7 @@ def design(
         # Were the failing side still to be filled, the design would press against its edge.
         pool, to_fill = _clear(failures, pool, wanted), _clear(failures, to_fill, 1)
         if head_start and walk.here is not None:
-            pool = _most_promising(head_start, pool, PROMISING_SHARE)
+            pool = _most_promising(head_start, pool, BEST_SHARE)
         picked = walk.settle(fill(pool, wanted, taken, to_fill), taken, rng)
         if not len(picked):
             break
@@ -87,7 +84,7 @@ def _in_reach(walk: Walk, to_fill: Array, rng: np.random.Generator) -> Array:
 
 def _clear(failures: Failures, points: Array, least: int) -> Array:
     clearance = failures.clearance(points)
-    return _best(points, clearance, max(least, int(CLEAREST_SHARE * len(points))))
+    return _best(points, clearance, max(least, int(BEST_SHARE * len(points))))
 
 
 def _most_promising(head_start: "HeadStart", points: Array, share: float) -> Array:
