@@ -222,7 +222,7 @@ def studies(client: choicebo.Client, as_json: bool) -> None:
         [
             study.name,
             str(study.counts.candidates),
-            str(study.counts.choices),
+            str(study.counts.choices + study.counts.marks),
             str(study.counts.pending_candidates),
             str(study.counts.open_comparisons),
             "paused" if study.paused else "",
@@ -230,7 +230,7 @@ def studies(client: choicebo.Client, as_json: bool) -> None:
         ]
         for study in listed.studies
     )
-    return show_table(["study", "parts", "choices", "to make", "to judge", "state", "note"], rows)
+    return show_table(["study", "parts", "answers", "to make", "to judge", "state", "note"], rows)
 
 
 @click.command()
@@ -244,8 +244,8 @@ def delete(client: choicebo.Client, study: str, yes: bool, as_json: bool) -> Non
     if not yes:
         doomed = Lookup(client, study).definition
         parts = counted(doomed.counts.candidates, "part")
-        choices = counted(doomed.counts.choices, "choice")
-        if not click.confirm(f"Delete {study} with its {parts} and {choices}?", err=True):
+        answers = counted(doomed.counts.choices + doomed.counts.marks, "answer")
+        if not click.confirm(f"Delete {study} with its {parts} and {answers}?", err=True):
             raise Failure(Exit.INTERRUPTED, "not confirmed, so nothing was deleted")
         request.etag = doomed.etag
     reply = client.call("DeleteStudy", request)
