@@ -167,7 +167,7 @@ class Study:
         if self.seeks_one:  # a stated direction says what a part would have shown of its setting
             stated = {n for t in self.remarked_traits() for n in (*t.rises_with, *t.falls_with)}
             parts = max(parts - len(stated), min(parts, HEAD_START_CANDIDATES))
-        if self.seeks_one and any(other.is_judged() for other in self.earlier):
+        if self.seeks_one and any(other.is_compared() for other in self.earlier):
             parts = min(parts, HEAD_START_CANDIDATES)
         return self.options.initial_candidates or min(parts, MAX_INITIAL_CANDIDATES)
 
@@ -256,7 +256,7 @@ class Study:
         }
 
     def has_head_start(self) -> bool:
-        return any(other.is_judged() or other.having(Status.FAILED) for other in self.earlier)
+        return any(other.is_compared() or other.having(Status.FAILED) for other in self.earlier)
 
     def has_evidence(self) -> bool:
         """Whether there is anything to lead a search, be it only a measured limit."""

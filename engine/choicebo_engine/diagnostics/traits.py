@@ -32,7 +32,7 @@ def trait_reports(surrogates: Surrogates, *, seed: int) -> tuple[TraitReport, ..
 
 
 def _slopes(belief: Belief, parameter: Parameter) -> Tensor:
-    """In levels, from one end of the range to the other: (traits, samples)."""
+    """In levels of the scale, from one end of the range to the other: (traits, samples)."""
     assert belief.surrogates.traits is not None
     parts, (low, *_, high) = belief.surrogates.traits.edges.parts.tolist(), parameter.sweep(2) * 2
     recipes = [belief.study.candidates[i].settings for i in parts[:: -(-len(parts) // RECIPES)]]
@@ -40,7 +40,8 @@ def _slopes(belief: Belief, parameter: Parameter) -> Tensor:
         belief.of_recipes(*({**recipe, parameter.name: end} for recipe in recipes)).traits
         for end in (low, high)
     )
-    return (last - first).mean(1)
+    ends = torch.tensor([[t.levels[0], t.levels[-1]] for t in belief.traited]).T[..., None, None]
+    return (last.clamp(*ends) - first.clamp(*ends)).mean(1)
 
 
 def _penalties(belief: Belief, position: int) -> dict[int, Interval]:

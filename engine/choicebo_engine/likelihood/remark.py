@@ -43,8 +43,9 @@ class RemarkLikelihood:
                     rows.append((index.to_ground(mark.candidate, mark.judge), position))
                     below = level - 0.5 if level > trait.levels[0] else -math.inf
                     borders.append((below, level + 0.5 if level < trait.levels[-1] else math.inf))
+        edges, positions = columns(rows, 2)
         return cls(
-            index.edges(), *columns(rows, 2), LEVEL * torch.tensor(borders).T[..., None, None]
+            index.edges(), edges, positions, LEVEL * torch.tensor(borders).T[..., None, None]
         )
 
     def initial_nuisance(self) -> Tensor:

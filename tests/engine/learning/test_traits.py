@@ -64,7 +64,7 @@ def test_the_diagnosis_tells_which_settings_move_a_trait_and_which_traits_cost_l
     told = [each.arguments for each in diagnosis.warnings if each.code == "DIRECTION_OVERRULED"]
     assert told == [{"trait": "colour", "setting": "x0", "stated": "falls"}]
     assert (colour.overruled, flash.overruled, colour.remarks) == (("x0",), (), 17)
-    assert colour.slopes["x0"].mean == pytest.approx(5, abs=1.5)
+    assert colour.slopes["x0"].mean == pytest.approx(4, abs=0.7)
     assert colour.slopes["x2"].low < 0 < colour.slopes["x2"].high
     assert colour.penalties[2].mean < colour.penalties[1].mean < 0.1 < flash.penalties[1].mean
 
