@@ -68,9 +68,9 @@ def verdict(
     )
     summary = [*_summary(study, end)]
     if least_pleased:
-        summary.insert(0, "It is chosen for the judge whom it pleases least.")
+        summary.insert(0, "The recipe below is chosen for the judge whom it pleases least.")
     elif judge is not None:
-        summary.insert(0, f"It is chosen for the taste of {who} alone.")
+        summary.insert(0, f"The recipe below is chosen for the taste of {who} alone.")
     return Verdict(
         _headline(study, end),
         " ".join(summary),

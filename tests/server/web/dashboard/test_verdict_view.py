@@ -111,7 +111,10 @@ def fullest(client, name):
     ]
     parameters = [choicebo.Float(each, 1000, 2000, unit="°C") for each in SETTINGS]
     parameters.append(choicebo.Category("resin", resins))
-    study = client.create_study(name, parameters, objectives=gauges, aim="one", budget=5)
+    traits = [choicebo.Trait("colour", too_little="pale", too_much="dark"), choicebo.Trait("flash")]
+    study = client.create_study(
+        name, parameters, objectives=gauges, traits=traits, aim="one", budget=5
+    )
     parts = study.add(
         choicebo.NewCandidate(
             dict.fromkeys(SETTINGS, 1100 + 200.25 * n) | {"resin": resins[n % 2]},
@@ -136,6 +139,11 @@ def fullest(client, name):
         tested = {"test": "better", "settings": end.settings, "wins": 27, "ties": 3, "losses": 10}
         tested |= {"reference_settings": end.reference.settings, "share": 0.7}
         end.confirmation.CopyFrom(Confirmation(**tested, status=end.status, replaced=1, late=2))
+        for trait in traits:
+            flawed = {"mean": 1, "low": 0.7, "high": 1.3}
+            end.traits.add(name=trait.name, reference_level=flawed, causes=SETTINGS[:1])
+        camps = [{"judges": ["Cy"]}, {"judges": ["Ann", "Bo"]}]
+        end.splits.add(parameter=SETTINGS[0], camps=camps)
         end.other_tests.add(**tested, status=CONCLUSION_STATUS_NO_BETTER)
 
     return altered(client, Conclude=fill)
@@ -154,6 +162,9 @@ def test_the_fullest_verdict_heads_the_report_and_fits_a_phone_and_a_page(
         expect(cells.nth(0)).to_contain_text(re.compile(r"\d"))
         expect(cells.nth(1)).to_contain_text(re.compile(r"\d"))  # today's
     expect(page.get_by_role("heading", name="Other blind tests")).to_be_visible()
+    expect(page.locator("#verdict")).to_contain_text(
+        re.compile("cures the colour.*Ann and Bo want")
+    )
     # All that follows it goes, and so does the drawing in which Plotly measures text.
     page.add_style_tag(content="#verdict ~ *, main ~ * { display: none !important }")
     assert page.locator(".verdict").evaluate("box => box.scrollWidth <= box.clientWidth")

@@ -52,6 +52,8 @@ def test_rankings_alone_are_no_evidence_for_one_criterion(http, client, name):
     study.tell([parts[0], parts[5], parts[9]], ranked=[parts[9], parts[5], parts[0]])
     view = http.get(f"/studies/{name}/views/learnt").text
     assert "No other number was tried" in view
+    unfolded = re.sub("(?s)<details>.*?</details>", "", view)
+    assert all(term in view and term not in unfolded for term in ("PSIS-LOO", "ELBO"))
     assert "best explained" not in view
     assert re.findall(r"Part (\d+) · place (\d)", view) == [("10", "1"), ("6", "2"), ("1", "3")]
 
