@@ -290,7 +290,9 @@ def _formulas(objectives: tuple[Objective, ...], space: Space) -> tuple[Formula,
         except SpaceError as error:
             raise SpaceError(f"objectives[{k}].formula", error.message) from None
         if objective.has_limits and objective.at_least == objective.at_most:
-            raise SpaceError(f"objectives[{k}].at_least", "must be below at_most for a formula")
+            raise SpaceError(
+                f"objectives[{k}].at_least", "must be below the upper limit for a formula"
+            )
         formulas.append(
             Formula(objective.formula, at_least=objective.at_least, at_most=objective.at_most)
         )

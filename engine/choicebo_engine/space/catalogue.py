@@ -102,7 +102,7 @@ class Catalogue(Sequence[Settings]):
             if not isinstance(recipe, Mapping):
                 raise SpaceError(f"catalogue[{row}]", f"must be settings, not {brief(recipe)}")
             with inside(f"catalogue[{row}]"):
-                rows.append(self._row(clean(recipe, by_name, "recipe parameter", complete=True)))
+                rows.append(self._row(clean(recipe, by_name, "recipe setting", complete=True)))
         return np.array(rows)
 
     def _row(self, settings: Settings) -> list[float]:

@@ -74,7 +74,7 @@ class Linear:
     def check(self, parameters: Mapping[str, Parameter]) -> None:
         for name, weight in self.coefficients.items():
             if name not in parameters:
-                raise SpaceError("coefficients", f"there is no parameter {brief(name)}")
+                raise SpaceError("coefficients", f"there is no setting {brief(name)}")
             if not parameters[name].ordered:
                 raise SpaceError("coefficients", f"{brief(name)} is a category, not a number")
             try:
@@ -88,11 +88,13 @@ class Linear:
         limits = {"at_least": self.at_least, "at_most": self.at_most, "equals": self.equals}
         given = {field: real(field, limit) for field, limit in limits.items() if limit is not None}
         if not given:
-            raise SpaceError("at_most", "one of at_least, at_most and equals is needed")
+            raise SpaceError("at_most", "a lower limit, an upper limit or an exact value is needed")
         if "equals" in given and len(given) > 1:
-            raise SpaceError("equals", "cannot be set together with at_least or at_most")
+            raise SpaceError("equals", "cannot be set together with a lower or an upper limit")
         if self.lower > self.upper:
-            raise SpaceError("at_least", f"{self.lower:.15g} is above at_most, {self.upper:.15g}")
+            raise SpaceError(
+                "at_least", f"{self.lower:.15g} is above the upper limit, {self.upper:.15g}"
+            )
 
 
 @dataclass(frozen=True)
@@ -148,9 +150,9 @@ class Formula:
         self.parsed.check(parameters)
         limits = {"at_least": self.at_least, "at_most": self.at_most}
         if not [real(field, limit) for field, limit in limits.items() if limit is not None]:
-            raise SpaceError("at_most", "one of at_least and at_most is needed")
+            raise SpaceError("at_most", "a lower or an upper limit is needed")
         if self.lower >= self.upper:
-            message = f"{self.lower:.15g} must be below at_most, {self.upper:.15g}"
+            message = f"{self.lower:.15g} must be below the upper limit, {self.upper:.15g}"
             raise SpaceError("at_least", message)
 
 

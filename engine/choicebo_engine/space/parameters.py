@@ -365,10 +365,12 @@ def _check_scale(field: str, number: float, log: bool) -> None:
 
 def _check_range(low: float, high: float, step: float | None, log: bool) -> None:
     if low > high:
-        raise SpaceError("low", f"{low:.15g} is above high, {high:.15g}")
+        raise SpaceError("low", f"{low:.15g} is above the upper end, {high:.15g}")
     _check_scale("low", low, log)
     if 0 < high - low < 1 / MAX_MAGNITUDE:
-        raise SpaceError("high", f"must equal low or exceed it by {1 / MAX_MAGNITUDE:g} or more")
+        raise SpaceError(
+            "high", f"must equal the lower end or exceed it by {1 / MAX_MAGNITUDE:g} or more"
+        )
     if step is None:
         return
     if step <= 0:

@@ -40,13 +40,13 @@ class Space:
         for position, parameter in enumerate(self.parameters):
             with inside(f"parameters[{position}]"):
                 if not isinstance(parameter.name, str) or not parameter.name.strip():
-                    raise SpaceError("name", "every parameter needs a name")
+                    raise SpaceError("name", "every setting needs a name")
                 if parameter.name in by_name:
-                    raise SpaceError("name", f"two parameters are named {brief(parameter.name)}")
+                    raise SpaceError("name", f"two settings are named {brief(parameter.name)}")
                 parameter.check()
             by_name[parameter.name] = parameter
         if all(parameter.context for parameter in self.parameters):
-            raise SpaceError("parameters", "needs at least one parameter that is not context")
+            raise SpaceError("parameters", "needs at least one setting that is not context")
         for position, constraint in enumerate(self.constraints):
             with inside(f"constraints[{position}]"):
                 constraint.check(by_name)
@@ -133,14 +133,14 @@ class Space:
 
         Numbers may break the grid, the bounds and the constraints, because past runs may have.
         """
-        return clean(settings, self._by_name, "parameter", complete=True)
+        return clean(settings, self._by_name, "setting", complete=True)
 
     def clean_context(
         self, context: Mapping[str, object] | None, *, complete: bool
     ) -> dict[str, float | int | str]:
         """Like `clean`, for the context parameters. Unless `complete`, some may be left out."""
         parameters = {p.name: p for p in self.parameters if p.context}
-        return clean(context or {}, parameters, "context parameter", complete=complete)
+        return clean(context or {}, parameters, "context setting", complete=complete)
 
     def encode(self, settings: Sequence[Settings]) -> Array:
         """Clean settings as points, (n, columns). The bounds map to 0 and 1."""

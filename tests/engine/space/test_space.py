@@ -33,8 +33,8 @@ RECIPE = {
 @pytest.mark.parametrize(
     ("parameter", "field", "words"),
     [
-        (Float("y", 2, 1), "low", "above high"),
-        (Int("y", 2, 1), "low", "above high"),
+        (Float("y", 2, 1), "low", "above the upper end"),
+        (Int("y", 2, 1), "low", "above the upper end"),
         (Float("y", math.nan, 1), "low", "finite"),
         (Float("y", 0, math.inf), "high", "finite"),
         (Float("y", -1e308, 1e308), "low", "between"),
@@ -56,7 +56,7 @@ RECIPE = {
         (Category("y", ["a", " "]), "values[1]", "text"),
         (Category("y", [1, 2]), "values[0]", "text"),
         (Float("", 0, 1), "name", "needs a name"),
-        (Int("x", 0, 1), "name", "two parameters"),
+        (Int("x", 0, 1), "name", "two settings"),
     ],
 )
 def test_a_bad_parameter_is_refused_by_its_field(parameter, field, words):
@@ -68,7 +68,7 @@ def test_a_bad_parameter_is_refused_by_its_field(parameter, field, words):
 @pytest.mark.parametrize(
     ("constraint", "field", "words"),
     [
-        (Linear({"z": 1}, at_most=1), "coefficients", "no parameter 'z'"),
+        (Linear({"z": 1}, at_most=1), "coefficients", "no setting 'z'"),
         (Linear({"resin": 1}, at_most=1), "coefficients", "a category"),
         (Linear({}, at_most=1), "coefficients", "at least one"),
         (Linear({"x": 0}, at_most=1), "coefficients", "not zero"),
@@ -76,7 +76,7 @@ def test_a_bad_parameter_is_refused_by_its_field(parameter, field, words):
         (Linear({"x": 1}), "at_most", "is needed"),
         (Linear({"x": 1}, at_most=math.inf), "at_most", "finite"),
         (Linear({"x": 1}, equals=1, at_most=1), "equals", "together"),
-        (Linear({"x": 1}, at_least=1, at_most=0), "at_least", "above at_most"),
+        (Linear({"x": 1}, at_least=1, at_most=0), "at_least", "above the upper limit"),
     ],
 )
 def test_a_bad_constraint_is_refused_by_its_field(constraint, field, words):
@@ -114,7 +114,7 @@ def test_a_past_run_may_lie_off_the_grid_the_bounds_and_the_constraints():
         ("cooling_s", 1e30, "too large"),
         ("resin", "pvc", r"'pvc' is not one of the categories \['abs', 'pla', 'pp'\]"),
         ("resin", ["abs"], "categories"),
-        ("pressure", 1, "not a parameter"),
+        ("pressure", 1, "not a setting"),
     ],
 )
 def test_a_bad_value_is_refused_by_its_parameter(name, value, words):
@@ -138,7 +138,7 @@ def test_a_context_holds_only_context_parameters_and_all_of_them_if_asked():
     assert MOULDING.clean_context({"humidity": 40}, complete=False) == {"humidity": 40.0}
     with pytest.raises(SpaceError, match="lot: is missing"):
         MOULDING.clean_context({"humidity": 40}, complete=True)
-    with pytest.raises(SpaceError, match="speed: is not a context parameter"):
+    with pytest.raises(SpaceError, match="speed: is not a context setting"):
         MOULDING.clean_context({"speed": 40}, complete=False)
 
 

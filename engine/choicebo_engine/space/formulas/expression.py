@@ -68,10 +68,10 @@ class Expression:
                 raise refusal(name.position, f"{brief(name.text)} is a category, not a number")
             if name.text not in parameters and name.text not in CONSTANTS:
                 numbers = [p.name for p in parameters.values() if p.ordered]
-                problem = f"there is no parameter {brief(name.text)}: there are {brief(numbers)}"
+                problem = f"there is no setting {brief(name.text)}: there are {brief(numbers)}"
                 raise refusal(name.position, problem)
         if self.names.isdisjoint(parameters):
-            raise SpaceError("expression", "needs at least one parameter")
+            raise SpaceError("expression", "needs at least one setting")
 
 
 def refusal(position: int, problem: str) -> SpaceError:

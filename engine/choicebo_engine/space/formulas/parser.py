@@ -139,7 +139,7 @@ class _Parser:
         kind, text, position = self._ahead[-1]
         problem = f"expected {wanted}, not {'the end' if kind == 'end' else brief(text)}"
         if text in ("<", ">", "="):
-            problem += ": give a limit as at_least or at_most"
+            problem += ": give a limit as a number of its own, outside the formula"
         elif kind == "name" or text == "`":
             problem += ": put a name with spaces or signs between two backticks"
         return refusal(position, problem)

@@ -49,7 +49,7 @@ class CatalogueRegion(Region):
         if not allowed.any():
             given = given_context(context, constraints)
             message = "no allowed settings could be found: no recipe of the catalogue keeps"
-            message += f" the bounds, the withdrawals and every constraint{given}"
+            message += f" the bounds, the withdrawals and every limit{given}"
             raise EmptySpaceError("context" if given else "catalogue", message)
         for parameter, column in columns.items():
             if after and isinstance(parameter, Numeric):

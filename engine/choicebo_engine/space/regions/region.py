@@ -24,7 +24,7 @@ SAME_STEPPED = 1e-13
 OUT_OF_REACH = (
     "max_move",
     "no allowed settings could be found within a largest move of the last run;"
-    " raise max_move, or add a run that is nearer to what the study allows",
+    " raise that move, or add a run that is nearer to what the study allows",
 )
 
 
@@ -171,7 +171,7 @@ def given_context(context: Settings, constraints: Sequence[Constraint]) -> str:
 
 
 def _empty(given: str, proved: bool) -> EmptySpaceError:
-    message = f"no settings within the bounds and on the steps keep every constraint{given}"
+    message = f"no settings within the bounds and on the steps keep every limit{given}"
     if not proved:
         message = (
             f"no allowed settings could be found: as far as a bounded search can tell, {message};"

@@ -37,7 +37,7 @@ def test_an_undefined_step_leaves_the_whole_formula_undefined(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a / (b * c)", "at character 10, there is no parameter 'c'"),
+        ("a / (b * c)", "at character 10, there is no setting 'c'"),
         ("a * gas", "at character 5, 'gas' is a category"),
         ("a * (b + 1", "at character 11, expected an operator or ')', not the end"),
         ("a / b <= 30", "at character 7, expected an operator, not '<': give a limit as"),
@@ -46,7 +46,7 @@ def test_an_undefined_step_leaves_the_whole_formula_undefined(text):
         ("open(a)", "at character 1, there is no function 'open'"),
         ("sqrt(a, b)", "sqrt takes one value"),
         ("1e999 * a", "too large"),
-        ("2 * pi", "needs at least one parameter"),
+        ("2 * pi", "needs at least one setting"),
         (" ", "must be a formula"),
         ("a+" * MAX_LENGTH + "a", f"the most is {MAX_LENGTH}"),
         ("(" * 400 + "a" + ")" * 400, f"more than {MAX_DEPTH} deep"),
