@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.cells import Result
 from benchmarks.pareto import Array, Mask
-from benchmarks.recipe.claims import NOTICEABLE, checked
+from benchmarks.recipe.claims import NOTICEABLE
 from benchmarks.recipe.process import Process, Recipes, columns, highest
 from benchmarks.recipe.simulation import Ranker, Simulation
 from choicebo_engine import NoConclusionError, Settings
@@ -20,8 +20,8 @@ def measure(process: Process, judge: Ranker, seed: int, parts: int = PARTS) -> R
     try:
         end = run.conclusion()
     except NoConclusionError:
-        return {"no_worse": False, "unnoticed": False, "saving": 0.0, "claims": []}
-    return {**scored(process, judge, end.settings), "claims": [checked(process, judge, end)]}
+        return {"no_worse": False, "unnoticed": False, "saving": 0.0}
+    return scored(process, judge, end.settings)
 
 
 def scored(process: Process, judge: Ranker, recipe: Settings) -> Result:

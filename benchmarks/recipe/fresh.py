@@ -1,7 +1,4 @@
-"""Four real-shaped processes that are kept for ablations. Do not read this while tuning.
-
-Each is a box of numbers with two or three criteria, so it also serves as a problem for the front.
-"""
+"""Four more real-shaped processes on which nothing is tuned. Three have narrow ridges."""
 
 import numpy as np
 
@@ -136,4 +133,3 @@ FRESH = (
         held_out=True,
     ),
 )
-FRESH_PROBLEMS = {process.name: process.as_problem() for process in FRESH}

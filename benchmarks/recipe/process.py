@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.pareto import Array, Mask
-from benchmarks.problems import Problem
 from choicebo_engine import Objective, Settings, Space
 
 Recipes = Mapping[str, NDArray[Any]]  # each setting's values, (n,)
@@ -89,26 +88,6 @@ class Process:
     @cached_property
     def range(self) -> tuple[float, float]:
         return float(self._likings.min()), self.best
-
-    def as_problem(self) -> Problem:
-        """For the front of the criteria, which must be positive, over a box of numbers."""
-
-        def decode(points: Array) -> Recipes:
-            return columns(self.space.decode(points))
-
-        def objectives(points: Array) -> Array:
-            x = decode(points)
-            return np.where(self.fails(x)[:, None], 0.0, self.criteria(x))
-
-        inputs = len(self.space.columns)
-        return Problem(
-            self.name,
-            inputs,
-            objectives,
-            (0.0,) * objectives(np.zeros((1, inputs))).shape[1],
-            held_out=self.held_out,
-            fails=lambda points: self.fails(decode(points)),
-        )
 
     @cached_property
     def _likings(self) -> Array:

@@ -11,10 +11,9 @@ from benchmarks import figures
 from benchmarks.cells import Cell, Result, Results
 from benchmarks.harness import PAGE, Benchmark
 from benchmarks.peers.one_recipe import Exact, Marks, Pairwise, Peer
-from benchmarks.recipe.claims import checked
 from benchmarks.recipe.held_out import HELD_OUT
 from benchmarks.recipe.processes import ABSTRACT, PROCESSES, REAL_SHAPED
-from benchmarks.recipe.simulation import JUDGES, Ranker, Simulation
+from benchmarks.recipe.simulation import JUDGES, Simulation
 from choicebo_engine import NoConclusionError
 
 STAGES = (20, 30)
@@ -52,7 +51,7 @@ def follows(cell: Cell) -> Cell | None:
 def _ours(cell: Cell, stages: Sequence[int]) -> Result:
     process, judge = PROCESSES[cell.problem], JUDGES[cell.method.split("-")[1]]
     run = Simulation(process, seed=cell.seed, judge=judge)
-    result: dict[str, Any] = {"asked": [], "claims": []}
+    result: dict[str, Any] = {"asked": []}
     for parts in range(1, stages[-1] + 1):
         result["asked"].append(run.run(parts).questions)
         if parts not in stages:
@@ -64,8 +63,6 @@ def _ours(cell: Cell, stages: Sequence[int]) -> Result:
             result[f"regret{parts}"] = process.worst_regret
             continue
         result[f"regret{parts}"] = process.regret(end.settings)
-        if isinstance(judge, Ranker):
-            result["claims"].append(checked(process, judge, end))
     start = run.study.candidates[: run.study.initial_candidates]
     return {
         **result,

@@ -7,7 +7,13 @@ from benchmarks import figures, harness
 from benchmarks.cells import Cell, Results
 
 NAMES = ("floor", "pairs", "regret", "scale", "service", "sets", "sincos", "speed", "tasks")
-NAMES += ("proof.report", "recipe.regret")
+NAMES += (
+    "proof.report",
+    "recipe.regret",
+    "plant.honesty",
+    "remarks.saving",
+    "calibration.cocktails",
+)
 
 
 class Toy:

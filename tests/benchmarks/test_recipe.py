@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.cells import Cell
 from benchmarks.recipe import regret
-from benchmarks.recipe.fresh import FRESH, FRESH_PROBLEMS
+from benchmarks.recipe.fresh import FRESH
 from benchmarks.recipe.process import columns
 from benchmarks.recipe.processes import LASER, MOULDING, PROCESSES
 from benchmarks.recipe.simulation import NOISY, Simulation
@@ -26,14 +26,6 @@ def test_regret_is_never_negative_and_is_one_at_the_median(process):
 def test_a_recipe_that_fails_or_breaks_a_limit_scores_as_the_worst():
     assert LASER.regret({**LASER.today, "speed": 120}) == LASER.worst_regret > 1
     assert MOULDING.regret({**MOULDING.today, "cooling": 26}) == MOULDING.worst_regret
-
-
-@pytest.mark.parametrize("problem", FRESH_PROBLEMS.values(), ids=lambda p: p.name)
-def test_a_fresh_process_is_also_a_problem_for_the_front(problem):
-    points = np.random.default_rng(0).random((64, problem.inputs))
-    values = problem.objectives(points)
-    assert values.shape in ((64, 2), (64, 3))
-    assert ((values > 0).all(1) == ~problem.fails(points)).all()
 
 
 def test_a_judge_prefers_a_recipe_as_often_as_its_true_share_says():
