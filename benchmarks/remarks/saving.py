@@ -84,7 +84,8 @@ def plot(results: Results) -> Figure:
             regrets = [np.mean(_pooled(results, method, f"regret{n}")) for n in STAGES]
             panel.plot(STAGES, regrets, "o-", label=label)
     panel.set(xlabel="parts", ylabel="mean regret", ylim=(0, None))
-    panel.legend(fontsize="small", frameon=False)
+    if panel.lines:
+        panel.legend(fontsize="small", frameon=False)
     return figure
 
 

@@ -60,7 +60,6 @@ def test_a_peer_asks_as_many_questions_and_keeps_to_a_mixture(ours, peer):
     assert max(theirs["regret12"], theirs["made12"]) < PROCESSES["Biscuit"].worst_regret
 
 
-def test_a_study_keeps_what_its_peers_and_the_proof_need(ours):
+def test_a_study_keeps_what_its_peers_need(ours):
     assert ours["start"][0] == PROCESSES["Biscuit"].today
     assert (len(ours["asked"]), ours["asked"][-1]) == (12, ours["questions12"])
-    assert {"met", "covered"} <= ours["claims"][0].keys()

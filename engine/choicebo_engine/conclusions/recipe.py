@@ -39,6 +39,8 @@ def best_recipe(goal: Goal, region: Region, rng: np.random.Generator) -> Setting
         or not _will_do(goal, recipe)
     ):
         return _best(goal, region, rng)
+    if len(study.training_choices()) + len(study.training_marks()) < 2:
+        return recipe  # one answer may be a slip
     best = _best(
         replace(goal, constraints={**goal.constraints, "alike": alike(goal, today)}), region, rng
     )

@@ -279,7 +279,8 @@ class Posterior:
     def variances(self) -> Terms[Tensor]:
         """Of each term, (restarts, outputs). On inducing points, luck is left to the noise."""
         terms = Terms(*(a[..., 0, 0].square() for a in self.process.amplitudes))
-        squares = (LUCK_FREEDOM + 1) * self.state.tails.mean(-1) - LUCK_FREEDOM
+        squares = (LUCK_FREEDOM + 1) * self.state.tails - LUCK_FREEDOM
+        squares = squares.clamp(max=3 * LUCK_FREEDOM).mean(-1)  # or one odd part would set it
         return terms._replace(
             batch=terms.batch * self.basis.runs.differ,
             drift=terms.drift * self.basis.runs.ages.max(),

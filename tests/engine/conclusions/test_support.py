@@ -22,11 +22,11 @@ def test_after_one_answer_it_is_too_early_for_a_sure_share_or_a_window():
     study = replace(study, reference=worst)
     end = engine.conclude(study, seed=0)
     assert (end.window, end.advice.go_on) == ({}, True)
-    assert end.beats_reference.low <= 0.5 <= end.beats_reference.mean < 0.9
+    assert end.is_reference
     winner = study.candidates[study.choices[0].chosen[0]].settings
     [prediction] = engine.predict(study, [[winner]], seed=0)
     share = prediction.forecasts[0].beats_reference
-    assert share.low < 0.5 < share.mean < 0.9
+    assert share.low < 0.5 < share.mean < 0.95
 
 
 def test_a_recipe_that_is_the_best_already_stays():

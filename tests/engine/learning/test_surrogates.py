@@ -35,7 +35,7 @@ def test_samples_taken_in_small_batches_give_the_same_fit(monkeypatch):
     study = replace(random_study(hill, parts=12, choices=30), options=Options(utilities=1))
     sets = [[a.settings, b.settings] for a, b in zip(*[iter(study.candidates)] * 2, strict=True)]
     whole = [p.probabilities[0] for p in engine.predict(study, sets, seed=0)]
-    monkeypatch.setattr(variational, "_BATCH_SIZE", 800)
+    monkeypatch.setattr(variational, "MOST_NUMBERS", 800)
     batched = [p.probabilities[0] for p in engine.predict(study, sets, seed=0)]
     assert batched == pytest.approx(whole, abs=0.1)
 
