@@ -110,6 +110,7 @@ public class Scenario {
 
     oneRecipe(client, name);
     withinLimits(client, name);
+    inAPlant(client, name);
     client.close();
   }
 
@@ -140,7 +141,7 @@ public class Scenario {
     say(
         "marked",
         study.marks().size(),
-        lastWord(slip.getStatus()),
+        shortName(slip.getStatus()),
         kept.hasAcceptable() && !kept.getAcceptable() ? 1 : 0,
         kept.hasScore() && kept.getScore() == 0 ? 1 : 0,
         kept.getJudge());
@@ -148,8 +149,7 @@ public class Scenario {
 
     forOneJudge(study);
     conclude(study);
-    AskRequest eightPairs = AskRequest.newBuilder().setCount(8).setConfirm(true).build();
-    rankBySugar(study, study.call(ChoiceServiceBlockingStub::ask, eightPairs));
+    rankBySugar(study, study.askToConfirm(8));
     conclude(study);
     say("ended", study.askToConfirm().getCandidatesCount());
 
@@ -174,8 +174,8 @@ public class Scenario {
         "tastes",
         Settings.number(own.getSettings(), "sugar"),
         Settings.number(fairest.getSettings(), "sugar"),
-        best.getRecommendationsCount(),
-        best.getWarningsCount());
+        best.getRecommendationsCount());
+    say("cautions", best.getWarningsCount(), best.getNoticesCount());
     RecommendRequest stranger = request.setJudge("nobody").build();
     refused("no-such-judge", () -> study.call(ChoiceServiceBlockingStub::recommend, stranger));
   }
@@ -218,6 +218,10 @@ public class Scenario {
     var set = Stream.of(12, 40).map(sugar -> Map.of("sugar", sugar, "bake", 20, "tin", 20));
     for (Forecast forecast : study.predict(set.toList()).getForecastsList()) {
       say("forecast", forecast.getAllowed() ? 1 : 0, forecast.getReadingsOrThrow("cost").getMean());
+      for (Notice notice : forecast.getNoticesList()) {
+        int breaches = notice.getArguments().containsFields("breaches") ? 1 : 0;
+        say("notice", notice.getCode(), notice.getSubject(), breaches);
+      }
     }
 
     definition.addParameters(Parameters.category("flour", "wheat", "wholegrain"));
@@ -248,6 +252,62 @@ public class Scenario {
     say("uncatalogued", study.catalogue().size(), info.getLearnFromCount(), sameBatch);
   }
 
+  private static void inAPlant(Client client, String name) {
+    var definition = Study.newBuilder().setName(name + "-lids");
+    definition.addParameters(Parameters.floatRange("oven", 160, 220));
+    var bore = definition.addObjectivesBuilder().setName("bore");
+    bore.setTarget(12).setAtLeast(11.9).setAtMost(12.1);
+    var colour = definition.addTraitsBuilder().setName("colour");
+    colour.setTooLittle("pale").setTooMuch("dark").addRisesWith("oven");
+    definition.getOptionsBuilder().setAim("one").setMaxScrap(0.05).setMargin(0.3).setSeed(7);
+    StudyClient study = client.createStudy(definition.build(), Map.of("oven", 200));
+    definition.addTraitsBuilder().setName("flash");
+    Study info = study.update(definition.build(), "traits");
+    say(
+        "plant",
+        info.getOptions().getMaxScrap(),
+        info.getOptions().getMargin(),
+        info.getObjectives(0).getTarget(),
+        info.getTraits(0).getTooMuch(),
+        info.getTraits(1).getName());
+
+    var asked = study.ask(AskRequest.newBuilder().setCount(4).setBatch("tuesday early").build());
+    String last = asked.getCandidates(3).getId();
+    study.report(Report.newBuilder().setCandidateId(last).setBatch("tuesday late").build());
+    for (Candidate part : study.candidates()) {
+      double heat = Settings.number(part, "oven") - 190;
+      study.report(part.getId(), Map.of("bore", 12 + heat / 400));
+      var mark = NewMark.newBuilder().setCandidateId(part.getId());
+      mark.putRemarks("colour", heat > 0 ? 1 : -1).putRemarks("flash", 0);
+      Map<String, Integer> remarks = study.mark(mark.build()).getRemarksMap();
+      say("remarked", heat, remarks.get("colour"), remarks.get("flash"), part.getBatch());
+    }
+    var unknown = NewMark.newBuilder().setCandidateId(asked.getCandidates(0).getId());
+    refused("bad-remark", () -> study.mark(unknown.putRemarks("c+d", 1).build()));
+
+    Comparison comparison = asked.getComparisons(0);
+    String judge = "Zoë & Al=1+1%";
+    Choice choice = study.tell(comparison, List.of(comparison.getCandidateIds(0)), judge);
+    try {
+      study.tell(comparison, List.of(comparison.getCandidateIds(1)), judge);
+    } catch (ChoiceboException error) {
+      Map<String, String> said = error.arguments();
+      int same = choice.getId().equals(said.get("choice")) ? 1 : 0;
+      say("arguments", said.get("code"), same, said.get("judge"));
+    }
+
+    Conclusion end = study.conclude();
+    double cpk = end.getCpkOrThrow("bore").getMean();
+    say("scrap", end.getScrap().getMean(), end.getReferenceScrap().getMean(), cpk);
+    for (TraitChange trait : end.getTraitsList()) {
+      double todays = trait.getReferenceLevel().getMean();
+      say("trait", trait.getName(), trait.getLevel().getMean(), todays);
+    }
+    for (TraitReport trait : study.diagnose().getTraitsList()) {
+      say("slope", trait.getName(), trait.getRemarks(), trait.getSlopesOrThrow("oven").getMean());
+    }
+  }
+
   private static Map<String, Object> biscuit(int row) {
     double bake = 8 + row / 16384.0;
     return Map.of("sugar", 10 + row % 5, "bake", bake, "tin", 20, "flour", "wholegrain");
@@ -264,11 +324,12 @@ public class Scenario {
     study.candidates().forEach(part -> sugar.put(part.getId(), Settings.number(part, "sugar")));
     for (Candidate part : asked.getCandidatesList()) {
       double bake = Settings.number(part, "bake");
-      say("part", part.getLabel(), sugar.get(part.getId()), bake, lastWord(part.getRole()));
+      String test = part.hasPairing() ? part.getPairing().getTest() : "none";
+      say("part", part.getLabel(), sugar.get(part.getId()), bake, shortName(part.getRole()), test);
     }
     for (Comparison comparison : asked.getComparisonsList()) {
       String labels = String.join(" ", comparison.getLabelsList());
-      say("question", lastWord(comparison.getQuestion()), labels);
+      say("question", shortName(comparison.getQuestion()), labels);
       Comparator<String> bySugar = Comparator.comparing(sugar::get);
       var order = comparison.getCandidateIdsList().stream().sorted(bySugar.reversed());
       study.tellRanked(comparison, order.map(List::of).toList(), "panel");
@@ -279,21 +340,28 @@ public class Scenario {
     Conclusion end = study.conclude();
     say(
         "concluded",
-        lastWord(end.getStatus()),
+        shortName(end.getStatus()),
+        end.getIsReference() ? 1 : 0,
         Settings.number(end.getSettings(), "sugar"),
         end.containsWindow("sugar") ? end.getWindowOrThrow("sugar").getLow() : 0,
         end.containsWindow("sugar") ? end.getWindowOrThrow("sugar").getHigh() : 0,
         end.getBeatsReference().getMean(),
-        end.getByJudgeOrThrow("panel").getMean(),
-        end.getConfirmation().getWins());
+        end.getByJudgeOrDefault("panel", Interval.getDefaultInstance()).getMean());
+    say("advised", shortName(end.getAdvice().getStep()), end.getAdvice().getNotice().getCode());
+    if (end.hasConfirmation()) {
+      Confirmation tally = end.getConfirmation();
+      String status = shortName(tally.getStatus());
+      say("tally", status, tally.getWins(), tally.getLosses(), tally.getShare(), tally.getMargin());
+    }
   }
 
   private static NewMark.Builder scored(String candidateId, double score) {
     return NewMark.newBuilder().setCandidateId(candidateId).setScore(score);
   }
 
-  private static String lastWord(Enum<?> constant) {
-    return constant.name().replaceFirst(".*_", "").toLowerCase(Locale.ROOT);
+  private static String shortName(Enum<?> constant) {
+    String name = constant.name().replaceFirst(".*(QUESTION|ROLE|STATUS|STEP)_", "");
+    return name.toLowerCase(Locale.ROOT);
   }
 
   private static Client.Builder connect(String address, String token) throws IOException {

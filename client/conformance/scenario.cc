@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <regex>
 #include <sstream>
 
 namespace v1 = choicebo::v1;
@@ -45,9 +46,9 @@ choicebo::Settings Recipe(int temp, const std::string& resin = "abs") {
   return {{"temp", temp}, {"speed", 50.5}, {"cooling", 10}, {"résine", resin}};
 }
 
-// The last word of an enum's constant, in lower case.
+// An enum's constant without its prefix, in lower case.
 std::string Short(const std::string& constant) {
-  std::string word = constant.substr(constant.rfind('_') + 1);
+  std::string word = std::regex_replace(constant, std::regex(".*(QUESTION|ROLE|STATUS|STEP)_"), "");
   for (char& letter : word) letter = std::tolower(letter);
   return word;
 }
@@ -70,7 +71,8 @@ void RankBySugar(const choicebo::Study& study, const v1::AskResponse& asked) {
   for (const auto& part : study.Candidates()) sugar[part.id()] = Number(part.settings(), "sugar");
   for (const v1::Candidate& part : asked.candidates()) {
     Say("part", part.label(), sugar[part.id()], Number(part.settings(), "bake"),
-        Short(v1::CandidateRole_Name(part.role())));
+        Short(v1::CandidateRole_Name(part.role())),
+        part.has_pairing() ? part.pairing().test() : "none");
   }
   for (const v1::Comparison& comparison : asked.comparisons()) {
     Say("question", Short(v1::Question_Name(comparison.question())), Labels(comparison));
@@ -84,11 +86,17 @@ void RankBySugar(const choicebo::Study& study, const v1::AskResponse& asked) {
 
 void Conclude(const choicebo::Study& study) {
   const v1::Conclusion end = study.Conclude();
-  const auto found = end.window().find("sugar");  // there is none while it is too early to say
+  const auto found = end.window().find("sugar");  // there is none unless the data support one
   const v1::Range window = found == end.window().end() ? v1::Range() : found->second;
-  Say("concluded", Short(v1::ConclusionStatus_Name(end.status())), Number(end.settings(), "sugar"),
-      window.low(), window.high(), end.beats_reference().mean(), end.by_judge().at("panel").mean(),
-      end.confirmation().wins());
+  Say("concluded", Short(v1::ConclusionStatus_Name(end.status())), end.is_reference(),
+      Number(end.settings(), "sugar"), window.low(), window.high(), end.beats_reference().mean(),
+      end.by_judge().count("panel") ? end.by_judge().at("panel").mean() : 0);
+  Say("advised", Short(v1::NextStep_Name(end.advice().step())), end.advice().notice().code());
+  if (end.has_confirmation()) {
+    const v1::Confirmation& tally = end.confirmation();
+    Say("tally", Short(v1::ConclusionStatus_Name(tally.status())), tally.wins(), tally.losses(),
+        tally.share(), tally.margin());
+  }
 }
 
 void ForOneJudge(const choicebo::Study& study) {
@@ -99,8 +107,8 @@ void ForOneJudge(const choicebo::Study& study) {
   request.set_judge("panel");
   const v1::RecommendResponse best = study.Call(&choicebo::Stub::Recommend, request);
   Say("tastes", Number(study.Conclude(own).settings(), "sugar"),
-      Number(study.Conclude(fairest).settings(), "sugar"), best.recommendations_size(),
-      best.warnings_size());
+      Number(study.Conclude(fairest).settings(), "sugar"), best.recommendations_size());
+  Say("cautions", best.warnings_size(), best.notices_size());
   request.set_judge("nobody");
   Refused("no-such-judge", [&] { study.Call(&choicebo::Stub::Recommend, request); });
 }
@@ -203,6 +211,9 @@ void WithinLimits(const choicebo::Client& client, const std::string& name) {
       {{{"sugar", 12}, {"bake", 20}, {"tin", 20}}, {{"sugar", 40}, {"bake", 20}, {"tin", 20}}});
   for (const v1::Forecast& forecast : prediction.forecasts()) {
     Say("forecast", forecast.allowed(), forecast.readings().at("cost").mean());
+    for (const v1::Notice& notice : forecast.notices()) {
+      Say("notice", notice.code(), notice.subject(), notice.arguments().fields().count("breaches"));
+    }
   }
 
   std::vector<choicebo::Settings> recipes;
@@ -225,6 +236,73 @@ void WithinLimits(const choicebo::Client& client, const std::string& name) {
   study.Update({}, {"catalogue"});
   Say("uncatalogued", study.Catalogue().size(), info.learn_from_size(),
       info.options().same_batch());
+}
+
+v1::NewMark Remarked(const std::string& candidate_id, const std::map<std::string, int>& remarks) {
+  v1::NewMark mark;
+  mark.set_candidate_id(candidate_id);
+  mark.mutable_remarks()->insert(remarks.begin(), remarks.end());
+  return mark;
+}
+
+void InAPlant(const choicebo::Client& client, const std::string& name) {
+  v1::Study definition = choicebo::Define(name + "-lids", {choicebo::Float("oven", 160, 220)});
+  v1::Objective& bore = *definition.add_objectives();
+  bore.set_name("bore");
+  bore.set_target(12);
+  bore.set_at_least(11.9);
+  bore.set_at_most(12.1);
+  v1::Trait& colour = *definition.add_traits();
+  colour.set_name("colour");
+  colour.set_too_little("pale");
+  colour.set_too_much("dark");
+  colour.add_rises_with("oven");
+  definition.mutable_options()->set_aim("one");
+  definition.mutable_options()->set_max_scrap(0.05);
+  definition.mutable_options()->set_margin(0.3);
+  definition.mutable_options()->set_seed(7);
+  const choicebo::Study study = client.CreateStudyWithReference(definition, {{"oven", 200}});
+  definition.add_traits()->set_name("flash");
+  const v1::Study info = study.Update(definition, {"traits"});
+  Say("plant", info.options().max_scrap(), info.options().margin(), info.objectives(0).target(),
+      info.traits(0).too_much(), info.traits(1).name());
+
+  v1::AskRequest request;
+  request.set_count(4);
+  request.set_batch("tuesday early");
+  const v1::AskResponse asked = study.AskWith(request);
+  v1::Report late;
+  late.set_candidate_id(asked.candidates(3).id());
+  late.set_batch("tuesday late");
+  study.Report(late);
+  for (const v1::Candidate& part : study.Candidates()) {
+    const double heat = Number(part.settings(), "oven") - 190;
+    study.Report(part.id(), v1::CANDIDATE_STATUS_UNSPECIFIED, {{"bore", 12 + heat / 400}});
+    const v1::Mark mark =
+        study.Mark(Remarked(part.id(), {{"colour", heat > 0 ? 1 : -1}, {"flash", 0}}));
+    Say("remarked", heat, mark.remarks().at("colour"), mark.remarks().at("flash"), part.batch());
+  }
+  Refused("bad-remark", [&] { study.Mark(Remarked(asked.candidates(0).id(), {{"c+d", 1}})); });
+
+  const v1::Comparison& comparison = asked.comparisons(0);
+  const std::string judge = "Zoë & Al=1+1%";
+  const v1::Choice choice = study.Tell(comparison, {comparison.candidate_ids(0)}, judge);
+  try {
+    study.Tell(comparison, {comparison.candidate_ids(1)}, judge);
+  } catch (const choicebo::Error& error) {
+    const auto& said = error.arguments();
+    Say("arguments", said.at("code"), said.at("choice") == choice.id(), said.at("judge"));
+  }
+
+  const v1::Conclusion end = study.Conclude();
+  Say("scrap", end.scrap().mean(), end.reference_scrap().mean(), end.cpk().at("bore").mean());
+  for (const v1::TraitChange& trait : end.traits()) {
+    Say("trait", trait.name(), trait.level().mean(), trait.reference_level().mean());
+  }
+  const v1::Diagnosis diagnosis = study.Diagnose();
+  for (const v1::TraitReport& trait : diagnosis.traits()) {
+    Say("slope", trait.name(), trait.remarks(), trait.slopes().at("oven").mean());
+  }
 }
 
 int main() {
@@ -315,4 +393,5 @@ int main() {
 
   OneRecipe(client, name);
   WithinLimits(client, name);
+  InAPlant(client, name);
 }

@@ -5,7 +5,7 @@ import * as choicebo from "choicebo";
 
 const env = process.env as Record<string, string>;
 const say = (...words: unknown[]) => console.log(words.join(" "));
-const lastWord = (constant: string) => constant.replace(/.*_/, "").toLowerCase();
+const short = (name: string) => name.replace(/.*(QUESTION|ROLE|STATUS|STEP)_/, "").toLowerCase();
 const recipe = (temp: number, resin = "abs") => ({ temp, speed: 50.5, cooling: 10, résine: resin });
 
 function connect(address: string, token: string, timeoutMs?: number) {
@@ -33,11 +33,11 @@ async function refused(step: string, call: Promise<unknown>) {
 async function rankBySugar(study: choicebo.Study, asked: choicebo.Response<"ask">) {
   const parts = await all(study.candidates());
   const sugar = Object.fromEntries(parts.map(({ id, settings }) => [id, settings?.sugar]));
-  for (const { label, settings, role } of asked.candidates) {
-    say("part", label, settings?.sugar, settings?.bake, lastWord(role));
+  for (const { label, settings, role, pairing } of asked.candidates) {
+    say("part", label, settings?.sugar, settings?.bake, short(role), pairing?.test ?? "none");
   }
   for (const comparison of asked.comparisons) {
-    say("question", lastWord(comparison.question), ...comparison.labels);
+    say("question", short(comparison.question), ...comparison.labels);
     const ranked = [...comparison.candidateIds].sort((a, b) => sugar[b] - sugar[a]);
     await study.tellRanked(comparison, ranked, { judge: "panel" });
   }
@@ -45,10 +45,15 @@ async function rankBySugar(study: choicebo.Study, asked: choicebo.Response<"ask"
 
 async function conclude(study: choicebo.Study) {
   const end = await study.conclude();
-  const window = end.window.sugar; // there is none while it is too early to say
+  const window = end.window.sugar; // there is none unless the data support one
   const sugar = [end.settings?.sugar, window?.low ?? 0, window?.high ?? 0];
-  const shares = [end.beatsReference?.mean, end.byJudge.panel.mean];
-  say("concluded", lastWord(end.status), ...sugar, ...shares, end.confirmation?.wins ?? 0);
+  const shares = [end.beatsReference?.mean ?? 0, end.byJudge.panel?.mean ?? 0];
+  say("concluded", short(end.status), +end.isReference, ...sugar, ...shares);
+  say("advised", short(end.advice!.step), end.advice?.notice?.code);
+  if (end.confirmation) {
+    const { status, wins, losses, share, margin } = end.confirmation;
+    say("tally", short(status), wins, losses, share, margin);
+  }
 }
 
 async function oneRecipe(client: choicebo.Client) {
@@ -74,7 +79,7 @@ async function oneRecipe(client: choicebo.Client) {
   const slip = await study.retractMark(await study.mark(b, { score: 1 }));
   const [kept] = await all(study.marks({ status: choicebo.ChoiceStatus.ACTIVE }));
   const verdict = [Number(kept.acceptable === false), Number(kept.score === 0), kept.judge];
-  say("marked", (await all(study.marks())).length, lastWord(slip.status), ...verdict);
+  say("marked", (await all(study.marks())).length, short(slip.status), ...verdict);
   await refused("off-scale", study.mark(b, { score: 11 }));
 
   await forOneJudge(study);
@@ -92,7 +97,8 @@ async function forOneJudge(study: choicebo.Study) {
   const own = await study.conclude({ judge: "panel" });
   const fairest = await study.conclude({ leastPleased: true });
   const best = await study.recommend({ judge: "panel" });
-  say("tastes", own.settings?.sugar, fairest.settings?.sugar, best.length, best.warnings?.length);
+  say("tastes", own.settings?.sugar, fairest.settings?.sugar, best.length);
+  say("cautions", best.warnings?.length, best.notices?.length);
   await refused("no-such-judge", study.recommend({ judge: "nobody" }));
 }
 
@@ -139,7 +145,12 @@ async function withinLimits(client: choicebo.Client) {
   const [{ forecasts }] = await study.predict([
     [12, 40].map((sugar) => ({ sugar, bake: 20, tin: 20 })),
   ]);
-  for (const { allowed, readings } of forecasts) say("forecast", +allowed, readings.cost.mean);
+  for (const { allowed, readings, notices } of forecasts) {
+    say("forecast", +allowed, readings.cost.mean);
+    for (const notice of notices) {
+      say("notice", notice.code, notice.subject, Number("breaches" in (notice.arguments ?? {})));
+    }
+  }
 
   const parameters = [
     choicebo.int("sugar", 10, 40),
@@ -161,6 +172,51 @@ async function withinLimits(client: choicebo.Client) {
   await study.update({ catalogue: null });
   const kept = [info.learnFrom.length, Number(info.options?.sameBatch)];
   say("uncatalogued", (await study.catalogue()).length, ...kept);
+}
+
+async function inAPlant(client: choicebo.Client) {
+  const colour = { name: "colour", tooLittle: "pale", tooMuch: "dark", risesWith: ["oven"] };
+  const study = await client.createStudy(
+    {
+      name: `${env.STUDY}-lids`,
+      parameters: [choicebo.float("oven", 160, 220)],
+      objectives: [{ name: "bore", target: 12, atLeast: 11.9, atMost: 12.1 }],
+      traits: [colour],
+      options: { aim: "one", maxScrap: 0.05, margin: 0.3, seed: 7 },
+    },
+    { reference: { settings: { oven: 200 } } },
+  );
+  const info = await study.update({ traits: [colour, { name: "flash" }] });
+  const terms = [info.options?.maxScrap, info.options?.margin, info.objectives[0].target];
+  say("plant", ...terms, info.traits[0].tooMuch, info.traits[1].name);
+
+  const asked = await study.ask({ count: 4, batch: "tuesday early" });
+  await study.report(asked.candidates[3], { batch: "tuesday late" });
+  for (const part of await all(study.candidates())) {
+    const heat = part.settings?.oven - 190;
+    await study.report(part, { measurements: { bore: 12 + heat / 400 } });
+    const mark = await study.mark(part, { remarks: { colour: heat > 0 ? 1 : -1, flash: 0 } });
+    say("remarked", heat, mark.remarks.colour, mark.remarks.flash, part.batch);
+  }
+  await refused("bad-remark", study.mark(asked.candidates[0], { remarks: { "c+d": 1 } }));
+
+  const [comparison] = asked.comparisons;
+  const [a, b] = comparison.candidateIds;
+  const judge = "Zoë & Al=1+1%";
+  const choice = await study.tell(comparison, [a], { judge });
+  await study.tell(comparison, [b], { judge }).catch((error: choicebo.ChoiceboError) => {
+    const said = error.arguments;
+    say("arguments", said.code, Number(said.choice === choice.id), said.judge);
+  });
+
+  const end = await study.conclude();
+  say("scrap", end.scrap?.mean, end.referenceScrap?.mean, end.cpk.bore.mean);
+  for (const { name, level, referenceLevel } of end.traits) {
+    say("trait", name, level?.mean, referenceLevel?.mean);
+  }
+  for (const { name, remarks, slopes } of (await study.diagnose()).traits) {
+    say("slope", name, remarks, slopes.oven.mean);
+  }
 }
 
 const client = connect(env.ADDRESS, env.TOKEN);
@@ -240,4 +296,5 @@ await refused("deleted", study.info());
 
 await oneRecipe(client);
 await withinLimits(client);
+await inAPlant(client);
 process.exit();

@@ -38,7 +38,8 @@ def recipe(temp, resin="abs"):
 async def rank_by_sugar(study, asked):
     sugar = {part.id: part.settings["sugar"] for part in await run(study.candidates)}
     for part in asked.candidates:
-        print("part", part.label, *part.settings.values(), part.role or "unspecified")
+        test = part.pairing.test if part.pairing else "none"
+        print("part", part.label, *part.settings.values(), part.role or "unspecified", test)
     for comparison in asked.comparisons:
         print("question", comparison.question, *comparison.labels)
         ranked = sorted(comparison.candidate_ids, key=sugar.get, reverse=True)
@@ -47,10 +48,12 @@ async def rank_by_sugar(study, asked):
 
 async def conclude(study):
     end = await run(study.conclude)
-    shares = end.beats_reference.mean, end.by_judge["panel"].mean
-    wins = end.confirmation.wins if end.confirmation else 0
-    window = end.window.get("sugar", (0, 0))  # there is none while it is too early to say
-    print("concluded", end.status, end.settings["sugar"], *window, *shares, wins)
+    shares = (s.mean if s else 0 for s in (end.beats_reference, end.by_judge.get("panel")))
+    window = end.window.get("sugar", (0, 0))  # there is none unless the data support one
+    print("concluded", end.status, int(end.is_reference), end.settings["sugar"], *window, *shares)
+    print("advised", end.advice.step, end.advice.notice.code)
+    if tally := end.confirmation:
+        print("tally", tally.status, tally.wins, tally.losses, tally.share, tally.margin)
 
 
 async def one_recipe(client):
@@ -95,7 +98,8 @@ async def for_one_judge(study):
     own = await run(study.conclude, judge="panel")
     fairest = await run(study.conclude, least_pleased=True)
     best = await run(study.recommend, judge="panel")
-    print("tastes", own.settings["sugar"], fairest.settings["sugar"], len(best), len(best.warnings))
+    print("tastes", own.settings["sugar"], fairest.settings["sugar"], len(best))
+    print("cautions", len(best.warnings), len(best.notices))
     await refused("no-such-judge", study.recommend, judge="nobody")
 
 
@@ -138,6 +142,8 @@ async def within_limits(client):
     [prediction] = await run(study.predict, sets)
     for forecast in prediction.forecasts:
         print("forecast", int(forecast.allowed), forecast.readings["cost"].mean)
+        for notice in forecast.notices:
+            print("notice", notice.code, notice.subject, int("breaches" in notice.arguments))
 
     parameters = [
         choicebo.Int("sugar", 10, 40),
@@ -157,6 +163,51 @@ async def within_limits(client):
     await run(study.update, catalogue=None)
     kept = len(info.learn_from), int(info.options.same_batch)
     print("uncatalogued", len(await run(study.catalogue) or []), *kept)
+
+
+async def in_a_plant(client):
+    colour = choicebo.Trait("colour", too_little="pale", too_much="dark", rises_with=["oven"])
+    study = await run(
+        client.create_study,
+        f"{env['STUDY']}-lids",
+        [choicebo.Float("oven", 160, 220)],
+        objectives=[choicebo.Objective("bore", target=12, at_least=11.9, at_most=12.1)],
+        traits=[colour],
+        reference={"oven": 200},
+        aim="one",
+        max_scrap=0.05,
+        margin=0.3,
+        seed=7,
+    )
+    info = await run(study.update, traits=[colour, choicebo.Trait("flash")])
+    terms = info.options.max_scrap, info.options.margin, info.objectives[0].target
+    print("plant", *terms, info.traits[0].too_much, info.traits[1].name)
+
+    asked = await run(study.ask, 4, batch="tuesday early")
+    await run(study.report, asked.candidates[3], batch="tuesday late")
+    for part in await run(study.candidates):
+        heat = part.settings["oven"] - 190
+        await run(study.report, part, measurements={"bore": 12 + heat / 400})
+        remarks = {"colour": 1 if heat > 0 else -1, "flash": 0}
+        mark = await run(study.mark, part, remarks=remarks)
+        print("remarked", heat, mark.remarks["colour"], mark.remarks["flash"], part.batch)
+    await refused("bad-remark", study.mark, asked.candidates[0], remarks={"c+d": 1})
+
+    comparison, judge = asked.comparisons[0], "Zoë & Al=1+1%"
+    a, b, *_ = comparison.candidate_ids
+    choice = await run(study.tell, comparison, [a], judge=judge)
+    try:
+        await run(study.tell, comparison, [b], judge=judge)
+    except choicebo.Error as error:
+        said = error.arguments
+        print("arguments", said["code"], int(said["choice"] == choice.id), said["judge"])
+
+    end = await run(study.conclude)
+    print("scrap", end.scrap.mean, end.reference_scrap.mean, end.cpk["bore"].mean)
+    for trait in end.traits:
+        print("trait", trait.name, trait.level.mean, trait.reference_level.mean)
+    for trait in (await run(study.diagnose)).traits:
+        print("slope", trait.name, trait.remarks, trait.slopes["oven"].mean)
 
 
 async def main():
@@ -234,6 +285,7 @@ async def main():
 
     await one_recipe(client)
     await within_limits(client)
+    await in_a_plant(client)
     await run(client.close)
 
 

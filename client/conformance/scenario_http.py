@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import ssl
 import time
 import uuid
@@ -155,7 +156,7 @@ refused("deleted", server.read, "GetStudy")
 
 
 def short(constant):
-    return constant.rpartition("_")[2].lower()
+    return re.sub(".*(QUESTION|ROLE|STATUS|STEP)_", "", constant).lower()
 
 
 def tiers(*ranked):
@@ -166,8 +167,9 @@ def rank_by_sugar(asked):
     parts = server.list("ListCandidates", "candidates")
     sugar = {part["id"]: part["settings"]["sugar"] for part in parts}
     for part in asked["candidates"]:
-        settings = part["settings"]
-        print("part", part["label"], settings["sugar"], settings["bake"], short(part["role"]))
+        settings = part["settings"]["sugar"], part["settings"]["bake"]
+        test = part["pairing"]["test"] if "pairing" in part else "none"
+        print("part", part["label"], *settings, short(part["role"]), test)
     for comparison in asked["comparisons"]:
         print("question", short(comparison["question"]), *comparison["labels"])
         order = sorted(comparison["candidateIds"], key=sugar.get, reverse=True)
@@ -178,11 +180,16 @@ def rank_by_sugar(asked):
 
 def conclude():
     end = server.read("Conclude")["conclusion"]
-    window = end["window"].get("sugar", {"low": 0, "high": 0})  # none while it is too early to say
+    window = end["window"].get("sugar", {"low": 0, "high": 0})  # none unless the data support it
     sugar = end["settings"]["sugar"], window["low"], window["high"]
-    shares = end["beatsReference"]["mean"], end["byJudge"]["panel"]["mean"]
-    wins = end["confirmation"]["wins"] if "confirmation" in end else 0
-    print("concluded", short(end["status"]), *sugar, *shares, wins)
+    shares = end.get("beatsReference"), end["byJudge"].get("panel")
+    means = (share["mean"] if share else 0 for share in shares)
+    print("concluded", short(end["status"]), int(end["isReference"]), *sugar, *means)
+    print("advised", short(end["advice"]["step"]), end["advice"]["notice"]["code"])
+    if tally := end.get("confirmation"):
+        print(
+            "tally", short(tally["status"]), *map(tally.get, ["wins", "losses", "share", "margin"])
+        )
 
 
 definition = {
@@ -217,7 +224,8 @@ refused("off-scale", server.write, "Tell", marks=[{"candidateId": b, "score": 11
 own = server.read("Conclude", judge="panel")["conclusion"]["settings"]
 fairest = server.read("Conclude", leastPleased=True)["conclusion"]["settings"]
 best = server.read("Recommend", judge="panel")
-print("tastes", own["sugar"], fairest["sugar"], len(best["recommendations"]), len(best["warnings"]))
+print("tastes", own["sugar"], fairest["sugar"], len(best["recommendations"]))
+print("cautions", len(best["warnings"]), len(best["notices"]))
 refused("no-such-judge", server.read, "Recommend", judge="nobody")
 conclude()
 rank_by_sugar(server.write("Ask", count=8, confirm=True))
@@ -281,6 +289,13 @@ print("overridden", part["settings"]["bake"], part["proposedSettings"]["bake"], 
 sets = [{"settings": [{"sugar": amount, "bake": 20, "tin": 20} for amount in (12, 40)]}]
 for forecast in server.read("Predict", sets=sets)["predictions"][0]["forecasts"]:
     print("forecast", int(forecast["allowed"]), forecast["readings"]["cost"]["mean"])
+    for notice in forecast["notices"]:
+        print(
+            "notice",
+            notice["code"],
+            notice["subject"],
+            int("breaches" in notice.get("arguments", {})),
+        )
 
 tin = {"name": "tin", "levels": tins | {"withdrawn": [26]}}
 flour = {"name": "flour", "categories": {"values": ["wheat", "wholegrain"], "withdrawn": ["wheat"]}}
@@ -305,3 +320,46 @@ print("catalogue", info["counts"]["catalogue"], len(listed), *listed[-1])
 print("picked", *map(server.write("Ask", count=1)["candidates"][0]["settings"].get, columns))
 update("catalogue", {})
 print("uncatalogued", len(catalogue()), len(info["learnFrom"]), int(info["options"]["sameBatch"]))
+
+server = Server("ADDRESS", env["TOKEN"], study=f"{STUDY}-lids")
+colour = {"name": "colour", "tooLittle": "pale", "tooMuch": "dark", "risesWith": ["oven"]}
+definition = {
+    "name": server.study,
+    "parameters": [{"name": "oven", "floatRange": {"low": 160, "high": 220}}],
+    "objectives": [{"name": "bore", "target": 12, "atLeast": 11.9, "atMost": 12.1}],
+    "traits": [colour],
+    "options": {"aim": "one", "maxScrap": 0.05, "margin": 0.3, "seed": 7},
+}
+server.write("CreateStudy", study=definition, reference={"settings": {"oven": 200}})
+info = update("traits", {"traits": [colour, {"name": "flash"}]})
+terms = info["options"]["maxScrap"], info["options"]["margin"], info["objectives"][0]["target"]
+print("plant", *terms, info["traits"][0]["tooMuch"], info["traits"][1]["name"])
+
+asked = server.write("Ask", count=4, batch="tuesday early")
+server.write(
+    "Tell", reports=[{"candidateId": asked["candidates"][3]["id"], "batch": "tuesday late"}]
+)
+for part in server.list("ListCandidates", "candidates"):
+    heat, this = part["settings"]["oven"] - 190, {"candidateId": part["id"]}
+    server.write("Tell", reports=[this | {"measurements": {"bore": 12 + heat / 400}}])
+    remarks = {"colour": 1 if heat > 0 else -1, "flash": 0}
+    [mark] = server.write("Tell", marks=[this | {"remarks": remarks}])["marks"]
+    print("remarked", heat, mark["remarks"]["colour"], mark["remarks"]["flash"], part["batch"])
+unknown = {"candidateId": asked["candidates"][0]["id"], "remarks": {"c+d": 1}}
+refused("bad-remark", server.write, "Tell", marks=[unknown])
+
+answer = {"comparisonId": asked["comparisons"][0]["id"], "judge": "Zoë & Al=1+1%"}
+a, b, *_ = asked["comparisons"][0]["candidateIds"]
+[choice] = server.write("Tell", choices=[answer | {"chosenIds": [a]}])["choices"]
+try:
+    server.write("Tell", choices=[answer | {"chosenIds": [b]}])
+except Refused as refusal:
+    said = refusal.args[0]["arguments"]
+    print("arguments", said["code"], int(said["choice"] == choice["id"]), said["judge"])
+
+end = server.read("Conclude")["conclusion"]
+print("scrap", end["scrap"]["mean"], end["referenceScrap"]["mean"], end["cpk"]["bore"]["mean"])
+for trait in end["traits"]:
+    print("trait", trait["name"], trait["level"]["mean"], trait["referenceLevel"]["mean"])
+for trait in server.read("Diagnose")["diagnosis"]["traits"]:
+    print("slope", trait["name"], trait["remarks"], trait["slopes"]["oven"]["mean"])

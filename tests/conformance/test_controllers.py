@@ -46,7 +46,9 @@ def test_a_killed_controller_of_a_front_resumes_its_open_work(server, client, na
 
 
 @pytest.mark.parametrize("kind", ["typescript", "cpp", "java"])
-def test_a_killed_controller_resumes_and_ends_in_a_confirmed_recipe(server, client, name, kind):
+def test_a_killed_controller_resumes_and_ends_in_a_confirmed_recipe_or_todays(
+    server, client, name, kind
+):
     command = [*CONTROLLERS[kind], server.address, name]
     with converse(command) as first:
         _, question = until_question(first)
@@ -74,9 +76,11 @@ def test_a_killed_controller_resumes_and_ends_in_a_confirmed_recipe(server, clie
         assert second.wait() == 0
 
     end = study.conclude()
-    assert end.status == "confirmed"
+    assert end.status == "confirmed" or end.is_reference
+    assert (end.advice.go_on, end.advice.confirm) == (False, False)
     assert list(map(len, study.choices()[0].ranked)) == [2, 1]
-    assert "Keep cooling_s from {} to {}\n".format(*end.window["cooling_s"]) in printed
+    kept = [line.split()[1::2] for line in printed if re.fullmatch(r"Keep \w+ from .*\n", line)]
+    assert {setting: (float(low), float(high)) for setting, low, high in kept} == end.window
     assert printed[-1].strip() == end.advice.reason
 
 

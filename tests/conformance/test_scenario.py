@@ -2,6 +2,7 @@
 
 import functools
 from itertools import pairwise
+from typing import get_args
 
 import pytest
 from grpc import StatusCode
@@ -192,25 +193,39 @@ def test_a_bad_ranking_a_bad_mark_and_an_early_conclusion_are_refused(seen, kind
 
 
 @every_client
-def test_blind_pairs_against_the_reference_confirm_the_conclusion(seen, kind):
+def test_blind_pairs_test_the_conclusion_unless_todays_recipe_stays(seen, kind):
     lines = seen(kind)
     before, after = every(lines, "concluded")
-    status, sugar, low, high, share, judges_share, wins = after
-    assert (before[0], before[-1]) == ("provisional", 0)
-    assert (status, sugar, wins) == ("confirmed", before[1], 8)
-    assert low <= sugar <= high
-    assert min(share, judges_share) > 0.5
-    made = [(role, amount) for _, amount, _, role in every(lines, "part")]
-    assert sorted(made[4:]) == [("challenger", sugar)] * 8 + [("control", 10)] * 8
-    assert said(lines, "ended") == [0]
+    for _, is_reference, sugar, low, high, *shares in (before, after):
+        assert sugar == 10 or not is_reference
+        assert low <= sugar <= high or low == high == 0
+        assert all(0 <= share <= 1 for share in shares)
+    (step, _), (last_step, _) = every(lines, "advised")
+    assert {step, last_step} <= set(get_args(choicebo.NextStep))
+
+    status, is_reference, sugar, *_ = before
+    made = sorted((role, amount, test) for _, amount, _, role, test in every(lines, "part")[4:])
+    if is_reference:
+        assert (made, every(lines, "tally"), after) == ([], [], before)
+        assert said(lines, "ended") == [0]
+        return
+    assert status == "provisional"
+    assert made == [("challenger", sugar, "better")] * 8 + [("control", 10, "better")] * 8
+    outcome, wins, losses, share, margin = said(lines, "tally")
+    assert (wins + losses, share, margin) == (8, wins / 8, 0.4)
+    if sugar > 10:  # the simulated judge prefers the sweeter part
+        assert (outcome, wins, after[:3]) == ("confirmed", 8, ["confirmed", 0, sugar])
+        assert said(lines, "ended") == [0]
 
 
 @every_client
 def test_a_conclusion_can_be_one_judges_or_the_least_pleased_ones(seen, kind):
     lines = seen(kind)
-    own, fairest, recommended, _ = said(lines, "tastes")
-    assert min(own, fairest) > 10
+    own, fairest, recommended = said(lines, "tastes")
+    assert {own, fairest} <= set(range(10, 41))
     assert recommended >= 1
+    warnings, notices = said(lines, "cautions")
+    assert warnings == notices
     assert said(lines, "no-such-judge") == refusal("INVALID_ARGUMENT", "INVALID_FIELD", "judge")
 
 
@@ -241,6 +256,36 @@ def test_a_study_gains_a_parameter_and_a_catalogue_that_comes_back_whole(seen, k
     sugar, bake, *rest = said(lines, "picked")
     assert [sugar, *rest] == [10 + (bake - 8) * 16384 % 5, 20, "wholegrain"]
     assert said(lines, "uncatalogued") == [0, 1, 1]
+
+
+@every_client
+def test_a_notice_and_a_refusal_carry_their_arguments(seen, kind):
+    lines = seen(kind)
+    assert ["NOT_ALLOWED", "recipe", 1] in every(lines, "notice")
+    assert said(lines, "arguments") == ["OTHER_ANSWER", 1, "Zoë", "&", "Al=1+1%"]
+
+
+@every_client
+def test_parts_keep_their_batch_and_their_remarks(seen, kind):
+    lines = seen(kind)
+    assert said(lines, "plant") == [0.05, 0.3, 12, "dark", "flash"]
+    parts = every(lines, "remarked")
+    assert [part[3:] for part in parts] == [[], *[["tuesday", "early"]] * 3, ["tuesday", "late"]]
+    assert all([colour, flash] == [1 if heat > 0 else -1, 0] for heat, colour, flash, *_ in parts)
+    field = "marks[0].remarks.c+d"
+    assert said(lines, "bad-remark") == refusal("INVALID_ARGUMENT", "INVALID_FIELD", field)
+
+
+@every_client
+def test_the_results_hold_the_scrap_and_the_traits(seen, kind):
+    lines = seen(kind)
+    scrap, todays_scrap, cpk = said(lines, "scrap")
+    assert [0 <= share < 0.5 for share in (scrap, todays_scrap)] == [True, True]
+    assert cpk > 0
+    assert [name for name, *_ in every(lines, "trait")] == ["colour", "flash"]
+    (*colour, slope), (*flash, _) = every(lines, "slope")
+    assert (colour, flash) == (["colour", 5], ["flash", 5])
+    assert slope > 0
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SCENARIOS if kind != "python"])

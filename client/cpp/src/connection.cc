@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <random>
 #include <regex>
+#include <sstream>
 #include <thread>
 
 #include "choicebo/error.h"
@@ -109,6 +111,17 @@ std::string PercentDecoded(const std::string& text) {
   return decoded;
 }
 
+// The server writes a space as %20, so a plus sign needs no rule of its own.
+std::map<std::string, std::string> ParsedQuery(const std::string& query) {
+  std::map<std::string, std::string> values;
+  std::istringstream pairs(query);
+  for (std::string name, value; std::getline(pairs, name, '='); value.clear()) {
+    std::getline(pairs, value, '&');
+    values[PercentDecoded(name)] = PercentDecoded(value);
+  }
+  return values;
+}
+
 Error ToError(const grpc::Status& status, const grpc::ClientContext& context,
               const std::string& address, const std::string& request_id) {
   const std::string name = Trailer(context, "choicebo-reason");
@@ -119,7 +132,8 @@ Error ToError(const grpc::Status& status, const grpc::ClientContext& context,
     message = "cannot reach a server at " + address + " (" + message + ")";
   }
   const std::string field = PercentDecoded(Trailer(context, "choicebo-field"));
-  return {status.error_code(), reason, message, field, request_id};
+  const auto arguments = ParsedQuery(Trailer(context, "choicebo-arguments"));
+  return {status.error_code(), reason, message, field, request_id, arguments};
 }
 
 bool Passes(const Error& error) {

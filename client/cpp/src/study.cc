@@ -54,14 +54,18 @@ Request Study::Write(const std::string& request_id) const {
 
 v1::AskResponse Study::Ask(std::optional<int> count, const Settings& context,
                            const std::string& request_id) const {
-  return Call(&Stub::Ask, Asking(count, context, request_id));
+  return AskWith(Asking(count, context, request_id));
+}
+
+v1::AskResponse Study::AskWith(const v1::AskRequest& request) const {
+  return Call(&Stub::Ask, request);
 }
 
 v1::AskResponse Study::AskToConfirm(std::optional<int> pairs, const Settings& context,
                                     const std::string& request_id) const {
   v1::AskRequest request = Asking(pairs, context, request_id);
   request.set_confirm(true);
-  return Call(&Stub::Ask, request);
+  return AskWith(request);
 }
 
 v1::Choice Study::Tell(const v1::Comparison& comparison, const Ids& chosen,

@@ -10,6 +10,8 @@ export type Reason =
 /** A call that failed, on the server, on the way there or before it was sent. */
 export class ChoiceboError extends Error {
   override readonly name = "ChoiceboError";
+  /** The values that the message speaks of, by name, if the server gave any. */
+  readonly arguments: Readonly<Record<string, string>>;
 
   constructor(
     readonly code: status,
@@ -19,8 +21,10 @@ export class ChoiceboError extends Error {
     readonly field = "",
     /** The id that a write was sent under: send it again to learn how it ended. */
     readonly requestId = "",
+    values: Record<string, string> = {},
   ) {
     super(message);
+    this.arguments = values;
   }
 }
 
@@ -38,5 +42,6 @@ export function fromGrpc(failure: ServiceError, address: string, requestId: stri
       ? `cannot reach a server at ${address} (${failure.details})`
       : failure.details;
   const name = (reason ?? status[failure.code]) as Reason;
-  return new ChoiceboError(failure.code, name, message, field, requestId);
+  const values = Object.fromEntries(new URLSearchParams(trailer("choicebo-arguments")));
+  return new ChoiceboError(failure.code, name, message, field, requestId, values);
 }

@@ -8,6 +8,8 @@ export {
   type Candidate,
   CandidateRole,
   CandidateStatus,
+  PairFate,
+  type Pairing,
 } from "./generated/choicebo/v1/candidate.js";
 export {
   type Choice,
@@ -18,14 +20,23 @@ export {
   Question,
 } from "./generated/choicebo/v1/choice.js";
 export {
+  type Advice,
+  type Camp,
   type Conclusion,
   ConclusionStatus,
+  type Confirmation,
   type Diagnosis,
   type Forecast,
+  type Interval,
+  NextStep,
+  type Notice,
   type Prediction,
   type Recommendation,
+  type Split,
+  type TraitChange,
+  type TraitReport,
   WindowClaim,
 } from "./generated/choicebo/v1/insight.js";
-export { Goal, type Study as StudyInfo } from "./generated/choicebo/v1/study.js";
+export { Goal, type Study as StudyInfo, type Trait } from "./generated/choicebo/v1/study.js";
 export { category, float, int, levels, type Parameter } from "./parameters.js";
 export type { Definition, Ranking, Study, WriteOptions } from "./study.js";

@@ -10,6 +10,7 @@ import {
 import type {
   Conclusion,
   Diagnosis,
+  Notice,
   Prediction,
   Recommendation,
 } from "./generated/choicebo/v1/insight.js";
@@ -69,13 +70,13 @@ export class Study {
     return this.#answer(comparison, { skip: true }, options);
   }
 
-  /** Records whether one part will do, its score on the study's scale, or both. */
+  /** Records whether one part will do, its score on the study's scale, or remarks on it. */
   async mark(candidate: Ref, verdict: Verdict, options: WriteOptions = {}): Promise<Mark> {
     const marks = [{ ...verdict, candidateId: id(candidate) }];
     return (await this.tellAll({ ...options, marks })).marks[0];
   }
 
-  /** Records what became of a candidate, the settings really run, gauge readings or a note. */
+  /** Records what became of a candidate, the settings really run, readings, its batch or a note. */
   report(candidate: Ref, news: News, options: WriteOptions = {}): Promise<Response<"tell">> {
     return this.tellAll({ ...options, reports: [{ ...news, candidateId: id(candidate) }] });
   }
@@ -96,7 +97,7 @@ export class Study {
   /** Records parts that the service did not propose. */
   async add(
     candidates: Request<"addCandidates">["candidates"],
-    options: WriteOptions = {},
+    options: Omit<Options<"addCandidates">, "candidates"> = {},
   ): Promise<Candidate[]> {
     return (await this.#call("addCandidates", { ...options, candidates })).candidates;
   }
@@ -144,12 +145,15 @@ export class Study {
     return (await this.#call("conclude", options)).conclusion!;
   }
 
-  /** The best parts made so far, the surest first. `warnings` say why to read them with care. */
+  /** The best parts made so far, the surest first. `warnings` and `notices` are the list's own. */
   async recommend(
     options: Options<"recommend"> = {},
-  ): Promise<Recommendation[] & { warnings?: string[] }> {
-    const { recommendations, warnings } = await this.#call("recommend", options);
-    return Object.defineProperty(recommendations, "warnings", { value: warnings });
+  ): Promise<Recommendation[] & { warnings?: string[]; notices?: Notice[] }> {
+    const { recommendations, warnings, notices } = await this.#call("recommend", options);
+    return Object.defineProperties(recommendations, {
+      warnings: { value: warnings },
+      notices: { value: notices },
+    });
   }
 
   async predict(

@@ -29,8 +29,11 @@ class Study {
   // New candidates to make, and comparisons to show.
   v1::AskResponse Ask(std::optional<int> count = std::nullopt, const Settings& context = {},
                       const std::string& request_id = "") const;
+  // The same with any fields, such as the `batch` in which the parts will be made.
+  v1::AskResponse AskWith(const v1::AskRequest& request) const;
   // Fresh parts of the concluded recipe and of the reference's, in blind pairs: by default the
-  // fewest that could end the test, and none once it has ended.
+  // fewest that could end the test, and none once it has ended. With `pairs`, an unproven test
+  // goes on.
   v1::AskResponse AskToConfirm(std::optional<int> pairs = std::nullopt,
                                const Settings& context = {},
                                const std::string& request_id = "") const;
@@ -48,13 +51,13 @@ class Study {
                         const std::string& request_id = "") const;
   v1::Choice Skip(const v1::Comparison& comparison, const std::string& judge = "",
                   const std::string& request_id = "") const;
-  // Records whether one part will do, its score on the study's scale, or both.
+  // Records whether one part will do, its score on the study's scale, or remarks on it.
   v1::Mark Mark(const v1::NewMark& mark, const std::string& request_id = "") const;
   // Records what became of a candidate. CANDIDATE_STATUS_UNSPECIFIED leaves its status as it is.
   v1::TellResponse Report(const std::string& candidate_id, v1::CandidateStatus status,
                           const std::map<std::string, double>& measurements = {},
                           const std::string& request_id = "") const;
-  // The same with any fields, such as the `settings` that were really run.
+  // The same with any fields, such as the `settings` that were really run, or the `batch`.
   v1::TellResponse Report(const v1::Report& report, const std::string& request_id = "") const;
   // Records choices and reports, all or none.
   v1::TellResponse TellAll(const std::vector<v1::NewChoice>& choices,

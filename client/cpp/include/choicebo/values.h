@@ -52,7 +52,7 @@ v1::LinearConstraint Equals(const std::map<std::string, double>& coefficients, d
 v1::Formula FormulaAtLeast(const std::string& expression, double limit);
 v1::Formula FormulaAtMost(const std::string& expression, double limit);
 
-// A study to create. Set its options, objectives and formulas on the message.
+// A study to create. Set its options, objectives, traits and formulas on the message.
 v1::Study Define(const std::string& name, const std::vector<v1::Parameter>& parameters,
                  const std::vector<v1::LinearConstraint>& constraints = {});
 

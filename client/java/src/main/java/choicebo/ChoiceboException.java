@@ -6,6 +6,8 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 
 /** A call that failed, on the server, on the way there or before it was sent. */
@@ -16,14 +18,21 @@ public final class ChoiceboException extends RuntimeException {
   private final ErrorReason reason;
   private final String field;
   private final String requestId;
+  private final Map<String, String> arguments;
 
   private ChoiceboException(
-      Status.Code code, ErrorReason reason, String message, String field, String requestId) {
+      Status.Code code,
+      ErrorReason reason,
+      String message,
+      String field,
+      String requestId,
+      Map<String, String> arguments) {
     super(message);
     this.code = code;
     this.reason = reason;
     this.field = field;
     this.requestId = requestId;
+    this.arguments = Map.copyOf(arguments);
   }
 
   public Status.Code code() {
@@ -45,18 +54,24 @@ public final class ChoiceboException extends RuntimeException {
     return requestId;
   }
 
+  /** The values that the message speaks of, by name, if the server gave any. */
+  public Map<String, String> arguments() {
+    return arguments;
+  }
+
   static ChoiceboException invalid(String field, String message) {
     return new ChoiceboException(
         Status.Code.INVALID_ARGUMENT,
         ErrorReason.ERROR_REASON_INVALID_FIELD,
         field + ": " + message,
         field,
-        "");
+        "",
+        Map.of());
   }
 
   static ChoiceboException cancelled(String message, String requestId) {
-    return new ChoiceboException(
-        Status.Code.CANCELLED, ErrorReason.ERROR_REASON_UNSPECIFIED, message, "", requestId);
+    var reason = ErrorReason.ERROR_REASON_UNSPECIFIED;
+    return new ChoiceboException(Status.Code.CANCELLED, reason, message, "", requestId, Map.of());
   }
 
   static ChoiceboException from(StatusRuntimeException failure, String address, String requestId) {
@@ -68,10 +83,27 @@ public final class ChoiceboException extends RuntimeException {
     if (name.isEmpty() && status.getCode() == Status.Code.UNAVAILABLE) {
       message = "cannot reach a server at " + address + " (" + message + ")";
     }
-    String field = URLDecoder.decode(trailer(failure, "choicebo-field"), StandardCharsets.UTF_8);
-    var error = new ChoiceboException(status.getCode(), reason, message, field, requestId);
+    String field = decoded(trailer(failure, "choicebo-field"));
+    var values = parsedQuery(trailer(failure, "choicebo-arguments"));
+    var error = new ChoiceboException(status.getCode(), reason, message, field, requestId, values);
     error.initCause(status.getCause());
     return error;
+  }
+
+  private static Map<String, String> parsedQuery(String query) {
+    Map<String, String> values = new HashMap<>();
+    for (String pair : query.split("&")) {
+      String[] sides = pair.split("=", 2);
+      if (sides.length == 2) {
+        values.put(decoded(sides[0]), decoded(sides[1]));
+      }
+    }
+    return values;
+  }
+
+  /** A plus sign in a trailer stands for itself, and URLDecoder would read it as a space. */
+  private static String decoded(String text) {
+    return URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8);
   }
 
   private static String trailer(StatusRuntimeException failure, String name) {

@@ -50,12 +50,22 @@ public final class StudyClient {
     return ask(AskRequest.newBuilder().setCount(count).setContext(Settings.of(context)));
   }
 
+  /** Asks with any fields, such as the batch in which the parts will be made. */
+  public AskResponse ask(AskRequest request) {
+    return call(ChoiceServiceBlockingStub::ask, request);
+  }
+
   /**
    * Fresh parts of the concluded recipe and of the reference's, in blind pairs: the fewest that
    * could end the test, and none once it has ended.
    */
   public AskResponse askToConfirm() {
     return ask(AskRequest.newBuilder().setConfirm(true));
+  }
+
+  /** So many pairs. Only with a count does an unproven test go on. */
+  public AskResponse askToConfirm(int pairs) {
+    return ask(AskRequest.newBuilder().setConfirm(true).setCount(pairs));
   }
 
   public AskResponse askToConfirm(Map<String, ?> context) {
@@ -98,7 +108,7 @@ public final class StudyClient {
     return tell(answer(comparison, judge).setSkip(true));
   }
 
-  /** Records whether one part will do, its score on the study's scale, or both. */
+  /** Records whether one part will do, its score on the study's scale, or remarks on it. */
   public Mark mark(NewMark mark) {
     var request = TellRequest.newBuilder().addMarks(mark).build();
     return call(ChoiceServiceBlockingStub::tell, request).getMarks(0);
@@ -115,7 +125,7 @@ public final class StudyClient {
     return report(report.build());
   }
 
-  /** Records any news of a candidate, such as the settings that were really run. */
+  /** Records any news of a candidate, such as the settings that were really run, or its batch. */
   public TellResponse report(Report report) {
     return tellAll(List.of(), List.of(report));
   }
@@ -297,7 +307,7 @@ public final class StudyClient {
   }
 
   private AskResponse ask(AskRequest.Builder request) {
-    return call(ChoiceServiceBlockingStub::ask, request.build());
+    return ask(request.build());
   }
 
   private Choice tell(NewChoice.Builder choice) {
