@@ -46,13 +46,11 @@ class ChoiceGP(Model):
         problem: Problem | None,
         restarts: Posterior,
         *,
-        reviewed: int = 0,
         judge: str | None = None,
     ) -> None:
         super().__init__()
         self.space = space
         self.problem = problem
-        self.reviewed = reviewed
         self.judge = judge
         if judge is None:
             slip_rates = Habits.of(restarts.state.nuisance).slip_rates.mean(0)
@@ -102,9 +100,7 @@ class ChoiceGP(Model):
         """The model of one judge. Of one who has said nothing, the panel is the best guess."""
         if judge is None or judge not in self.judges:
             return self
-        return ChoiceGP(
-            self.space, self.problem, self.restarts, reviewed=self.reviewed, judge=judge
-        )
+        return ChoiceGP(self.space, self.problem, self.restarts, judge=judge)
 
     @cached_property
     def best_restart(self) -> Posterior:

@@ -166,6 +166,7 @@ class Study:
         parts = inputs + 1 if self.seeks_one else 2 * inputs + 4
         if self.seeks_one:  # a stated direction says what a part would have shown of its setting
             stated = {n for t in self.remarked_traits() for n in (*t.rises_with, *t.falls_with)}
+            stated -= {p.name for p in self.space.parameters if p.context}
             parts = max(parts - len(stated), min(parts, HEAD_START_CANDIDATES))
         if self.seeks_one and any(other.is_compared() for other in self.earlier):
             parts = min(parts, HEAD_START_CANDIDATES)
@@ -213,7 +214,10 @@ class Study:
 
     def is_too_early(self) -> bool:
         """Whether the prior still has more say in a conclusion than the judges have."""
-        return len(self.training_choices()) + len(self.training_marks()) < FEW_ANSWERS
+        return self.answers_on_liking() < FEW_ANSWERS
+
+    def answers_on_liking(self) -> int:
+        return len(self.training_choices()) + sum(m.tells_liking for m in self.training_marks())
 
     def has_verdicts(self) -> bool:
         return any(mark.acceptable is not None for mark in self.training_marks())

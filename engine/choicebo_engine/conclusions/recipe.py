@@ -44,8 +44,11 @@ def best_recipe(goal: Goal, region: Region, rng: np.random.Generator) -> Setting
     best = _best(
         replace(goal, constraints={**goal.constraints, "alike": alike(goal, today)}), region, rng
     )
-    lead = goal.merit(goal.belief.of_recipes(best)) - goal.merit(today)
-    return best if goal.belief.panel_share(lead).mean() >= 1 - study.options.margin else recipe
+    new, old = (
+        values.tastes + goal.merit(values) - goal.liking(values)  # with any target's loss
+        for values in (goal.belief.of_recipes(best), today)
+    )
+    return best if goal.belief.panel_share(new - old).mean() >= 1 - study.options.margin else recipe
 
 
 def is_unacceptable(belief: Belief, recipes: list[Settings]) -> list[bool]:
@@ -68,7 +71,7 @@ def _will_do(goal: Goal, today: Settings) -> bool:
     values = goal.belief.of_recipes(today)
     return (
         goal.belief.study.space.without_catalogue.allows(today)
-        and all(constraint.slack(values) >= 0 for constraint in goal.constraints.values())
+        and all(each.slack(values) >= 0 for each in (*goal.constraints.values(), goal.runs) if each)
         and not is_unacceptable(goal.belief, [today])[0]
     )
 

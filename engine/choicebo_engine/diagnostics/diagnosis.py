@@ -55,7 +55,7 @@ def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
         utilities=fixed_utilities(study) or INITIAL_UTILITIES,
         utilities_learnt=stated is None,
         suspects=found,
-        too_early=len(study.training_choices()) + len(study.training_marks()) < _FEW_CHOICES,
+        too_early=study.answers_on_liking() < _FEW_CHOICES,
     )
     if not study.has_ranking():
         advice = advise_without_evidence(study, seed=seed)

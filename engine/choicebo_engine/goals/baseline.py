@@ -57,11 +57,16 @@ def prune(front: Front, generator: torch.Generator) -> Tensor:
 
 
 def _without_repeats(study: Study, parts: list[int]) -> list[int]:
-    """Less the parts whose recipe an earlier part stands for."""
+    """One part for each recipe: the first whose readings keep the limits, if any does."""
+
+    def is_scrap(part: int) -> bool:
+        readings = study.candidates[part].measurements
+        return not all(o.allows(readings[o.name]) for o in study.objectives if o.name in readings)
+
     first: dict[frozenset[object], int] = {}
-    for i in parts:
+    for i in sorted(parts, key=is_scrap):
         first.setdefault(frozenset(study.candidates[i].settings.items()), i)
-    return list(first.values())
+    return sorted(first.values())
 
 
 def _alike(study: Study, parts: list[int], context: Settings) -> list[int]:

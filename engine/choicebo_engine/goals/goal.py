@@ -96,7 +96,10 @@ class Goal:
         values, surrogates = self.belief.at(points), self.belief.surrogates
         own = {r: p for r, p in enumerate(parts or ()) if points[r].equal(surrogates.points[p])}
         broken = torch.zeros(len(points), 1, dtype=torch.bool)
-        unread = set(range(len(points))) - set(own)
+        made = surrogates.points[surrogates.study.made() if own else []]
+        often = (torch.cdist(points, made, p=torch.inf) == 0).sum(1) > 1
+        # One reading does not speak for a recipe that has several.
+        unread = {row for row in range(len(points)) if row not in own or often[row]}
         for gauge, samples in zip(surrogates.gauges, values.readings, strict=True):
             readings = surrogates.study.readings(gauge.objective) if own else {}
             for row, part in own.items() if gauge.posterior else ():

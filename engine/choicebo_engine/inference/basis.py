@@ -104,6 +104,13 @@ class Basis:
         return Prior((covariance, cross), root, features, parts.mean)
 
     @cached_property
+    def batched(self) -> float:
+        """The share of the parts whose batch's shift is in the basis."""
+        if self.inducing is None:
+            return float(self.runs.differ)
+        return float(torch.isin(self.runs.batches, self._largest_batches.batches).double().mean())
+
+    @cached_property
     def _largest_batches(self) -> Runs:
         _, rows, sizes = self.runs.batches.unique(return_inverse=True, return_counts=True)
         members = torch.zeros_like(sizes).scatter_reduce(0, rows, torch.arange(len(rows)), "amax")

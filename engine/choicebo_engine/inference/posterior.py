@@ -277,12 +277,12 @@ class Posterior:
 
     @property
     def variances(self) -> Terms[Tensor]:
-        """Of each term, (restarts, outputs). On inducing points, luck is left to the noise."""
+        """Of each term, (restarts, outputs). What the basis leaves out is left to the noise."""
         terms = Terms(*(a[..., 0, 0].square() for a in self.process.amplitudes))
         squares = (LUCK_FREEDOM + 1) * self.state.tails - LUCK_FREEDOM
         squares = squares.clamp(max=3 * LUCK_FREEDOM).mean(-1)  # or one odd part would set it
         return terms._replace(
-            batch=terms.batch * self.basis.runs.differ,
-            drift=terms.drift * self.basis.runs.ages.max(),
+            batch=terms.batch * self.basis.batched,
+            drift=terms.drift * self.basis.runs.ages.max() * (self.basis.batched > 0),
             luck=terms.luck * squares * (self.basis.inducing is None),
         )

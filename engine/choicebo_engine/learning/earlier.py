@@ -46,6 +46,7 @@ def translated(earlier: Study, study: Study) -> Study:
             {name: values[i] for name, values in columns.items()},
             part.status if usable[i] else Status.ABANDONED,
             part.measurements,
+            batch=part.batch,
         )
         for i, part in enumerate(earlier.candidates)
     )

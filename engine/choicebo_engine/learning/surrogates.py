@@ -106,7 +106,7 @@ class Surrogates:
         traits = costs = None
         if named := study.remarked_traits():
             marks = [mark for mark in study.training_marks() if mark.remarks]
-            remarks = RemarkLikelihood.of(marks, named, roster_of(study, points).groups)
+            remarks = RemarkLikelihood.of(marks, named, roster_of(points, (), marks).groups)
             traits = fitted(f"traits {named}", remarks, marks, None, len(named))
             costs = Costs.of(named, traits)
         if study.is_judged():
@@ -119,7 +119,9 @@ class Surrogates:
             if objective.formula:
                 gauges.append(Gauge(objective, _scale_of(study.space, objective.formula), None))
             elif readings := study.readings(objective):
-                gauge = GaugeLikelihood.of(readings, wild_readings(readings, points.numpy()))
+                limits = (x for x in (objective.at_least, objective.at_most) if x is not None)
+                room = min((abs(x - min(readings.values())) for x in limits), default=0)
+                gauge = GaugeLikelihood.of(readings, wild_readings(readings, points.numpy()), room)
                 # The name holds the scale, because a fit on another one is a bad start. A corrected
                 # typo can change the scale by orders of magnitude.
                 name = f"gauge {objective.name} at 2^{math.frexp(gauge.unit)[1]} less {gauge.wild}"

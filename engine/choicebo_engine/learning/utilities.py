@@ -6,6 +6,7 @@ is learnt, with fits of one more and one fewer. The ELBO decides.
 """
 
 import random
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -27,9 +28,9 @@ from choicebo_engine.learning.restarts import (
 from choicebo_engine.learning.selection import INITIAL_UTILITIES, best_number, with_spare_utility
 from choicebo_engine.learning.traits import Costs
 from choicebo_engine.likelihood.panel import Habits, PanelLikelihood
-from choicebo_engine.likelihood.roster import Roster
+from choicebo_engine.likelihood.roster import ANYONE, Roster
 from choicebo_engine.model import ChoiceGP
-from choicebo_engine.observations import Answer, Choice
+from choicebo_engine.observations import Answer, Choice, Mark
 from choicebo_engine.study import Study
 
 # Steps of a fit from the last Ask's. An Ask's time is mostly in proportion. One recipe is sought in
@@ -60,7 +61,10 @@ _TASTE_NUMBERS = 2_000_000
 def learn(
     study: Study, *, seed: int, checkpoint: bytes = b"", sparse: bool | None = None
 ) -> ChoiceGP:
-    """The model of this study's judges alone. `sparse` overrides the engine's choice of basis."""
+    """The model of this study's judges alone, without traits or earlier studies.
+
+    `sparse` overrides the engine's choice of basis.
+    """
     points = torch.from_numpy(study.points())
     if not study.is_compared():
         kernel = kernel_for(study, points[:0], PanelLikelihood)
@@ -82,9 +86,9 @@ def fit_utilities(
     generator, answers = torch.Generator().manual_seed(seed), study.training_choices()
     problem_of = partial(_panel_problem, study, points, sparse=sparse, earlier=earlier, costs=costs)
     problem, stated = problem_of(answers), fixed_utilities(study)
-    name = (
-        f"{stated or 'learnt'} utilities beside {[t.name for t in costs.traits] if costs else []}"
-    )
+    # The name holds what shapes the prior, since a fit under another one is a bad start.
+    today = sorted((study.reference_recipe({}) or {}).items()) if study.seeks_one else []
+    name = f"{stated or 'learnt'} utilities from {today} with {costs.traits if costs else ()}"
     saved, said = before.fits.get(name), len(answers) + len(study.training_marks())
     evidence = digest(problem, said)
     if saved and saved.evidence == evidence:
@@ -116,7 +120,7 @@ def fit_utilities(
     # since the last fit calls for a review.
     reviewed = said if stated == 1 and posterior.departures is None else saved.reviewed
     saved = WarmStart.of(posterior.state, problem.likelihood, reviewed, evidence)
-    return ChoiceGP(study.space, problem, posterior, reviewed=saved.reviewed), {name: saved}
+    return ChoiceGP(study.space, problem, posterior), {name: saved}
 
 
 def fixed_utilities(study: Study) -> int | None:
@@ -134,10 +138,10 @@ def fixed_utilities(study: Study) -> int | None:
     return study.options.utilities or (1 if study.is_judged() and not choices else None)
 
 
-def roster_of(study: Study, points: Tensor) -> Roster:
+def roster_of(points: Tensor, answers: Sequence[Answer], marks: Sequence[Mark]) -> Roster:
     trends = 2 * points.shape[1] + 1
     tastes = _TASTE_NUMBERS // (trends * max(trends, len(points)))
-    return Roster.of(study.training_choices(), study.training_marks(), tastes=tastes)
+    return Roster.of(answers, marks, tastes=tastes) if answers or marks else ANYONE
 
 
 def _panel_problem(
@@ -150,7 +154,8 @@ def _panel_problem(
     costs: Costs | None = None,
 ) -> Problem:
     low, high = study.scale
-    marks, judges = study.training_marks(), roster_of(study, points)
+    marks = study.training_marks()
+    judges = roster_of(points, study.training_choices(), [m for m in marks if m.tells_liking])
     likelihood = PanelLikelihood.of(answers, marks, span=high - low, judges=judges)
     return problem_for(study, points, likelihood, sparse=sparse, earlier=earlier, costs=costs)
 

@@ -40,9 +40,15 @@ class GaugeLikelihood:
 
     @classmethod
     def of(
-        cls, readings: dict[int, float], wild: Mapping[int, Expected] | None = None
+        cls,
+        readings: dict[int, float],
+        wild: Mapping[int, Expected] | None = None,
+        room: float = 0.0,
     ) -> "GaugeLikelihood":
-        """`wild` is what `outliers.readings.wild_readings` finds."""
+        """`wild` is what `outliers.readings.wild_readings` finds.
+
+        Equal readings have no spread to scale by, and take the `room` to their nearest limit.
+        """
         readings = readings | {
             part: mean + math.copysign(WILD_PULL * deviation, readings[part] - mean)
             for part, (mean, deviation) in (wild or {}).items()
@@ -50,7 +56,7 @@ class GaugeLikelihood:
         values = torch.tensor(list(readings.values()), dtype=torch.float64)
         size = float(values.abs().max()) or 1.0  # divided out first, so that no square overflows
         spread, mean = torch.std_mean(values / size, correction=0)
-        centre, unit = size * float(mean), size * (float(spread) or 1.0) / READING_SPREAD
+        centre, unit = size * float(mean), (size * float(spread) or room or size) / READING_SPREAD
         edges = Edges.to_ground(torch.tensor(list(readings)))
         scaled = (values / unit - centre / unit).float()
         return cls(edges, scaled, centre, unit, tuple(sorted(wild or ())))

@@ -74,3 +74,21 @@ def test_a_forecast_far_outside_the_context_seen_has_a_range_that_holds_the_trut
     near, far = (forecast.readings["bore"] for forecast in prediction.forecasts)
     assert far.low < bore(recipes[1]) < far.high
     assert far.high - far.low > 10 * (near.high - near.low)
+
+
+def test_todays_recipe_stays_before_a_panel_that_is_split_evenly():
+    study = random_study(
+        hill,
+        inputs=1,
+        parts=12,
+        choices=25,
+        answer=lambda p, s, _: ranked(p, s, lambda x: x["x0"], "a"),
+        aim="one",
+    )
+    opposed = tuple(
+        ranked(study.candidates, a.shown, lambda x: -x["x0"], "b") for a in study.choices
+    )
+    today = int(np.argsort(study.points()[:, 0])[6])
+    assert engine.conclude(
+        replace(study, choices=study.choices + opposed, reference=today), seed=0
+    ).is_reference

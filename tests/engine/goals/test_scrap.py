@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 import choicebo_engine as engine
 from choicebo_engine import Objective, Options
-from tests.support.studies import random_study, ranked
+from tests.support.studies import box, random_study, ranked
 
 NOISE = 0.7
 
@@ -105,3 +105,37 @@ def test_a_target_holds_the_mean_nearer_than_its_limits_do():
 def test_without_limits_no_scrap_is_stated():
     end = engine.conclude(gauged(Objective("strength", "maximize")), seed=0)
     assert (end.scrap, end.reference_scrap, end.cpk) == (None, None, {})
+
+
+def with_readings(xs, readings, objective, **more):
+    parts = tuple(
+        engine.Candidate({"x0": x}, measurements={objective.name: reading})
+        for x, reading in zip(xs, readings, strict=True)
+    )
+    return engine.Study(box(1), parts, objectives=(objective,), **more)
+
+
+def scrap_at(study, x):
+    return engine.predict(study, [[{"x0": x}]], seed=0)[0].forecasts[0].scrap.mean
+
+
+def test_equal_readings_well_within_their_limits_make_no_scrap():
+    bore = Objective("bore", at_least=11.9, at_most=12.1)
+    assert scrap_at(with_readings(np.linspace(0, 1, 14).tolist(), [12.0] * 14, bore), 0.5) < 0.001
+
+
+@pytest.mark.parametrize("parts", [100, 310])
+def test_scrap_does_not_leap_when_the_fit_turns_to_inducing_points(parts):
+    rng = np.random.default_rng(0)
+    xs = rng.random(parts)
+    readings = rng.normal(5 * xs, 0.1).tolist()
+    assert (
+        scrap_at(with_readings(xs.tolist(), readings, Objective("warp", at_most=2.9)), 0.5) < 0.005
+    )
+
+
+def test_a_recipe_that_mostly_breaks_a_limit_is_not_recommended_for_its_one_good_part():
+    xs = [0.1, 0.2, 0.3, 0.4, *[0.7] * 5]
+    readings = [1.0, 1.3, 1.6, 1.9, 2.5, 2.9, 2.9, 2.8, 2.9]
+    study = with_readings(xs, readings, Objective("size", "maximize", at_most=2.6))
+    assert engine.recommend(study, seed=0)[0].candidate < 4

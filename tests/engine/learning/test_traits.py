@@ -126,3 +126,9 @@ def test_a_level_that_a_trait_lacks_is_refused(study, remarks):
 def test_a_direction_must_name_a_numeric_setting(study):
     with pytest.raises(SpaceError, match="oven"):
         replace(study, traits=(COLOUR, replace(FLASH, rises_with=("oven",))))
+
+
+def test_one_who_only_remarks_has_no_say_in_liking_and_remarks_alone_give_no_window(study):
+    study = replace(study, marks=tuple(replace(mark, judge="inspector") for mark in study.marks))
+    assert list(engine.conclude(study, seed=0).by_judge) == [""]
+    assert engine.conclude(replace(study, choices=()), seed=0).window == {}
