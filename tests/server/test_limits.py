@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+from choicebo_engine.observations import MAX_TRAITS
 from choicebo_engine.space.catalogue import MAX_RECIPES
 from choicebo_engine.space.formulas.parser import MAX_DEPTH, MAX_LENGTH
 from choicebo_server import limits
@@ -20,4 +21,5 @@ def test_the_manual_states_every_limit_in_order():
 def test_the_manual_states_the_engines_limits():
     text = " ".join((DOCS / "api.md").read_text().split())
     assert f"up to {MAX_LENGTH:,} characters and nests up to {MAX_DEPTH} deep" in text
+    assert f"up to {MAX_TRAITS} traits" in text
     assert f"up to {MAX_RECIPES:,} recipes" in text

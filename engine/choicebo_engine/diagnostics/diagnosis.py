@@ -111,7 +111,8 @@ def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) 
             doubts=_doubts(study, left_out.slips),
             log_score=float(left_out.probabilities.log().mean()),
         )
-    panel, said = judges(study, model, seed=seed), sum(roster.said)
+    panel = judges(study, model, seed=seed)
+    said = sum(judge.choices for judge in panel)
     variances = model.restarts.variances
     diagnosis = replace(
         diagnosis,
