@@ -120,7 +120,7 @@ class Service:
     ) -> api.ListCandidatesResponse:
         checked = requests.ListCandidates.parse(request)
         with self._journal.read(checked.study, call.deadline) as state:
-            return lists.candidates(state, checked)
+            return lists.candidates(state, checked, blind=call.blind)
 
     def list_comparisons(
         self, request: api.ListComparisonsRequest, call: Call

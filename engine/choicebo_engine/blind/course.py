@@ -19,15 +19,27 @@ class Ballot:
         self.pair = pair
         self.answers: dict[str, Response] = {}
         self.heard: set[str] = set()
+        self._excused: set[str] = set()  # those who skipped before any answer could be known
         self._to_come = len(pair.responses)
 
-    def hear(self, response: Response) -> None:
-        """An answer stands, even retracted, until its judge gives another. So none is dropped."""
+    def hear(self, response: Response, *, is_regular: bool) -> None:
+        """An answer stands, even retracted, until its judge gives another. So none is dropped.
+
+        Past the judges that the pair waits for, only a regular has a seat: one who was heard on
+        all earlier pairs. Otherwise one could seek second opinions on the lost pairs alone.
+        """
         self._to_come -= 1
         self.heard.add(response.judge)
         earlier = self.answers.get(response.judge)
-        if response.share is not None and (earlier is None or earlier.retracted):
+        has_seat = is_regular or len(self.answers) < self.pair.judges
+        if response.share is None:
+            self._excused |= set() if self.answers else {response.judge}
+        elif earlier.retracted if earlier else has_seat:
             self.answers[response.judge] = response
+
+    @property
+    def unanswered(self) -> int:
+        return max(0, self.pair.judges - len(self._excused.union(self.answers)))
 
     @property
     def missing(self) -> int:
@@ -43,14 +55,15 @@ class Ballot:
     def result(self) -> float | None:
         """None for a pair that does not count.
 
-        Missing answers count against the recipe, or one could close a pair while it is ahead.
+        Missing answers count against the recipe, and so do skips after the first answer. Otherwise
+        one could close a pair while it is ahead.
         """
         if self.pair.fate == "spoilt" or self.waits:
             return None
         shares = [each.share for each in self.answers.values() if each.share is not None]
         if not shares:
             return 0.0 if self.pair.fate == "forfeited" else None
-        return fmean(shares + [0.0] * self.missing)
+        return fmean(shares + [0.0] * self.unanswered)
 
 
 class Course:
@@ -69,7 +82,10 @@ class Course:
         responses = [(response, k) for k, pair in enumerate(pairs) for response in pair.responses]
         for response, k in sorted(responses, key=lambda each: each[0].time):
             is_in_time = self._decision is None or self._completes_the_end(response, k)
-            self.ballots[k].hear(response)
+            earlier = (ballot for ballot in self.ballots[:k] if ballot.answers)
+            self.ballots[k].hear(
+                response, is_regular=all(response.judge in b.heard for b in earlier)
+            )
             if is_in_time:
                 self._panel.add(response.judge)
                 self._look()

@@ -85,7 +85,7 @@ class Trial:
                 any(r.retracted and r.share is not None for r in b.pair.responses) for b in judged
             ),
             disputed=sum(ballot.pair.disputed for ballot in judged),
-            cut_short=sum(ballot.missing > 0 and not ballot.waits for ballot in judged),
+            cut_short=sum(ballot.unanswered > 0 and not ballot.waits for ballot in judged),
             late=len(course.late),
             contradicted=self.outcome == "confirmed" and bool(fails(seen, self.terms)[-1]),
         )

@@ -115,7 +115,7 @@ def advise_on(end: Concluded) -> Advice:
 def status_of(end: Concluded, advice: Advice) -> Outcome:
     """By the blind test. Today's own recipe has none to pass, so there it is by the search."""
     if end.trial:
-        return end.trial.outcome
+        return "unproven" if end.trial.tally().contradicted else end.trial.outcome
     if not end.is_reference:
         return "provisional"
     if end.study.is_too_early():

@@ -4,7 +4,7 @@ from google.protobuf.message import Message
 
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.insight_pb2 import Diagnosis, Recommendation
-from choicebo.v1.service_pb2 import ListCandidatesResponse, RecommendResponse
+from choicebo.v1.service_pb2 import RecommendResponse
 
 HIDDEN = frozenset(
     {
@@ -52,8 +52,6 @@ def blind(reply: Message) -> None:
     if isinstance(reply, Candidate) and reply.role:  # these would tell the two of a pair apart
         reply.ClearField("settings")
         reply.ClearField("measurements")
-    if isinstance(reply, ListCandidatesResponse):  # the run before a part tells where it lies
-        reply.candidates.sort(key=lambda part: part.label if part.role else "")
     if isinstance(reply, Diagnosis | Recommendation | RecommendResponse):
         for at in reversed(range(len(reply.notices))):
             if reply.notices[at].code not in TOLD:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from google.protobuf.message import Message
 
+from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import CHOICE_STATUS_RETRACTED
 from choicebo.v1.service_pb2 import (
     ListCandidatesResponse,
@@ -55,13 +56,21 @@ def studies(
     return reply
 
 
-def candidates(state: State, request: requests.ListCandidates) -> ListCandidatesResponse:
+def candidates(
+    state: State, request: requests.ListCandidates, *, blind: bool
+) -> ListCandidatesResponse:
     table = state.candidates
     positions = table.positions(request.status)
     if request.ids:
         wanted = {table.position(part) for part in request.ids if part in table}
         positions = [at for at in positions if at in wanted]
-    page, more = _page(table, positions, request)
+    rows: Table[Candidate] | dict[int, Candidate] = table
+    if blind:  # the run before a blind part tells where it lies, so they stand in order of code
+        rows = {at: table[at] for at in positions}
+        coded = [at for at in positions if rows[at].role]
+        by_code = sorted((rows[at] for at in coded), key=lambda part: part.label)
+        rows.update(zip(coded, by_code, strict=True))
+    page, more = _page(rows, positions, request)
     return ListCandidatesResponse(candidates=page, next_page_token=more, total_size=len(positions))
 
 
@@ -140,7 +149,7 @@ def _has_responded(state: State, comparison_id: str, judge: str) -> bool:
 
 
 def _page(
-    table: Table[R], positions: Sequence[int], request: requests.Paged
+    table: Table[R] | dict[int, R], positions: Sequence[int], request: requests.Paged
 ) -> tuple[list[R], str]:
     last = place(request)
     start = bisect.bisect_right(positions, position(last) if last else -1)

@@ -117,3 +117,18 @@ def test_without_records_the_pairs_follow_from_the_parts_roles(ours, theirs, ans
     )
     [trial] = trials(Study(Space([Float("x", 0, 1)]), parts, answers, reference=0))
     assert (trial.tally().wins, trial.tally().losses, trial.tally().replaced) == counts
+
+
+def test_a_second_opinion_on_the_lost_pairs_alone_has_no_seat():
+    tally = trial_of(*[[1], [0, 1]] * 12, judges=1).tally()
+    assert (tally.status, tally.wins, tally.ties, tally.losses) == ("unproven", 12, 0, 12)
+
+
+def test_skips_cannot_close_a_pair_while_it_is_ahead():
+    tally = trial_of(*[[1, None, None], [0, 1, 0]] * 3, judges=3).tally()
+    assert (tally.wins, tally.cut_short) == (0, 3)
+
+
+def test_a_judge_who_skips_before_any_answer_costs_nothing():
+    tally = trial_of(*[[None, 1, 1]] * 8, judges=3).tally()
+    assert (tally.status, tally.share, tally.cut_short) == ("confirmed", 1, 0)

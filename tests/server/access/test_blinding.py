@@ -131,10 +131,3 @@ def test_nothing_that_the_model_tells_a_judge_depends_on_a_blind_answer(replica,
     assert judge_won == judge_lost
     assert all(won != lost for won, lost in zip(viewer_won, viewer_lost, strict=True))
     assert {best.candidate.id for best in judge_won[1].recommendations} <= set(ids)
-
-
-def test_a_judges_list_does_not_show_which_run_leads_to_which_blind_part():
-    parts = [("5", 0), ("871", 1), ("7", 0), ("304", 2)]
-    reply = api.ListCandidatesResponse(candidates=[{"label": n, "role": role} for n, role in parts])
-    blind(reply)
-    assert [part.label for part in reply.candidates] == ["5", "7", "304", "871"]

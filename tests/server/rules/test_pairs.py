@@ -11,6 +11,7 @@ from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_CONFIRMED as CONFIRMED
 from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_NO_BETTER as NO_BETTER
 from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_PROVISIONAL as PROVISIONAL
 from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_UNPROVEN as UNPROVEN
+from choicebo_server.service import Call
 from tests.support.pairs import StoredPair, pairs_in, tally_of
 from tests.support.replica import ABANDONED, ANSWERED, DISCARDED, FAILED, MADE, OPEN, X
 
@@ -204,7 +205,7 @@ def test_a_pair_keeps_its_number_of_judges(replica):
         OPEN,
         0,
     )
-    pair.judge(None, "night")
+    pair.judge(1, "night")
     assert replica.statuses("comparisons")[pair.comparison.id] == ANSWERED
     assert tally_of(replica).wins == 1
 
@@ -227,6 +228,7 @@ def test_pairs_after_the_end_are_shown_and_can_contradict_it(replica):
     end = end_of(replica)
     tally = end.confirmation
     assert (tally.wins, tally.losses, tally.late, tally.contradicted) == (8, 22, 22, True)
+    assert (tally.status, end.status) == (CONFIRMED, UNPROVEN)
     assert end.warnings
 
 
@@ -320,3 +322,15 @@ def test_a_confirmation_keeps_a_largest_move_and_can_be_imported_again(replica):
     replica.create("copy")
     rows = [{"source_id": p.id, "settings": p.settings, "role": p.role} for p in asked.candidates]
     assert replica.import_history(study="copy", candidates=rows).added_candidates == len(rows)
+
+
+def test_a_judge_cannot_page_through_blind_parts_in_their_run_order(replica):
+    searched(replica)
+    confirm(replica, 6)
+    made = [part.label for part in replica.list_candidates().candidates if part.role]
+    listed, token = [], ""
+    for _ in range(replica.list_candidates().total_size):
+        page = replica.list_candidates(page_size=1, page_token=token, call=Call(blind=True))
+        listed += [part.label for part in page.candidates if part.role]
+        token = page.next_page_token
+    assert listed == sorted(made) != made

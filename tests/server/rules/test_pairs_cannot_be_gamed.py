@@ -71,6 +71,10 @@ class Operator:
             ),
             lambda: self.take_back(pair, self.given[k]),
             lambda: self.tell_again(pair, self.given[k]),
+            lambda: k and 0 in self.given[k].values() and pair.judge(1, f"visitor {k}"),
+            lambda: [
+                pair.judge(None, j) for j in self.judges if self.given[k] and j not in self.given[k]
+            ],
         ]
         with suppress(Refusal):
             rng.choice(calls)()

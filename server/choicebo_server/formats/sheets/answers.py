@@ -161,9 +161,10 @@ class Answers:
 
 def _at_place(table: Table, row: Row, cell: str) -> str:
     """As in tricot trials, a part may be told by the letter or the number of its column."""
-    names = [
-        row.cells[column.place] for column in sorted(table.having("shown"), key=lambda c: c.heading)
-    ]
+    shown = [*table.having("shown")]
+    if all(re.search(r"(\d|(?<![a-z])[a-z])\W*$", each.heading, re.IGNORECASE) for each in shown):
+        shown.sort(key=lambda column: column.heading)  # each ends with its letter or its number
+    names = [row.cells[column.place] for column in shown]
     for places in PLACES:
         if name := dict(zip(places, names, strict=False)).get(fold(cell)):
             return name

@@ -21,13 +21,16 @@ from choicebo_server.formats.sheets.workbook import UNSAVED
 from choicebo_server.rules import levels
 from choicebo_server.units import same_unit
 
-_BEST = r" ?(is |=|:)? ?(the )?(best|better|good|excellent|very good|like)"
+_BEST = r" ?(is |=|:)? ?(the )?(best|better|good|excellent|very good|like(d|s)?\b)"
 _WORST = r" ?(is |=|:)? ?(the )?(worst|worse|bad|poor|very poor|dislike)"
 _LOW, _HIGH = r"\b([01]|low(er|est)?)", r"\b([2-9]|10+|high(er|est)?)"
 _DIRECTIONS = {
     "lowest-best": re.compile(f"{_LOW}{_BEST}|{_HIGH}{_WORST}"),
     "highest-best": re.compile(f"{_HIGH}{_BEST}|{_LOW}{_WORST}"),
 }
+# In "poor=1 excellent=5", a number stands between two words and may belong to either.
+_WORD_FIRST = re.compile(r"^\D*(best|worst|good|bad|poor|excellent|like) ?[=:]? ?\d")
+_BEST_FIRST = re.compile(r"(best|good|excellent|\blike) ?[=:]? ?[01]\b")
 
 
 def prepare(table: Table, study: Study) -> None:
@@ -103,7 +106,10 @@ def _settle_percents(
 def _settle_direction(column: Column, study: Study) -> None:
     heading = fold(column.heading)
     told = [way for way, pattern in _DIRECTIONS.items() if pattern.search(heading)]
-    if not column.way and len(told) == 1:
+    if not column.way and _WORD_FIRST.search(heading):
+        column.way = "lowest-best" if _BEST_FIRST.search(heading) else "highest-best"
+        column.doubts.append(column.way)
+    elif not column.way and len(told) == 1:
         column.way = told[0]
     elif not column.way and (re.search(r"\b(rank|place)|=", heading) or _are_ranks(column)):
         column.way = "highest-best" if "=" in heading else "lowest-best"
@@ -117,13 +123,13 @@ def _settle_direction(column: Column, study: Study) -> None:
 
 
 def _are_ranks(column: Column) -> bool:
-    """Whether every person gave each of 1, 2, 3 and so on once."""
+    """Whether most people gave each of 1, 2, 3 and so on once."""
     peers, rows = column.table.having(column.role), column.table.rows
     lists = [peer.filled for peer in peers]
     if column.role == "sample":
         lists = [[row.cells[peer.place] for peer in peers] for row in rows]
     ranks = {str(n + 1) for n in range(len(lists[0]))} if lists[1:] else set()
-    return len(ranks) > 2 and all(sorted(each) == sorted(ranks) for each in lists)
+    return len(ranks) > 2 and 2 * sum(sorted(each) == sorted(ranks) for each in lists) > len(lists)
 
 
 def _settle_ends(table: Table) -> None:

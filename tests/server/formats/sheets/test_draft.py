@@ -215,6 +215,9 @@ def test_a_heading_that_says_that_the_lowest_is_best_is_read():
         ("Score (5 = best)", [1, 5], None),
         ("Liking (1 = dislike, 5 = like)", [1, 5], None),
         ("Rank", [5, 1], "lowest-best"),
+        ("Score 1 Likert", [1, 5], None),
+        ("Score (poor=1 excellent=5)", [1, 5], "highest-best"),
+        ("Score (best=1 worst=5)", [5, 1], "lowest-best"),
         ("Score (1 = sehr gut)", [1, 5], "highest-best"),
     ],
 )

@@ -79,6 +79,8 @@ def test_ranks_in_a_column_for_each_sample_are_not_taken_for_scores_unasked():
     history = both_ways(sheet("Person,Gala,Fuji,Cox\nAnn,1,3,2\nBen,2,3,1\n")).history
     assert asked(history)["lowest-best"] == ["Gala", "Fuji", "Cox"]
     assert max(history.marks[:3], key=lambda mark: mark.score).candidate == "Gala"
+    tied = both_ways(sheet("Person,Gala,Fuji,Cox\nAnn,1,3,2\nBen,2,3,1\nCy,1,2,2\n")).history
+    assert asked(tied)["lowest-best"] == ["Gala", "Fuji", "Cox"]
 
 
 @pytest.mark.parametrize(
