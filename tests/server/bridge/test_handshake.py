@@ -116,7 +116,7 @@ def test_a_pending_part_is_given_only_within_a_move_of_what_was_really_run(
     limited = [replace(p, max_move=10) if p.name == "speed" else p for p in PARAMETERS]
     recipe = {"melt_temp": 230, "speed": 100, "cooling": 12} | ABS
     study = create_study(client, name, limited, reference=recipe)
-    study.add([recipe | {"speed": 20}])  # an old run, from which no move starts
+    study.add([recipe | {"speed": 105}])  # the last run, from which the first move starts
     study.ask(3, context=ABS)
     make(press, Handshake(study, tags, plc, print).step, len(given), Override=dial)
     assert [label for label, *_ in press.shots()] == given

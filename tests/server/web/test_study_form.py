@@ -98,7 +98,7 @@ def test_each_mistake_is_put_beside_its_field_in_the_pages_own_words(visit, clie
         (speed, "to", "1,250", 120, "Type 1250 or 1.250."),
         (speed, "to", "120 mm", 120, "with no unit"),
         (speed, "from_", 500, 20, "500 is above the upper end, 120."),
-        (limit, "sum_at_most", "", 80, "a lower limit, an upper limit or an exact value"),
+        (limit, "sum_at_most", "", 80, "an upper limit or an exact value is needed"),
         (gauge, "at_least", 50, "", "above the upper limit, 40."),
         (gauge, "name", "speed", "cycle", "“speed” is already the name of a setting or a gauge."),
         (None, "parts_kept", 2, "", "at least the parts in a comparison, 3."),

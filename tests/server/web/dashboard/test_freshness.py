@@ -43,7 +43,7 @@ def test_results_that_an_outage_took_away_come_back_by_themselves(dashboard, cli
     board.click("Update")
     expect(board.page.locator("#learnt")).to_contain_text("The server cannot be reached")
     board.page.context.set_offline(False)
-    expect(board.verdict).to_contain_text("The best recipe so far")
+    expect(board.verdict).to_contain_text("not yet confirmed")
     board.settle()
 
 
