@@ -7,7 +7,7 @@ import torch
 from choicebo_engine.inference.posterior import State
 from choicebo_engine.inference.variational import Problem, fit
 from choicebo_engine.learning.restarts import COLD_RESTARTS, COLD_STEPS, RankedFits
-from choicebo_engine.likelihood.panel import PanelLikelihood
+from choicebo_engine.likelihood.panel import Habits, PanelLikelihood
 from choicebo_engine.study import MAX_UTILITIES
 
 # Where the number of utilities starts, and what each step from there costs in log prior. Higher
@@ -45,7 +45,12 @@ def neighbour(
         starts = [best.with_outputs(now[:i] + now[i + 1 :]) for i in now[-DROP_TRIALS:]]
     # One utility explains every tie by a large τ, which its copy inherits. So it needs more cold
     # starts.
-    starts.append(problem.cold_state(COLD_RESTARTS if len(now) == 1 else 1, outputs, generator))
+    cold = problem.cold_state(COLD_RESTARTS if len(now) == 1 else 1, outputs, generator)
+    # Fits compare fairly only if each knows who slips.
+    slip_rates = Habits.of(best.nuisance).slip_rates.expand(cold.restarts, -1)
+    starts.append(
+        replace(cold, nuisance=Habits.of(cold.nuisance)._replace(slip_rates=slip_rates).packed())
+    )
     posterior = fit(problem, State.join(*starts), steps=steps, generator=generator, cold=True)
     return RankedFits.among(problem, [posterior], generator)
 

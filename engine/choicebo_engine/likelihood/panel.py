@@ -162,10 +162,11 @@ class PanelLikelihood:
         for terms, judges in self.kinds:
             log_probability, differentiate = terms.evaluate(differences, threshold[:, None])
             slipped = torch.zeros_like(log_probability[..., :1])
-            if not without_slips:
-                rate = slip_rates.T[judges, :, None]
+            # One who is known to answer mostly at random would spoil even a cold start.
+            rate = slip_rates.T[judges, :, None]
+            if (rate := rate * (rate > 0.5) if without_slips else rate).any():
                 at_random = rate * terms.chance[:, None, None]
-                either = log_probability.exp().mul_(1 - rate).add_(at_random)
+                either = log_probability.exp().mul_(1 - rate).add_(at_random).clamp_(min=1e-37)
                 # One chance of a slip for all samples. Taken sample by sample, it would count the
                 # Gaussian's tail as slips, and a sharp judge's answers would stop holding the fit.
                 log_probability, slipped = either.log(), at_random / either.mean(-1, keepdim=True)

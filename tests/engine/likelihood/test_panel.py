@@ -109,3 +109,13 @@ def test_scores_lead_to_the_best_though_two_judges_differ_in_level_and_one_drift
             marks.append(Mark(k, score=7 + liking - k / 24, judge="tiring"))
     end = engine.conclude(Study(box(1), parts, marks=tuple(marks)), seed=0)
     assert end.settings["x0"] == pytest.approx(0.7, abs=0.05)
+
+
+def test_a_judge_who_is_known_to_answer_at_random_does_not_pull_even_a_cold_start():
+    likelihood = PanelLikelihood.of(
+        [Choice((0, 1), (0,), judge) for judge in ("careful", "random")]
+    )
+    habits = Habits.initial(2)._replace(slip_rates=torch.tensor([[0.02, 0.999]]))
+    differences = torch.zeros(2, 1, 1, 2)
+    careful, random = likelihood.evaluate(differences, habits.packed(), without_slips=True).gradient
+    assert (random.abs() < 0.01 * careful.abs()).all()
