@@ -47,6 +47,7 @@ class Options:
     questions_per_ask: int | None = _option(None, AtLeast(1))
     max_scrap: float = _option(0.01, Between(0, 1))
     margin: float = _option(0.4, Between(0, 0.5))
+    live: bool = _option(False, (False, True))
 
     def __post_init__(self) -> None:
         for option in fields(self):

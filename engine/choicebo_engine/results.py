@@ -38,6 +38,7 @@ class Proposal:
     checkpoint: bytes = b""
     roles: tuple[Role, ...] = ()  # for each of `settings` in a confirmation, and otherwise empty
     terms: Terms | None = None  # of the test that its pairs belong to
+    held: int = 0  # the last so many of `settings` repeat the best known recipe, unjudged
 
 
 @dataclass(frozen=True)
@@ -226,6 +227,15 @@ class Standing:
     progress: float
 
 
+@dataclass(frozen=True)
+class TrialCost:
+    trials: int
+    worse: Interval
+    better: Interval
+    failed: int
+    scrapped: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Diagnosis:
     utilities: int
@@ -248,3 +258,4 @@ class Diagnosis:
     log_score: float = 0.0
     too_early: bool = False
     traits: tuple[TraitReport, ...] = ()
+    trial_cost: TrialCost | None = None

@@ -31,6 +31,7 @@ LEAST_ROLE = {
     "Conclude": Role.VIEWER,
     "Predict": Role.VIEWER,
     "Diagnose": Role.VIEWER,
+    "Watch": Role.VIEWER,
     "Tell": Role.JUDGE,
     "RetractChoice": Role.JUDGE,
     "RetractMark": Role.JUDGE,
@@ -45,7 +46,7 @@ LEAST_ROLE = {
 }
 
 # These give away recipes, and so which part of a blind pair is which.
-KEPT_FROM_JUDGES = frozenset({"Conclude", "GetCatalogue"})
+KEPT_FROM_JUDGES = frozenset({"Conclude", "GetCatalogue", "Watch"})
 
 _RANK = {role: rank for rank, role in enumerate(Role)}
 

@@ -12,7 +12,9 @@ from choicebo_server.log.v1.log_pb2 import Event
 FORMAT = 3
 
 # Stated here, so that a change of a default leaves stored studies as they are.
-_IMPLIED_OPTIONS = StudyOptions(aim="front", same_batch=False, max_scrap=0.01, margin=0.4)
+_IMPLIED_OPTIONS = StudyOptions(
+    aim="front", same_batch=False, max_scrap=0.01, margin=0.4, live=False
+)
 
 
 def present_pairing(study: Study, *, judges: int) -> Pairing:

@@ -71,7 +71,9 @@ def record(
 
     if proposal.checkpoint and state.last_voiding_id == snapshot.last_voiding_id:
         draft.keep_checkpoint(proposal.checkpoint)
-    return AskResponse(candidates=new, comparisons=asked, exhausted=proposal.exhausted)
+    return AskResponse(
+        candidates=new, comparisons=asked, exhausted=proposal.exhausted, held=proposal.held
+    )
 
 
 def _move_starts(study: State | Snapshot) -> object:

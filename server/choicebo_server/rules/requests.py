@@ -84,6 +84,10 @@ class Levels(Checked):
     log: bool = False
 
 
+class CategoryValues(Checked):
+    values: Annotated[list[Name], at_most(limits.MAX_CATEGORIES)] = []
+
+
 class Parameter(Checked):
     name: Name
     float_range: FloatRange | None = None
@@ -93,6 +97,8 @@ class Parameter(Checked):
     unit: Label = ""
     context: bool = False
     max_move: Number | None = None
+    per_batch: bool = False
+    only_if: Annotated[dict[str, CategoryValues], by_name(limits.MAX_PARAMETERS)] = {}
 
 
 class LinearConstraint(Checked):
@@ -100,6 +106,11 @@ class LinearConstraint(Checked):
     at_least: Number | None = None
     at_most: Number | None = None
     equals: Number | None = None
+
+
+class AtMost(Checked):
+    count: int = 0
+    parameters: Annotated[list[Name], at_most(limits.MAX_PARAMETERS)] = []
 
 
 class Formula(Checked):
@@ -184,6 +195,8 @@ class Study(Checked):
     learn_from: Annotated[list[StudyName], at_most(limits.MAX_EARLIER_STUDIES)] = []
     layout: Layout | None = None
     traits: Annotated[list[Trait], at_most(MAX_TRAITS)] = []
+    # Last, because the field's name hides the function in the lines below it.
+    at_most: Annotated[list[AtMost], at_most(limits.MAX_CONSTRAINTS)] = []
 
 
 class Pairing(Checked):
@@ -384,6 +397,10 @@ class Conclude(Read):
     context: Settings = {}
     judge: Label | None = None
     least_pleased: bool = False
+
+
+class Watch(Read):
+    context: Settings = {}
 
 
 class Recommend(Read):

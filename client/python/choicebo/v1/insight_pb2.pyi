@@ -112,6 +112,8 @@ class _NextStepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NextStep.Val
     """Name today's recipe, so that there is one to confirm against."""
     NEXT_STEP_DONE: _NextStep.ValueType  # 7
     """Nothing is left to do."""
+    NEXT_STEP_CORRECT: _NextStep.ValueType  # 8
+    """Production has drifted. Run the settings that Watch gives, or find the cause."""
 
 class NextStep(_NextStep, metaclass=_NextStepEnumTypeWrapper):
     """The one thing to do next."""
@@ -131,6 +133,8 @@ NEXT_STEP_SET_REFERENCE: NextStep.ValueType  # 6
 """Name today's recipe, so that there is one to confirm against."""
 NEXT_STEP_DONE: NextStep.ValueType  # 7
 """Nothing is left to do."""
+NEXT_STEP_CORRECT: NextStep.ValueType  # 8
+"""Production has drifted. Run the settings that Watch gives, or find the cause."""
 Global___NextStep: _TypeAlias = NextStep  # noqa: Y015
 
 @_typing.final
@@ -348,6 +352,7 @@ class Conclusion(_message.Message):
     TRAITS_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
     SPLITS_FIELD_NUMBER: _builtins.int
+    DRIFT_FIELD_NUMBER: _builtins.int
     status: Global___ConclusionStatus.ValueType
     failure_chance: _builtins.float
     """The chance that a run with these settings fails."""
@@ -448,6 +453,10 @@ class Conclusion(_message.Message):
     def splits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Split]:
         """The settings on which the judges disagree, the deepest split first."""
 
+    @_builtins.property
+    def drift(self) -> Global___Watch:
+        """Set only if production has drifted. Say it before all else."""
+
     def __init__(
         self,
         *,
@@ -478,16 +487,139 @@ class Conclusion(_message.Message):
         traits: _abc.Iterable[Global___TraitChange] | None = ...,
         notices: _abc.Iterable[Global___Notice] | None = ...,
         splits: _abc.Iterable[Global___Split] | None = ...,
+        drift: Global___Watch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "beats_reference", b"beats_reference", "candidate", b"candidate", "confirmation", b"confirmation", "reference", b"reference", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "beats_reference", b"beats_reference", "candidate", b"candidate", "confirmation", b"confirmation", "drift", b"drift", "reference", b"reference", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "notices", b"notices", "other_tests", b"other_tests", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "splits", b"splits", "status", b"status", "traits", b"traits", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance", "acceptable_chance", b"acceptable_chance", "advice", b"advice", "answers", b"answers", "beats_reference", b"beats_reference", "by_judge", b"by_judge", "candidate", b"candidate", "confirmation", b"confirmation", "cpk", b"cpk", "drift", b"drift", "failure_chance", b"failure_chance", "is_reference", b"is_reference", "notices", b"notices", "other_tests", b"other_tests", "parts", b"parts", "readings", b"readings", "reference", b"reference", "reference_cpk", b"reference_cpk", "reference_readings", b"reference_readings", "reference_scrap", b"reference_scrap", "scrap", b"scrap", "settings", b"settings", "short_of_data", b"short_of_data", "splits", b"splits", "status", b"status", "traits", b"traits", "warnings", b"warnings", "window", b"window", "window_claims", b"window_claims"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__acceptable_chance: _TypeAlias = _typing.Literal["acceptable_chance"]  # noqa: Y015
     _WhichOneofArgType__acceptable_chance: _TypeAlias = _typing.Literal["_acceptable_chance", b"_acceptable_chance"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__acceptable_chance) -> _WhichOneofReturnType__acceptable_chance | None: ...
 
 Global___Conclusion: _TypeAlias = Conclusion  # noqa: Y015
+
+@_typing.final
+class Watch(_message.Message):
+    """How production of the reference's recipe is going."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DRIFTED_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    UNCORRECTABLE_FIELD_NUMBER: _builtins.int
+    ADVICE_FIELD_NUMBER: _builtins.int
+    CHARTS_FIELD_NUMBER: _builtins.int
+    drifted: _builtins.bool
+    """False until the evidence is there."""
+    @_builtins.property
+    def since(self) -> _candidate_pb2.Candidate:
+        """The first part that shows it. Unset unless it has drifted."""
+
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The gauges and traits that moved."""
+
+    @_builtins.property
+    def settings(self) -> _struct_pb2.Struct:
+        """The recipe to run now: the reference's own, exactly, until it has drifted."""
+
+    @_builtins.property
+    def uncorrectable(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of `names` that no allowed setting can bring back."""
+
+    @_builtins.property
+    def advice(self) -> Global___Notice:
+        """What was seen, and what to do."""
+
+    @_builtins.property
+    def charts(self) -> _containers.RepeatedCompositeFieldContainer[Global___ControlChart]:
+        """One for each gauge, trait and kind of mark that production has recorded."""
+
+    def __init__(
+        self,
+        *,
+        drifted: _builtins.bool = ...,
+        since: _candidate_pb2.Candidate | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        settings: _struct_pb2.Struct | None = ...,
+        uncorrectable: _abc.Iterable[_builtins.str] | None = ...,
+        advice: Global___Notice | None = ...,
+        charts: _abc.Iterable[Global___ControlChart] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "settings", b"settings", "since", b"since"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "charts", b"charts", "drifted", b"drifted", "names", b"names", "settings", b"settings", "since", b"since", "uncorrectable", b"uncorrectable"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Watch: _TypeAlias = Watch  # noqa: Y015
+
+@_typing.final
+class ControlChart(_message.Message):
+    """One gauge or trait over the newest parts of production."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CENTRE_FIELD_NUMBER: _builtins.int
+    SCATTER_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    centre: _builtins.float
+    """What a steady line gives on average."""
+    scatter: _builtins.float
+    """The standard deviation of a steady line's parts. Zero while it is not yet known."""
+    @_builtins.property
+    def points(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChartPoint]:
+        """In run order."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        centre: _builtins.float = ...,
+        scatter: _builtins.float = ...,
+        points: _abc.Iterable[Global___ChartPoint] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["centre", b"centre", "name", b"name", "points", b"points", "scatter", b"scatter"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ControlChart: _TypeAlias = ControlChart  # noqa: Y015
+
+@_typing.final
+class ChartPoint(_message.Message):
+    """One part on a control chart."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    EVIDENCE_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    """The part's label."""
+    value: _builtins.float
+    evidence: _builtins.float
+    """The evidence of a drift up to this part, as a share of what raises the alarm."""
+    def __init__(
+        self,
+        *,
+        label: _builtins.str = ...,
+        value: _builtins.float = ...,
+        evidence: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "label", b"label", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChartPoint: _TypeAlias = ChartPoint  # noqa: Y015
 
 @_typing.final
 class TraitChange(_message.Message):
@@ -914,6 +1046,7 @@ class Diagnosis(_message.Message):
     DRIFT_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
+    TRIAL_COST_FIELD_NUMBER: _builtins.int
     utilities: _builtins.int
     """The number of utilities in use."""
     utilities_learnt: _builtins.bool
@@ -974,6 +1107,10 @@ class Diagnosis(_message.Message):
     def notices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Notice]:
         """`warnings` as data, in the same order."""
 
+    @_builtins.property
+    def trial_cost(self) -> Global___TrialCost:
+        """Unset without a reference, or before anything is judged."""
+
     def __init__(
         self,
         *,
@@ -998,14 +1135,57 @@ class Diagnosis(_message.Message):
         drift: _builtins.float = ...,
         traits: _abc.Iterable[Global___TraitReport] | None = ...,
         notices: _abc.Iterable[Global___Notice] | None = ...,
+        trial_cost: Global___TrialCost | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "trial_cost", b"trial_cost"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "batch_noise", b"batch_noise", "doubts", b"doubts", "drift", b"drift", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "notices", b"notices", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "traits", b"traits", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "advice", b"advice", "baseline_accuracy", b"baseline_accuracy", "batch_noise", b"batch_noise", "doubts", b"doubts", "drift", b"drift", "effects", b"effects", "evidence", b"evidence", "judges", b"judges", "log_score", b"log_score", "noticeable_difference", b"noticeable_difference", "notices", b"notices", "part_noise", b"part_noise", "slip_rate", b"slip_rate", "standings", b"standings", "suspects", b"suspects", "too_early", b"too_early", "traits", b"traits", "trial_cost", b"trial_cost", "utilities", b"utilities", "utilities_learnt", b"utilities_learnt", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Diagnosis: _TypeAlias = Diagnosis  # noqa: Y015
+
+@_typing.final
+class TrialCost(_message.Message):
+    """What the search has cost, against running today's recipe all along."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRIALS_FIELD_NUMBER: _builtins.int
+    WORSE_FIELD_NUMBER: _builtins.int
+    BETTER_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    SCRAPPED_FIELD_NUMBER: _builtins.int
+    trials: _builtins.int
+    """The runs that Ask proposed with other settings than the reference's, made or failed."""
+    failed: _builtins.int
+    """How many gave no part."""
+    scrapped: _builtins.int
+    """How many have a reading outside a gauge's limits."""
+    @_builtins.property
+    def worse(self) -> Global___Interval:
+        """How many of them had a noticeably worse recipe: one that would lose three blind pairs in four."""
+
+    @_builtins.property
+    def better(self) -> Global___Interval:
+        """How many had a noticeably better one."""
+
+    def __init__(
+        self,
+        *,
+        trials: _builtins.int = ...,
+        worse: Global___Interval | None = ...,
+        better: Global___Interval | None = ...,
+        failed: _builtins.int = ...,
+        scrapped: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["better", b"better", "worse", b"worse"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["better", b"better", "failed", b"failed", "scrapped", b"scrapped", "trials", b"trials", "worse", b"worse"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TrialCost: _TypeAlias = TrialCost  # noqa: Y015
 
 @_typing.final
 class TraitReport(_message.Message):

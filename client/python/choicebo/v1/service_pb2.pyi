@@ -261,10 +261,11 @@ class UpdateStudyRequest(_message.Message):
 
     @_builtins.property
     def update_mask(self) -> _field_mask_pb2.FieldMask:
-        """Required. Any of "parameters", "constraints", "formulas", "catalogue", "objectives", "traits",
-        "note", "paused", "reference_id", "favour", "scale", "learn_from", "layout", "options" and single
-        options such as "options.set_size". A list is replaced whole. The scale must hold every score
-        that counts. A trait with remarks that count cannot be removed, and stays a fault or a quality.
+        """Required. Any of "parameters", "constraints", "formulas", "at_most", "catalogue", "objectives",
+        "traits", "note", "paused", "reference_id", "favour", "scale", "learn_from", "layout", "options"
+        and single options such as "options.set_size". A list is replaced whole. The scale must hold
+        every score that counts. A trait with remarks that count cannot be removed, and stays a fault or
+        a quality.
 
         Parameters and objectives may be added, but not removed or renamed. A parameter keeps its kind,
         its scale and its categories or levels, which may grow or be withdrawn. An objective that has
@@ -441,9 +442,14 @@ class AskResponse(_message.Message):
     CANDIDATES_FIELD_NUMBER: _builtins.int
     COMPARISONS_FIELD_NUMBER: _builtins.int
     EXHAUSTED_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
     exhausted: _builtins.bool
     """The space ran out of untried settings, so there are fewer candidates than were asked for.
     Comparisons go on.
+    """
+    held: _builtins.int
+    """How many of `candidates`, counted from the last, repeat the best known recipe because a live
+    study waits for answers. They are in no comparison.
     """
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[_candidate_pb2.Candidate]: ...
@@ -457,10 +463,11 @@ class AskResponse(_message.Message):
         candidates: _abc.Iterable[_candidate_pb2.Candidate] | None = ...,
         comparisons: _abc.Iterable[_choice_pb2.Comparison] | None = ...,
         exhausted: _builtins.bool = ...,
+        held: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "comparisons", b"comparisons", "exhausted", b"exhausted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "comparisons", b"comparisons", "exhausted", b"exhausted", "held", b"held"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1271,6 +1278,55 @@ class DiagnoseResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DiagnoseResponse: _TypeAlias = DiagnoseResponse  # noqa: Y015
+
+@_typing.final
+class WatchRequest(_message.Message):
+    """Names the study whose production is to be checked."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STUDY_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    study: _builtins.str
+    @_builtins.property
+    def context(self) -> _struct_pb2.Struct:
+        """Optional values of context parameters. Those left out are the newest candidate's."""
+
+    def __init__(
+        self,
+        *,
+        study: _builtins.str = ...,
+        context: _struct_pb2.Struct | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "study", b"study"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchRequest: _TypeAlias = WatchRequest  # noqa: Y015
+
+@_typing.final
+class WatchResponse(_message.Message):
+    """How production is going."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WATCH_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def watch(self) -> _insight_pb2.Watch: ...
+    def __init__(
+        self,
+        *,
+        watch: _insight_pb2.Watch | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["watch", b"watch"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["watch", b"watch"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchResponse: _TypeAlias = WatchResponse  # noqa: Y015
 
 @_typing.final
 class AttachPhotoRequest(_message.Message):

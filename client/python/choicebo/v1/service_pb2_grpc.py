@@ -148,6 +148,11 @@ class ChoiceServiceStub:
                 request_serializer=choicebo_dot_v1_dot_service__pb2.DiagnoseRequest.SerializeToString,
                 response_deserializer=choicebo_dot_v1_dot_service__pb2.DiagnoseResponse.FromString,
                 _registered_method=True)
+        self.Watch = channel.unary_unary(
+                '/choicebo.v1.ChoiceService/Watch',
+                request_serializer=choicebo_dot_v1_dot_service__pb2.WatchRequest.SerializeToString,
+                response_deserializer=choicebo_dot_v1_dot_service__pb2.WatchResponse.FromString,
+                _registered_method=True)
         self.AttachPhoto = channel.unary_unary(
                 '/choicebo.v1.ChoiceService/AttachPhoto',
                 request_serializer=choicebo_dot_v1_dot_service__pb2.AttachPhotoRequest.SerializeToString,
@@ -329,6 +334,14 @@ class ChoiceServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Watch(self, request, context):
+        """Says whether the reference's recipe has drifted in production, and which settings to run now.
+        Errors: NO_CONCLUSION, if there is no reference.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AttachPhoto(self, request, context):
         """Gives a candidate a photo, in place of any earlier one, or removes it.
         Errors: CANDIDATE_NOT_FOUND.
@@ -446,6 +459,11 @@ def add_ChoiceServiceServicer_to_server(servicer, server):
                     servicer.Diagnose,
                     request_deserializer=choicebo_dot_v1_dot_service__pb2.DiagnoseRequest.FromString,
                     response_serializer=choicebo_dot_v1_dot_service__pb2.DiagnoseResponse.SerializeToString,
+            ),
+            'Watch': grpc.unary_unary_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=choicebo_dot_v1_dot_service__pb2.WatchRequest.FromString,
+                    response_serializer=choicebo_dot_v1_dot_service__pb2.WatchResponse.SerializeToString,
             ),
             'AttachPhoto': grpc.unary_unary_rpc_method_handler(
                     servicer.AttachPhoto,
@@ -1012,6 +1030,33 @@ class ChoiceService:
             '/choicebo.v1.ChoiceService/Diagnose',
             choicebo_dot_v1_dot_service__pb2.DiagnoseRequest.SerializeToString,
             choicebo_dot_v1_dot_service__pb2.DiagnoseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/choicebo.v1.ChoiceService/Watch',
+            choicebo_dot_v1_dot_service__pb2.WatchRequest.SerializeToString,
+            choicebo_dot_v1_dot_service__pb2.WatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -104,6 +104,10 @@ class ChoiceServiceStub:
     """Says what a judge would choose from any sets of settings."""
     Diagnose: _grpc.UnaryUnaryMultiCallable[_service_pb2.DiagnoseRequest, _service_pb2.DiagnoseResponse]
     """Says what the study has learnt, how far to trust it, and whether to go on."""
+    Watch: _grpc.UnaryUnaryMultiCallable[_service_pb2.WatchRequest, _service_pb2.WatchResponse]
+    """Says whether the reference's recipe has drifted in production, and which settings to run now.
+    Errors: NO_CONCLUSION, if there is no reference.
+    """
     AttachPhoto: _grpc.UnaryUnaryMultiCallable[_service_pb2.AttachPhotoRequest, _service_pb2.AttachPhotoResponse]
     """Gives a candidate a photo, in place of any earlier one, or removes it.
     Errors: CANDIDATE_NOT_FOUND.
@@ -187,6 +191,10 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     """Says what a judge would choose from any sets of settings."""
     Diagnose: _aio.UnaryUnaryMultiCallable[_service_pb2.DiagnoseRequest, _service_pb2.DiagnoseResponse]  # type: ignore[assignment]
     """Says what the study has learnt, how far to trust it, and whether to go on."""
+    Watch: _aio.UnaryUnaryMultiCallable[_service_pb2.WatchRequest, _service_pb2.WatchResponse]  # type: ignore[assignment]
+    """Says whether the reference's recipe has drifted in production, and which settings to run now.
+    Errors: NO_CONCLUSION, if there is no reference.
+    """
     AttachPhoto: _aio.UnaryUnaryMultiCallable[_service_pb2.AttachPhotoRequest, _service_pb2.AttachPhotoResponse]  # type: ignore[assignment]
     """Gives a candidate a photo, in place of any earlier one, or removes it.
     Errors: CANDIDATE_NOT_FOUND.
@@ -387,6 +395,16 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.DiagnoseResponse, _abc.Awaitable[_service_pb2.DiagnoseResponse]]:
         """Says what the study has learnt, how far to trust it, and whether to go on."""
+
+    @_abc_1.abstractmethod
+    def Watch(
+        self,
+        request: _service_pb2.WatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_service_pb2.WatchResponse, _abc.Awaitable[_service_pb2.WatchResponse]]:
+        """Says whether the reference's recipe has drifted in production, and which settings to run now.
+        Errors: NO_CONCLUSION, if there is no reference.
+        """
 
     @_abc_1.abstractmethod
     def AttachPhoto(

@@ -62,6 +62,7 @@ class Study(_message.Message):
     LEARN_FROM_FIELD_NUMBER: _builtins.int
     LAYOUT_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
+    AT_MOST_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Chosen by the caller and never changed: 1 to 63 letters, digits, "-", "_" or ".",
     starting with a letter or a digit.
@@ -130,6 +131,10 @@ class Study(_message.Message):
     def traits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trait]:
         """What a judge may remark on, up to 8."""
 
+    @_builtins.property
+    def at_most(self) -> _containers.RepeatedCompositeFieldContainer[Global___AtMost]:
+        """Limits on how many ingredients a recipe holds. They hold as `constraints` do."""
+
     def __init__(
         self,
         *,
@@ -150,14 +155,40 @@ class Study(_message.Message):
         learn_from: _abc.Iterable[_builtins.str] | None = ...,
         layout: _layout_pb2.SheetLayout | None = ...,
         traits: _abc.Iterable[Global___Trait] | None = ...,
+        at_most: _abc.Iterable[Global___AtMost] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "create_time", b"create_time", "layout", b"layout", "options", b"options", "scale", b"scale"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "counts", b"counts", "create_time", b"create_time", "etag", b"etag", "favour", b"favour", "formulas", b"formulas", "layout", b"layout", "learn_from", b"learn_from", "name", b"name", "note", b"note", "objectives", b"objectives", "options", b"options", "parameters", b"parameters", "paused", b"paused", "reference_id", b"reference_id", "scale", b"scale", "traits", b"traits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_most", b"at_most", "constraints", b"constraints", "counts", b"counts", "create_time", b"create_time", "etag", b"etag", "favour", b"favour", "formulas", b"formulas", "layout", b"layout", "learn_from", b"learn_from", "name", b"name", "note", b"note", "objectives", b"objectives", "options", b"options", "parameters", b"parameters", "paused", b"paused", "reference_id", b"reference_id", "scale", b"scale", "traits", b"traits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Study: _TypeAlias = Study  # noqa: Y015
+
+@_typing.final
+class AtMost(_message.Message):
+    """No more than `count` of these numeric parameters may be above zero. Each must allow zero."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    PARAMETERS_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    @_builtins.property
+    def parameters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        parameters: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "parameters", b"parameters"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AtMost: _TypeAlias = AtMost  # noqa: Y015
 
 @_typing.final
 class Trait(_message.Message):
@@ -344,6 +375,27 @@ class Parameter(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class OnlyIfEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___CategoryValues: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___CategoryValues | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     FLOAT_RANGE_FIELD_NUMBER: _builtins.int
     INT_RANGE_FIELD_NUMBER: _builtins.int
@@ -352,6 +404,8 @@ class Parameter(_message.Message):
     UNIT_FIELD_NUMBER: _builtins.int
     CONTEXT_FIELD_NUMBER: _builtins.int
     MAX_MOVE_FIELD_NUMBER: _builtins.int
+    PER_BATCH_FIELD_NUMBER: _builtins.int
+    ONLY_IF_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The key of this parameter in a candidate's settings."""
     unit: _builtins.str
@@ -364,6 +418,8 @@ class Parameter(_message.Message):
     """The most that a number may change from one run to the next. Moves start from the last run or
     the reference, and hold along a batch in its order.
     """
+    per_batch: _builtins.bool
+    """All the parts of a batch share one value, as a tray shares an oven's temperature."""
     @_builtins.property
     def float_range(self) -> Global___FloatRange: ...
     @_builtins.property
@@ -372,6 +428,12 @@ class Parameter(_message.Message):
     def categories(self) -> Global___Categories: ...
     @_builtins.property
     def levels(self) -> Global___Levels: ...
+    @_builtins.property
+    def only_if(self) -> _containers.MessageMap[_builtins.str, Global___CategoryValues]:
+        """By the name of a category: the values for which this parameter exists. All entries must hold.
+        Otherwise it is absent from a part's settings.
+        """
+
     def __init__(
         self,
         *,
@@ -383,10 +445,12 @@ class Parameter(_message.Message):
         unit: _builtins.str = ...,
         context: _builtins.bool = ...,
         max_move: _builtins.float | None = ...,
+        per_batch: _builtins.bool = ...,
+        only_if: _abc.Mapping[_builtins.str, Global___CategoryValues] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_move", b"_max_move", "categories", b"categories", "float_range", b"float_range", "int_range", b"int_range", "kind", b"kind", "levels", b"levels", "max_move", b"max_move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_move", b"_max_move", "categories", b"categories", "context", b"context", "float_range", b"float_range", "int_range", b"int_range", "kind", b"kind", "levels", b"levels", "max_move", b"max_move", "name", b"name", "unit", b"unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_move", b"_max_move", "categories", b"categories", "context", b"context", "float_range", b"float_range", "int_range", b"int_range", "kind", b"kind", "levels", b"levels", "max_move", b"max_move", "name", b"name", "only_if", b"only_if", "per_batch", b"per_batch", "unit", b"unit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_move: _TypeAlias = _typing.Literal["max_move"]  # noqa: Y015
     _WhichOneofArgType__max_move: _TypeAlias = _typing.Literal["_max_move", b"_max_move"]  # noqa: Y015
@@ -398,6 +462,28 @@ class Parameter(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Parameter: _TypeAlias = Parameter  # noqa: Y015
+
+@_typing.final
+class CategoryValues(_message.Message):
+    """Some of a category's values."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CategoryValues: _TypeAlias = CategoryValues  # noqa: Y015
 
 @_typing.final
 class FloatRange(_message.Message):
@@ -671,6 +757,7 @@ class StudyOptions(_message.Message):
     QUESTIONS_PER_ASK_FIELD_NUMBER: _builtins.int
     MAX_SCRAP_FIELD_NUMBER: _builtins.int
     MARGIN_FIELD_NUMBER: _builtins.int
+    LIVE_FIELD_NUMBER: _builtins.int
     utilities: _builtins.int
     """How many hidden criteria the judge has, 1 to 8. Unset: learnt from the choices."""
     set_size: _builtins.int
@@ -717,6 +804,12 @@ class StudyOptions(_message.Message):
     """The share of blind pairs at which a recipe counts as worse than the reference, above 0 and
     below 0.5. With `favour`, a blind test must show that it wins more. Default 0.4.
     """
+    live: _builtins.bool
+    """The trial parts go to customers. The search starts from the reference in small steps, and each
+    proposal has only a small chance of being much worse, of failing or of breaking a limit. While
+    answers lag, Ask repeats the best known recipe. It needs the aim "one", which becomes the
+    default, and Ask needs a reference.
+    """
     def __init__(
         self,
         *,
@@ -735,10 +828,11 @@ class StudyOptions(_message.Message):
         questions_per_ask: _builtins.int | None = ...,
         max_scrap: _builtins.float | None = ...,
         margin: _builtins.float | None = ...,
+        live: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_margin", b"_margin", "_max_questions", b"_max_questions", "_max_scrap", b"_max_scrap", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "margin", b"margin", "max_questions", b"max_questions", "max_scrap", b"max_scrap", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_live", b"_live", "_margin", b"_margin", "_max_questions", b"_max_questions", "_max_scrap", b"_max_scrap", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "live", b"live", "margin", b"margin", "max_questions", b"max_questions", "max_scrap", b"max_scrap", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_margin", b"_margin", "_max_questions", b"_max_questions", "_max_scrap", b"_max_scrap", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "acquisition", b"acquisition", "aim", b"aim", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "kernel", b"kernel", "margin", b"margin", "max_questions", b"max_questions", "max_scrap", b"max_scrap", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size", "_budget", b"_budget", "_initial_candidates", b"_initial_candidates", "_judges_per_comparison", b"_judges_per_comparison", "_live", b"_live", "_margin", b"_margin", "_max_questions", b"_max_questions", "_max_scrap", b"_max_scrap", "_questions_per_ask", b"_questions_per_ask", "_same_batch", b"_same_batch", "_seed", b"_seed", "_set_size", b"_set_size", "_utilities", b"_utilities", "acquisition", b"acquisition", "aim", b"aim", "bench_size", b"bench_size", "budget", b"budget", "initial_candidates", b"initial_candidates", "judges_per_comparison", b"judges_per_comparison", "kernel", b"kernel", "live", b"live", "margin", b"margin", "max_questions", b"max_questions", "max_scrap", b"max_scrap", "questions_per_ask", b"questions_per_ask", "same_batch", b"same_batch", "seed", b"seed", "set_size", b"set_size", "utilities", b"utilities"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bench_size: _TypeAlias = _typing.Literal["bench_size"]  # noqa: Y015
     _WhichOneofArgType__bench_size: _TypeAlias = _typing.Literal["_bench_size", b"_bench_size"]  # noqa: Y015
@@ -748,6 +842,8 @@ class StudyOptions(_message.Message):
     _WhichOneofArgType__initial_candidates: _TypeAlias = _typing.Literal["_initial_candidates", b"_initial_candidates"]  # noqa: Y015
     _WhichOneofReturnType__judges_per_comparison: _TypeAlias = _typing.Literal["judges_per_comparison"]  # noqa: Y015
     _WhichOneofArgType__judges_per_comparison: _TypeAlias = _typing.Literal["_judges_per_comparison", b"_judges_per_comparison"]  # noqa: Y015
+    _WhichOneofReturnType__live: _TypeAlias = _typing.Literal["live"]  # noqa: Y015
+    _WhichOneofArgType__live: _TypeAlias = _typing.Literal["_live", b"_live"]  # noqa: Y015
     _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
     _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
     _WhichOneofReturnType__max_questions: _TypeAlias = _typing.Literal["max_questions"]  # noqa: Y015
@@ -772,6 +868,8 @@ class StudyOptions(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__initial_candidates) -> _WhichOneofReturnType__initial_candidates | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__judges_per_comparison) -> _WhichOneofReturnType__judges_per_comparison | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__live) -> _WhichOneofReturnType__live | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
     @_typing.overload
