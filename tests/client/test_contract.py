@@ -7,7 +7,8 @@ from typing import get_args
 import pytest
 
 import choicebo
-from choicebo._wire import decoding
+from choicebo._wire import decoding, encoding
+from choicebo._wire.fields import build
 from choicebo._wire.options import Options
 from choicebo._wire.reading import plain
 from choicebo._wire.retries import METHODS
@@ -33,10 +34,12 @@ RESHAPED = {
         "unit",
         "context",
         "max_move",
+        "per_batch",
+        "only_if",
         *(kind._FIELD for kind in PARAMETER_KINDS),
     },
     "Prediction": {"members"},
-    "Study": {"formulas"},
+    "Study": {"formulas", "at_most"},
     "GetStudyResponse": {"study", "revision"},  # the revision is for the pages
     "Column": {"numbers", "categories"},
     "RecommendResponse": {"recommendations", "warnings", "notices"},
@@ -93,6 +96,24 @@ def test_what_an_older_server_leaves_unset_reads_as_it_behaves():
     study = decoding.study(study_pb2.Study(options={}))
     assert (study.options.aim, study.scale, study.reference_id) == ("front", (1, 9), "")
     assert plain(choicebo.Comparison, choice_pb2.Comparison()).question == "choose"
+
+
+def test_a_definition_reads_back_as_it_was_written():
+    written = {
+        "parameters": (
+            choicebo.Float("oven", 160, 220, per_batch=True),
+            choicebo.Category("cure", ["air", "uv"], per_batch=True),
+            choicebo.Int("lamps", 0, 4, only_if={"cure": ["uv"]}),
+            choicebo.Levels("dose", [0, 3], only_if={"cure": ["uv", "air"]}),
+        ),
+        "constraints": (
+            choicebo.Linear({"oven": 1}, at_most=200),
+            choicebo.Formula("oven * 2", at_most=400),
+            choicebo.AtMost(1, ["lamps", "dose"]),
+        ),
+    }
+    info = decoding.study(build(study_pb2.Study, **encoding.study(**written)))
+    assert {name: getattr(info, name) for name in written} == written
 
 
 def test_every_call_is_made_by_a_method():

@@ -4,6 +4,7 @@ from choicebo import aio
 from choicebo._wire.channel import Tls
 from choicebo.client import Client, Study, Transport, connect
 from choicebo.definition import (
+    AtMost,
     Category,
     Constraint,
     Float,
@@ -20,9 +21,11 @@ from choicebo.errors import Error
 from choicebo.insight import (
     Advice,
     Camp,
+    ChartPoint,
     Conclusion,
     ConclusionStatus,
     Confirmation,
+    ControlChart,
     Diagnosis,
     Doubt,
     Effect,
@@ -41,6 +44,8 @@ from choicebo.insight import (
     Suspect,
     TraitChange,
     TraitReport,
+    TrialCost,
+    Watch,
     WindowClaim,
 )
 from choicebo.results import (
@@ -70,11 +75,13 @@ from choicebo.results import (
 __all__ = [
     "Advice",
     "Asked",
+    "AtMost",
     "Camp",
     "Candidate",
     "CandidateRole",
     "CandidateStatus",
     "Category",
+    "ChartPoint",
     "Choice",
     "ChoiceStatus",
     "Client",
@@ -84,6 +91,7 @@ __all__ = [
     "ConclusionStatus",
     "Confirmation",
     "Constraint",
+    "ControlChart",
     "Diagnosis",
     "Doubt",
     "Effect",
@@ -133,6 +141,8 @@ __all__ = [
     "TraitChange",
     "TraitReport",
     "Transport",
+    "TrialCost",
+    "Watch",
     "WindowClaim",
     "aio",
     "connect",

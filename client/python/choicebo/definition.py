@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal, Self, get_args
 
-from choicebo._wire.fields import Fields, expected
+from choicebo._wire.fields import Fields, entries, expected
 from choicebo._wire.reading import plain, read
 from choicebo.v1 import study_pb2
 
@@ -17,17 +17,22 @@ class _Parameter:
     """The `_SHARED` fields go in the message itself, and the others in `_FIELD`."""
 
     _FIELD: ClassVar[str]
-    _SHARED: ClassVar[tuple[str, ...]] = ("name", "unit", "context")
+    _SHARED: ClassVar[tuple[str, ...]] = ("name", "unit", "context", "per_batch")
+    only_if: Mapping[str, Sequence[str]] | None
 
     def _to_wire(self, path: str) -> Fields:
         known: Any = study_pb2.Parameter.DESCRIPTOR.fields_by_name[self._FIELD].message_type
         own = {name: getattr(self, name) for name in known.fields_by_name}
-        return {name: getattr(self, name) for name in self._SHARED} | {self._FIELD: own}
+        shared = {name: getattr(self, name) for name in self._SHARED}
+        conditions = () if self.only_if is None else entries(self.only_if, f"{path}.only_if")
+        only_if = {name: {"values": values} for name, values, _ in conditions}
+        return shared | {self._FIELD: own, "only_if": only_if}
 
     @classmethod
     def _from_wire(cls, message: study_pb2.Parameter, **given: Any) -> Self:
         shared = {name: read(message, name) for name in cls._SHARED}
-        return plain(cls, getattr(message, cls._FIELD), **shared, **given)
+        only_if = {name: [*held.values] for name, held in sorted(message.only_if.items())} or None
+        return plain(cls, getattr(message, cls._FIELD), **shared, only_if=only_if, **given)
 
     def _setting(self, value: float | str) -> float | int | str:
         """This parameter's value in a candidate. On the wire every number is a float."""
@@ -52,7 +57,9 @@ class Float(_Range):
 
     With `step`, proposals are `low` plus whole steps. With `log`, ratios matter and not
     differences. With `context`, the plant sets the value and `ask` is told it. `max_move` is the
-    most that it may change from one run to the next.
+    most that it may change from one run to the next. With `per_batch`, all the parts of an Ask
+    share one value. With `only_if={"cure": ["uv"]}`, it exists only for those values of that
+    category, and is otherwise absent from a part's settings.
     """
 
     name: str
@@ -64,6 +71,8 @@ class Float(_Range):
     unit: str = ""
     context: bool = False
     max_move: float | None = None
+    per_batch: bool = False
+    only_if: Mapping[str, Sequence[str]] | None = None
 
     _FIELD = "float_range"
 
@@ -81,6 +90,8 @@ class Int(_Range):
     unit: str = ""
     context: bool = False
     max_move: float | None = None
+    per_batch: bool = False
+    only_if: Mapping[str, Sequence[str]] | None = None
 
     _FIELD = "int_range"
 
@@ -107,6 +118,8 @@ class Levels(_Number):
     unit: str = ""
     context: bool = False
     max_move: float | None = None
+    per_batch: bool = False
+    only_if: Mapping[str, Sequence[str]] | None = None
 
     _FIELD = "levels"
 
@@ -117,7 +130,7 @@ class Levels(_Number):
 
 @dataclass(frozen=True)
 class Category(_Parameter):
-    """One of some named values, which have no order. `withdrawn` is as for `Levels`."""
+    """One of some named values, which have no order. The options are those of `Levels`."""
 
     name: str
     values: Sequence[str]
@@ -125,6 +138,8 @@ class Category(_Parameter):
     unit: str = ""
     context: bool = False
     withdrawn: Sequence[str] = ()
+    per_batch: bool = False
+    only_if: Mapping[str, Sequence[str]] | None = None
 
     _FIELD = "categories"
 
@@ -169,8 +184,22 @@ class Formula:
         return vars(self)
 
 
-Constraint = Linear | Formula
-CONSTRAINT_KINDS = get_args(Constraint)
+@dataclass(frozen=True)
+class AtMost:
+    """No more than `count` of these numeric parameters may be above zero in one recipe."""
+
+    count: int
+    parameters: Sequence[str]
+
+    def _to_wire(self, path: str) -> Fields:
+        if self.count is None:  # unset, it would pass for zero
+            raise expected("a whole number", None, f"{path}.count")
+        return vars(self)
+
+
+Constraint = Linear | Formula | AtMost
+# A study's message has one list for each kind of constraint.
+CONSTRAINT_LISTS = {"constraints": Linear, "formulas": Formula, "at_most": AtMost}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from choicebo.results import Candidate, Settings
 ConclusionStatus = Literal["provisional", "confirmed", "no_better", "unproven"]
 WindowClaim = Literal["acceptable", "no_worse", "alike", "within_limits", "runs"]
 NextStep = Literal[
-    "search", "judge", "confirm", "extend_test", "extend_search", "set_reference", "done"
+    "search", "judge", "confirm", "extend_test", "extend_search", "set_reference", "done", "correct"
 ]
 
 
@@ -234,12 +234,53 @@ class Split:
 
 
 @dataclass(frozen=True)
+class ChartPoint:
+    """One part on a control chart. The alarm is raised when `evidence` reaches 1."""
+
+    label: str
+    value: float
+    evidence: float
+
+
+@dataclass(frozen=True)
+class ControlChart:
+    """One gauge or trait over the newest parts of production, in run order.
+
+    `centre` and `scatter` are a steady line's mean and standard deviation. `scatter` is zero until
+    it is known.
+    """
+
+    name: str
+    centre: float
+    scatter: float
+    points: tuple[ChartPoint, ...]
+
+
+@dataclass(frozen=True)
+class Watch:
+    """How production of the reference's recipe is going.
+
+    `settings` is the recipe to run now: the reference's own, exactly, until it has `drifted`.
+    `since` is then the first part that shows it, and `names` are the gauges and traits that moved.
+    No allowed setting can bring back those that are also in `uncorrectable`.
+    """
+
+    drifted: bool
+    since: Candidate | None
+    names: tuple[str, ...]
+    settings: Settings
+    uncorrectable: tuple[str, ...]
+    advice: Notice
+    charts: tuple[ControlChart, ...]
+
+
+@dataclass(frozen=True)
 class Conclusion:
     """The one recipe to run, with its window and the evidence for it.
 
     `beats_reference` is the model's estimate of the share of blind pairs that it would win.
     `scrap` is the share of fresh parts that break a gauge's limit. If `is_reference`, nothing
-    better than today's recipe was found.
+    better than today's recipe was found. `drift` is None unless production has drifted.
     """
 
     settings: Settings
@@ -269,6 +310,7 @@ class Conclusion:
     traits: tuple[TraitChange, ...] = ()
     notices: tuple[Notice, ...] = ()
     splits: tuple[Split, ...] = ()
+    drift: Watch | None = None
 
 
 @dataclass(frozen=True)
@@ -279,6 +321,21 @@ class Standing:
     probability: float
     utilities: tuple[float, ...]
     progress: float
+
+
+@dataclass(frozen=True)
+class TrialCost:
+    """What the search has cost, against running today's recipe all along.
+
+    Each field counts some of the `trials`. A `worse` recipe would lose three blind pairs in four,
+    and a `scrapped` part has a reading outside a gauge's limits.
+    """
+
+    trials: int
+    worse: Interval
+    better: Interval
+    failed: int
+    scrapped: int
 
 
 @dataclass(frozen=True)
@@ -306,3 +363,4 @@ class Diagnosis:
     drift: float = 0.0
     traits: tuple[TraitReport, ...] = ()
     notices: tuple[Notice, ...] = ()
+    trial_cost: TrialCost | None = None

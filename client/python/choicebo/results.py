@@ -105,11 +105,15 @@ class Mark:
 
 @dataclass(frozen=True)
 class Asked:
-    """Parts to make, and comparisons to show once they are made."""
+    """Parts to make, and comparisons to show once they are made.
+
+    The last `held` parts repeat the best known recipe, because a live study waits for answers.
+    """
 
     candidates: tuple[Candidate, ...]
     comparisons: tuple[Comparison, ...]
     exhausted: bool
+    held: int = 0
 
 
 @dataclass(frozen=True)
@@ -180,6 +184,7 @@ class StudyOptions:
     questions_per_ask: int | None = None
     max_scrap: float = 0.01
     margin: float = 0.4
+    live: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from choicebo._wire.encoding import every
 from choicebo._wire.fields import build
 from choicebo._wire.options import Options
 from choicebo._wire.reading import plain, read
-from choicebo.definition import Constraint, Formula, Objective, Parameter, Trait
+from choicebo.definition import CONSTRAINT_LISTS, Constraint, Objective, Parameter, Trait
 from choicebo.entries import (
     NewCandidate,
     NewChoice,
@@ -27,7 +27,7 @@ from choicebo.entries import (
     Shown,
 )
 from choicebo.errors import Error
-from choicebo.insight import Conclusion, Diagnosis, Notice, Prediction, Recommendations
+from choicebo.insight import Conclusion, Diagnosis, Notice, Prediction, Recommendations, Watch
 from choicebo.results import (
     Asked,
     Candidate,
@@ -58,7 +58,7 @@ class Study:
         self._client = client
         # Read only for their names and kinds. An update can add to them, but change none.
         self._parameters = info.parameters
-        self._had_formulas = False
+        self._constraint_lists: set[str] = set()  # those that the study was ever seen to use
         self._noted(info)
 
     def __repr__(self) -> str:
@@ -98,7 +98,8 @@ class Study:
             request_id=request_id,
         )
         reply = await self._client._send(request, timeout)
-        return Asked(await self._candidates(reply.candidates), _comparisons(reply), reply.exhausted)
+        parts = await self._candidates(reply.candidates)
+        return Asked(parts, _comparisons(reply), reply.exhausted, reply.held)
 
     async def tell(
         self,
@@ -232,7 +233,7 @@ class Study:
     async def add(
         self, candidates: Iterable[Recipe | NewCandidate], *, request_id: str | None = None
     ) -> list[Candidate]:
-        """Records parts that the service did not propose: today's recipe, or old runs."""
+        """Records parts that the service did not propose, such as old runs or production."""
         new = every(encoding.new_candidate, candidates, "candidates")
         request = self._build(pb.AddCandidatesRequest, candidates=new, request_id=request_id)
         reply = await self._client._send(request)
@@ -346,6 +347,16 @@ class Study:
         reply = await self._client._send(self._build(pb.DiagnoseRequest), timeout)
         return plain(Diagnosis, reply.diagnosis)
 
+    async def watch(self, *, context: Recipe | None = None, timeout: float | None = None) -> Watch:
+        """Whether the reference's recipe has drifted in production, and the settings to run now.
+
+        Record production with `add`, `report` and `mark`. Context that is left out is the newest
+        part's.
+        """
+        reply = await self._client._send(self._build(pb.WatchRequest, context=context), timeout)
+        await self._know(reply.watch.settings)
+        return decoding.watch(reply.watch, self._parameters)
+
     async def attach_photo(
         self, candidate: Part, image: bytes, *, request_id: str | None = None
     ) -> Candidate:
@@ -433,8 +444,8 @@ class Study:
         new_options = _given(**encoding.options(options))
         study = encoding.study(name=self.name, etag=etag, options=new_options, **changes)
         paths = [*changes, *(f"options.{name}" for name in new_options)]
-        if "constraints" in changes and await self._needs_formulas(study.get("formulas")):
-            paths.append("formulas")
+        if "constraints" in changes:
+            paths += await self._other_constraint_lists(study)
         request = build(
             pb.UpdateStudyRequest,
             study=study,
@@ -466,14 +477,19 @@ class Study:
     def _noted(self, info: StudyInfo) -> StudyInfo:
         if len(info.parameters) > len(self._parameters):
             self._parameters = info.parameters
-        self._had_formulas |= any(isinstance(each, Formula) for each in info.constraints)
+        for name, kind in CONSTRAINT_LISTS.items():
+            if any(isinstance(each, kind) for each in info.constraints):
+                self._constraint_lists.add(name)
         return info
 
-    async def _needs_formulas(self, given: object) -> bool:
-        """Whether new constraints replace formulas too. Stored digests depend on the answer."""
-        if not (given or self._had_formulas):
-            await self.info()
-        return bool(given) or self._had_formulas
+    async def _other_constraint_lists(self, given: Mapping[str, object]) -> list[str]:
+        """The other lists that new constraints replace.
+
+        Only those in use are named, because the mask is part of a stored request's digest.
+        """
+        await self.info()
+        others = (name for name in CONSTRAINT_LISTS if name != "constraints")
+        return [name for name in others if given[name] or name in self._constraint_lists]
 
     async def _know(self, names: Iterable[str]) -> None:
         """Reads the parameters again if somebody has added one, to learn its kind."""
@@ -482,7 +498,7 @@ class Study:
                 await self.info()
 
     async def _candidates(self, messages: Sequence[Any]) -> tuple[Candidate, ...]:
-        await self._know(name for newest in messages[-1:] for name in newest.settings)
+        await self._know(name for message in messages for name in message.settings)
         return tuple(decoding.candidate(message, self._parameters) for message in messages)
 
 

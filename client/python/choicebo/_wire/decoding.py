@@ -8,7 +8,7 @@ from google.protobuf.struct_pb2 import Struct
 
 from choicebo import insight, results
 from choicebo._wire.reading import plain, read, scalar
-from choicebo.definition import PARAMETER_KINDS, Category, Formula, Linear, Parameter, Trait
+from choicebo.definition import PARAMETER_KINDS, AtMost, Category, Formula, Linear, Parameter, Trait
 from choicebo.v1 import candidate_pb2, insight_pb2, study_pb2
 
 
@@ -20,6 +20,7 @@ def study(message: study_pb2.Study) -> results.StudyInfo:
         constraints=(
             *(plain(Linear, each) for each in message.constraints),
             *(plain(Formula, each) for each in message.formulas),
+            *(AtMost(each.count, [*each.parameters]) for each in message.at_most),
         ),
         traits=tuple(map(Trait._from_wire, message.traits)),
         layout=MessageToDict(message.layout, preserving_proto_field_name=True) or None,
@@ -72,7 +73,17 @@ def conclusion(
         window={p.name: (p._setting(ends.low), p._setting(ends.high)) for p, ends in ranges},
         confirmation=_confirmation(message.confirmation, parameters) if is_tested else None,
         other_tests=tuple(_confirmation(each, parameters) for each in message.other_tests),
+        drift=watch(message.drift, parameters) if message.HasField("drift") else None,
         **parts,
+    )
+
+
+def watch(message: insight_pb2.Watch, parameters: Sequence[Parameter]) -> insight.Watch:
+    return plain(
+        insight.Watch,
+        message,
+        since=candidate(message.since, parameters) if message.HasField("since") else None,
+        settings=_settings(message.settings, parameters),
     )
 
 

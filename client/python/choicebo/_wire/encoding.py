@@ -9,7 +9,7 @@ from google.protobuf.json_format import ParseDict, ParseError
 
 from choicebo._wire.fields import Fields, each, expected, number, text
 from choicebo._wire.options import Options
-from choicebo.definition import CONSTRAINT_KINDS, PARAMETER_KINDS, Objective, Trait
+from choicebo.definition import CONSTRAINT_LISTS, PARAMETER_KINDS, Objective, Trait
 from choicebo.entries import NewCandidate, NewChoice, NewMark, PastChoice, PastMark, Report
 from choicebo.errors import invalid
 from choicebo.results import Candidate, Comparison, Pairing
@@ -19,7 +19,6 @@ from choicebo.v1.study_pb2 import Catalogue, Column
 # The lists in a study's definition, and the classes that each may hold.
 _LISTS = {
     "parameters": PARAMETER_KINDS,
-    "constraints": CONSTRAINT_KINDS,
     "objectives": (Objective,),
     "traits": (Trait,),
 }
@@ -39,10 +38,7 @@ def study(**fields: object) -> Fields:
         for name, kinds in _LISTS.items()
         if name in fields
     }
-    if both := lists.get("constraints"):  # the contract has a list for each kind
-        lists["constraints"] = [each for each in both if "expression" not in each]
-        lists["formulas"] = [each for each in both if "expression" in each]
-    return fields | lists
+    return fields | lists | _constraints(fields.get("constraints"))
 
 
 def catalogue(recipes: object) -> Catalogue | None:
@@ -169,6 +165,16 @@ def candidate_ids(parts: object, path: str) -> list[object]:
     ids = [candidate_id(part) for part, _ in each(parts, path)]
     # A set's order changes between runs, and a repeated request must have the same content.
     return sorted(ids, key=str) if isinstance(parts, set | frozenset) else ids
+
+
+def _constraints(values: object) -> dict[str, list[Fields]]:
+    kinds = tuple(CONSTRAINT_LISTS.values())
+    given = () if values is None else each(values, "study.constraints")
+    encoded = [(value, _one_of(kinds, value, path)) for value, path in given]
+    return {
+        name: [fields for value, fields in encoded if isinstance(value, kind)]
+        for name, kind in CONSTRAINT_LISTS.items()
+    }
 
 
 def _column(name: str, values: list[Any]) -> Column:

@@ -76,7 +76,11 @@ def _fill(message: Message, values: Mapping[str, Any], prefix: str) -> None:
         target, path = getattr(message, name), prefix + name
         if field.message_type and field.message_type.GetOptions().map_entry:
             held = field.message_type.fields_by_name["value"]
-            target.update({key: _scalar(held, item, at) for key, item, at in entries(value, path)})
+            for key, item, at in entries(value, path):
+                if held.message_type:
+                    _fill_message(target[key], item, at)
+                else:
+                    target[key] = _scalar(held, item, at)
         elif field.is_repeated:
             for item, at in each(value, path):
                 if field.message_type:

@@ -18,3 +18,4 @@ class Options(TypedDict, total=False):
     questions_per_ask: int | None
     max_scrap: float | None
     margin: float | None
+    live: bool | None
