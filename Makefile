@@ -1,18 +1,24 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
-INSTALLED := .venv/.installed
+# Tests start hundreds of Python processes, and without bytecode each compiles the project anew.
+unexport PYTHONDONTWRITEBYTECODE
 PYTEST := .venv/bin/pytest -q
 REQUIRE := scripts/require
 SCRIPT_TOOLS := server/node_modules/.package-lock.json
 
-.PHONY: install demo test test-slow test-bridge test-browser test-faults test-deploy test-floors conformance lint stubs redis
+.PHONY: install dev demo test test-slow test-bridge test-browser test-faults test-deploy test-floors conformance lint stubs redis
 
-install: $(INSTALLED)
+install: .venv/.installed
 
-$(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	.venv/bin/pip install -q -c constraints.txt -e '.[dev]'
-	touch $@
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) scripts/install.py
+	@touch $@
+
+dev: .venv/.dev
+
+.venv/.dev: pyproject.toml constraints.txt
+	@$(PYTHON) scripts/install.py --extra dev
+	@touch $@ .venv/.installed
 
 $(SCRIPT_TOOLS): server/package-lock.json
 	$(REQUIRE) debian npm npm
@@ -24,30 +30,30 @@ demo: install
 redis:
 	$(REQUIRE) debian redis-server redis-server
 
-test: install redis
+test: dev redis
 	$(PYTEST) -n 2 -m 'not (slow or bridge or browser or faults or deploy or floors or conformance)'
 
-test-slow: install redis
+test-slow: dev redis
 	$(PYTEST) -n 2 -m slow
 
-test-bridge: install
+test-bridge: dev
 	$(REQUIRE) debian npm nodejs npm
 	$(REQUIRE) debian openssl openssl
 	npm --prefix client/plc ci --no-audit --no-fund --ignore-scripts
 	$(PYTEST) -m bridge
 
-test-browser: install $(SCRIPT_TOOLS)
+test-browser: dev $(SCRIPT_TOOLS)
 	$(REQUIRE) debian chromium-headless-shell chromium-headless-shell
 	$(REQUIRE) debian /usr/share/fonts/truetype/liberation fonts-liberation
 	$(REQUIRE) debian firefox-esr firefox-esr
 	$(REQUIRE) conda geckodriver geckodriver
 	$(PYTEST) -m browser
 
-test-faults: install redis
+test-faults: dev redis
 	$(REQUIRE) conda valkey-server valkey-server
 	$(PYTEST) -m faults
 
-test-deploy: install redis
+test-deploy: dev redis
 	$(REQUIRE) debian promtool prometheus
 	$(REQUIRE) conda helm kubernetes-helm
 	$(REQUIRE) conda kube-apiserver kubernetes-server
@@ -55,14 +61,14 @@ test-deploy: install redis
 	$(REQUIRE) conda grpcurl grpcurl
 	$(PYTEST) -m deploy
 
-test-floors: install
+test-floors: dev
 	$(PYTEST) -m floors
 
-conformance: install
+conformance: dev
 	client/conformance/build
 	$(PYTEST) -m conformance
 
-lint: install $(SCRIPT_TOOLS)
+lint: dev $(SCRIPT_TOOLS)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
@@ -72,6 +78,6 @@ lint: install $(SCRIPT_TOOLS)
 	  .venv/bin/buf breaking proto --against $$release || exit; \
 	done
 
-stubs: install
+stubs: dev
 	scripts/stubs
 	scripts/derive-client

@@ -1,18 +1,16 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile [--build-arg TORCH_INDEX=URL] -t choicebo:0.3.0 .
+#   docker build -f deploy/Dockerfile -t choicebo:0.3.0 .
 FROM python:3.11-slim AS build
 
-# An index of PyTorch's CPU builds. Without it pip takes the default build, which works as well
-# but brings gigabytes of CUDA that no fit uses.
+# A mirror of PyTorch's CPU index, for a network that cannot reach the index itself.
 ARG TORCH_INDEX
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
 
 # torch has a layer of its own, because it is most of the image and seldom changes.
 COPY constraints.txt ./
-RUN python -m venv /opt/choicebo \
-    && /opt/choicebo/bin/pip install -c constraints.txt torch \
-        ${TORCH_INDEX:+--no-deps --index-url "$TORCH_INDEX"}
+COPY scripts/install.py scripts/
+RUN python scripts/install.py --venv /opt/choicebo --only-torch
 
 COPY pyproject.toml README.md ./
 COPY engine engine

@@ -1,7 +1,6 @@
 # One server and a persistent Redis, reachable from this machine alone:
 #   docker compose -f deploy/compose.yaml up --detach
-# Set TORCH_INDEX for a far smaller image, as the Dockerfile describes.
-# Before publishing the ports more widely, add TLS and tokens as docs/security.md describes.
+# Before publishing the ports more widely, add TLS and tokens as docs/deployment.md describes.
 name: choicebo
 
 services:

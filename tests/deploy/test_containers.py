@@ -195,20 +195,13 @@ def test_the_compose_file_serves_a_study_from_a_durable_redis(stack, start, pyte
     assert not server.records("the store could lose studies")
 
 
-@pytest.mark.parametrize(
-    ("variables", "options"),
-    [({}, []), ({"TORCH_INDEX": "file:///cpu"}, ["--no-deps", "--index-url", "file:///cpu"])],
-)
-def test_the_image_takes_torch_from_another_index_only_if_told(pytestconfig, variables, options):
-    dockerfile = (pytestconfig.rootpath / "deploy/Dockerfile").read_text().replace("\\\n", "")
-    arguments = re.search(r"pip install (.*TORCH_INDEX.*)", dockerfile)[1]
-    words = output_of("sh", "-c", f"echo {arguments}", variables=variables).split()
-    assert words == ["-c", "constraints.txt", "torch", *options]
-
-
-def test_the_image_installs_every_extra_that_a_command_needs(pytestconfig):
-    dockerfile = (pytestconfig.rootpath / "deploy/Dockerfile").read_text()
-    assert re.search(r"pip install .*'\.\[(.*)\]'", dockerfile)[1].split(",") == ["bridge"]
+def test_the_image_copies_only_what_its_build_context_holds(pytestconfig):
+    root = pytestconfig.rootpath
+    lines = re.findall(r"^COPY (?!--from)(.*) \S+$", (root / "deploy/Dockerfile").read_text(), re.M)
+    copied = {source for line in lines for source in line.split()}
+    admitted = re.findall(r"^!(.*)", (root / "deploy/Dockerfile.dockerignore").read_text(), re.M)
+    assert copied == set(admitted)
+    assert all((root / source).exists() for source in copied)
 
 
 def test_grpcurl_works_by_reflection_alone(server, name):
