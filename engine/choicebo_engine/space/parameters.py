@@ -30,16 +30,24 @@ BOUNDS_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
-class Numeric:
-    """What the kinds that hold numbers share. Each takes one column, which `Axes` scales."""
+class Named:
+    """What all kinds share. With `per_batch`, the parts of a batch share one value."""
 
     name: str
+    _: KW_ONLY
+    context: bool = False
+    per_batch: bool = field(default=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Numeric(Named):
+    """What the kinds that hold numbers share. Each takes one column, which `Axes` scales."""
+
     low: float
     high: float
     _: KW_ONLY
     step: float | None = None
     log: bool = False
-    context: bool = False
     # From one run to the next, in the parameter's own units. Like `withdrawn` it is left out of
     # the repr, which fingerprints a checkpoint, because the model does not depend on it.
     max_move: float | None = field(default=None, repr=False)
@@ -218,13 +226,11 @@ class Levels(Numeric):
 
 
 @dataclass(frozen=True)
-class Category:
+class Category(Named):
     """Named values with no order, encoded one-hot. A `withdrawn` one is not proposed."""
 
-    name: str
     values: Sequence[str]
     _: KW_ONLY
-    context: bool = False
     withdrawn: Sequence[str] = field(default=(), repr=False)
 
     ordered: ClassVar[bool] = False

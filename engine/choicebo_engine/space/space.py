@@ -163,7 +163,7 @@ class Space:
         given = self.clean_context(context, complete=False)
         if self.recipes is None:
             return Region(self._encoding, self._limits, given, after)
-        return CatalogueRegion(self._encoding, self._limits, given, after, self.recipes)
+        return CatalogueRegion(self._encoding, self._limits, given, after, _catalogue=self.recipes)
 
     def _numbers(self, points: Array) -> Array:
         encoding = self._encoding

@@ -261,3 +261,18 @@ def test_untaken_keeps_the_order_and_sees_through_rounding_noise():
     points = space.encode([{"x": x} for x in (0.9, 0.15, 0.2, 0.9, 0.0)])
     fresh = space.region().untaken(points, space.encode([{"x": 3 * 0.05}]))
     assert values(space.decode(fresh)) == [(0.9,), (0.2,), (0.0,)]
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_held_settings_stay_while_the_others_vary_within_the_limits(listed):
+    grid = [{"a": a, "b": b, "c": c} for a in (2.5, 5) for b in range(11) for c in "xy"]
+    space = Space(
+        [Float("a", 0, 10, step=1), Int("b", 0, 10, max_move=2), Category("c", ["x", "y"])],
+        [Linear({"a": 1, "b": 1}, at_most=9)],
+        catalogue=grid if listed else None,
+    )
+    region = space.region().holding({"a": 2.5, "c": "y"}).after({"a": 5, "b": 6, "c": "x"})
+    found = region.decode(region.design(9, np.empty(0), np.random.default_rng(0)))
+    assert sorted(tuple(row.values()) for row in found) == [(2.5, b, "y") for b in (4, 5, 6)]
+    with pytest.raises(EmptySpaceError):
+        region.holding({"b": 3})

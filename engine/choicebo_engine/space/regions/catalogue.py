@@ -1,6 +1,6 @@
 """The recipes of a catalogue that may be proposed."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from choicebo_engine.space.axes import Array
 from choicebo_engine.space.catalogue import Catalogue
-from choicebo_engine.space.constraints import Constraint
-from choicebo_engine.space.encoding import Encoding
 from choicebo_engine.space.errors import EmptySpaceError
-from choicebo_engine.space.parameters import Numeric, Settings
+from choicebo_engine.space.parameters import Numeric
 from choicebo_engine.space.regions.region import OUT_OF_REACH, Region, given_context
 
 if TYPE_CHECKING:
@@ -23,22 +21,19 @@ if TYPE_CHECKING:
 _SLACK = 1.0
 
 
+@dataclass(eq=False)
 class CatalogueRegion(Region):
     """Recipes are proposed exactly as they are listed, on a grid of steps or not.
 
     A constraint on context that is left free rules no recipe out.
     """
 
-    def __init__(
-        self,
-        encoding: Encoding,
-        constraints: Sequence[Constraint],
-        context: Settings,
-        after: Settings | None,
-        catalogue: Catalogue,
-    ) -> None:
-        super().__init__(encoding, (), context)
-        self._catalogue = catalogue
+    _catalogue: Catalogue = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        self._lay_out((), None)
+        encoding, constraints, catalogue = self._encoding, self._constraints, self._catalogue
+        context, after = self.context, self._after
         columns = dict(zip(catalogue.parameters, catalogue.values.T, strict=True))
         values = {**context, **{p.name: column for p, column in columns.items()}}
         free = {p.name for p in encoding.parameters} - values.keys()
@@ -46,6 +41,9 @@ class CatalogueRegion(Region):
         for constraint in constraints:
             if constraint.names.isdisjoint(free):
                 allowed &= constraint.admits(values)
+        for p, column in columns.items():
+            if (value := self.held.get(p.name)) is not None:
+                allowed &= column == (value if isinstance(p, Numeric) else p.positions[str(value)])
         if not allowed.any():
             given = given_context(context, constraints)
             message = "no allowed settings could be found: no recipe of the catalogue keeps"

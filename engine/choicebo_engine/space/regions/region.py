@@ -3,6 +3,8 @@
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +30,7 @@ OUT_OF_REACH = (
 )
 
 
+@dataclass(eq=False)
 class Region:
     """Every point that a region returns is encoded, on the grid, and feasible once decoded.
 
@@ -35,15 +38,33 @@ class Region:
     are tied, and are searched together. The others are free.
     """
 
-    def __init__(
-        self,
-        encoding: Encoding,
-        constraints: Sequence[Constraint],
-        context: Settings,
-        after: Settings | None = None,
-    ) -> None:
-        self.context = context
-        self._encoding = encoding
+    _encoding: Encoding
+    _constraints: Sequence[Constraint]
+    context: Settings
+    _after: Settings | None = None
+    held: Settings = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for p in self._encoding.axes.parameters:
+            if self._after and p.name in self.held:
+                low, high = p.reach(float(self._after[p.name]))
+                if not low <= float(self.held[p.name]) <= high:
+                    raise EmptySpaceError(*OUT_OF_REACH)
+        self._lay_out(self._constraints, self._after)
+
+    def holding(self, settings: Settings) -> Self:
+        """The part in which these settings have exactly these values, on their grids or not.
+
+        Raises `EmptySpaceError` if they leave nothing.
+        """
+        return replace(self, held={**self.held, **settings}) if settings else self
+
+    def after(self, run: Settings) -> Self:
+        """The part within a largest move of `run`, in place of any earlier run."""
+        return replace(self, _after=run)
+
+    def _lay_out(self, constraints: Sequence[Constraint], after: Settings | None) -> None:
+        encoding, context = self._encoding, {**self.context, **self.held}
         anywhere = encoding.decode(np.zeros(len(encoding.columns)))[0]
         self._fixed = np.array([encoding.parameters[i].name in context for i in encoding.columns])
         self._origin = encoding.encode([{**anywhere, **context}])[0]
@@ -78,8 +99,8 @@ class Region:
                 raise _empty(given_context(context, constraints), self._feasible.proved_empty)
 
     def decode(self, points: Array) -> list[dict[str, float | int | str]]:
-        """Like `Space.decode`, with the context exactly as it was given."""
-        return [{**settings, **self.context} for settings in self._encoding.decode(points)]
+        """Like `Space.decode`, with the context and the held settings exactly as given."""
+        return [{**row, **self.context, **self.held} for row in self._encoding.decode(points)]
 
     def snap(self, points: Array) -> Array:
         """A near feasible point for each row of any real array. Rows beyond repair are dropped."""
