@@ -49,5 +49,5 @@ def kind_of(parameter: study_pb2.Parameter) -> Kind:
 def engine_parameter(parameter: study_pb2.Parameter) -> Parameter:
     kind = kind_of(parameter)
     moves = {"max_move": parameter.max_move} if parameter.HasField("max_move") else {}
-    fields = kind.fields(parameter) | moves
+    fields = kind.fields(parameter) | moves | {"per_batch": parameter.per_batch}
     return kind.engine_class(parameter.name, context=parameter.context, **fields)

@@ -179,6 +179,9 @@ class Scale(Checked):
     high: Number = 0.0
 
 
+AtMosts = Annotated[list[AtMost], at_most(limits.MAX_CONSTRAINTS)]
+
+
 class Study(Checked):
     name: StudyName
     parameters: Annotated[list[Parameter], at_most(limits.MAX_PARAMETERS)] = []
@@ -196,7 +199,7 @@ class Study(Checked):
     layout: Layout | None = None
     traits: Annotated[list[Trait], at_most(MAX_TRAITS)] = []
     # Last, because the field's name hides the function in the lines below it.
-    at_most: Annotated[list[AtMost], at_most(limits.MAX_CONSTRAINTS)] = []
+    at_most: AtMosts = []
 
 
 class Pairing(Checked):
