@@ -9,8 +9,7 @@ from choicebo_engine.blind.evidence import ALPHA, MAX_PAIRS
 from choicebo_engine.blind.length import PANEL
 from choicebo_engine.blind.trials import fewest_pairs
 from choicebo_engine.pairs import Terms
-from choicebo_server.formats.parameters import kind_of
-from choicebo_server.formats.wording import counted, listed
+from choicebo_server.formats.wording import counted, recipe
 
 _STATUSES = {
     pb.CONCLUSION_STATUS_PROVISIONAL: "Not ended",
@@ -47,13 +46,13 @@ def pairs(tally: Confirmation) -> int:
 
 def account(study: Study, end: Conclusion) -> Iterator[str]:
     if not end.HasField("reference"):
-        yield "None is possible until a part is named as the reference: today's recipe."
+        yield "None is possible until a part is named as today's recipe."
         return
     tally, terms = end.confirmation, _terms(study, end.confirmation)
     if pairs(tally):
-        which = (
-            f"the new recipe ({_recipe(study, tally)})" if end.is_reference else recipe_name(end)
-        )
+        which = recipe_name(end)
+        if end.is_reference:
+            which = f"the new recipe ({recipe(study, tally.settings)})"
         yield (
             f"In {counted(pairs(tally), 'blind pair')} of fresh parts, {which} {_score(tally)}. "
             f"It got {tally.share:.0%} of the answers, with a tie as half."
@@ -77,10 +76,10 @@ def others(study: Study, end: Conclusion) -> Iterator[str]:
         rival = tally.reference_settings
         tuned = (p.name for p in study.parameters if not p.context)
         is_todays = end.HasField("reference") and all(
-            rival[name] == end.reference.settings[name] for name in tuned
+            rival.fields.get(name) == end.reference.settings.fields.get(name) for name in tuned
         )
-        against = "today's recipe" if is_todays else "an earlier reference"
-        tested = f"{_recipe(study, tally)}, tested as {claim(study, tally)} than {against}"
+        against = "today's recipe" if is_todays else "a recipe that was run earlier"
+        tested = f"{recipe(study, tally.settings)}, tested as {claim(study, tally)} than {against}"
         doubt = ["Its later pairs contradict that."] if tally.contradicted else []
         score = f"It {_score(tally)}." if pairs(tally) else "No pair was judged."
         yield " ".join([f"{_STATUSES[tally.status]}: {tested}.", score, *doubt, *_changes(tally)])
@@ -144,11 +143,6 @@ def _terms(study: Study, tally: Confirmation) -> Terms:
 
 def _score(tally: Confirmation) -> str:
     return f"won {tally.wins}, tied {tally.ties} and lost {tally.losses}"
-
-
-def _recipe(study: Study, tally: Confirmation) -> str:
-    shown = (f"{p.name} {kind_of(p).format(tally.settings[p.name])}" for p in study.parameters)
-    return listed([*shown])
 
 
 def _percent(share: float) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from choicebo.v1.insight_pb2 import Conclusion, Interval, TraitChange
 from choicebo.v1.study_pb2 import Study, Trait
 from choicebo_server.formats.parameters import kind_of
-from choicebo_server.formats.wording import listed
+from choicebo_server.formats.wording import listed, value_of
 from choicebo_server.rules import levels
 
 # Nearer to zero than this, a level reads as "just right" or "none".
@@ -81,7 +81,10 @@ def _gain(study: Study, end: Conclusion, change: TraitChange) -> str:
 
 
 def _move(study: Study, end: Conclusion, name: str) -> str:
-    new, old = end.settings.fields[name], end.reference.settings.fields[name]
-    if not kind_of(next(p for p in study.parameters if p.name == name)).numeric:
-        return f"{new.string_value} as the {name}"
+    parameter = next(p for p in study.parameters if p.name == name)
+    new, old = end.settings.fields.get(name), end.reference.settings.fields.get(name)
+    if new is None:
+        return f"no {name}"
+    if old is None or not kind_of(parameter).numeric:
+        return f"{value_of(parameter, end.settings)} as the {name}"
     return f"a {'lower' if new.number_value < old.number_value else 'higher'} {name}"

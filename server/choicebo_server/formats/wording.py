@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple
 
+from google.protobuf.struct_pb2 import Struct
+
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.insight_pb2 import Interval
+from choicebo.v1.insight_pb2 import Interval, TrialCost
 from choicebo.v1.study_pb2 import (
     GOAL_MAXIMIZE,
     Formula,
@@ -22,10 +24,12 @@ from choicebo_server.formats.sheets.numbers import format_number
 # A part's reading is shown to this many digits, and to more if the gauge's tolerance needs them.
 READING_DIGITS = 6
 TOLERANCE_DIGITS = 3
+# In place of a setting that `only_if` leaves out of a recipe.
+ABSENT = "–"
 
 
 class Term(NamedTuple):
-    """A parameter or an objective in words."""
+    """A setting or a gauge in words."""
 
     name: str
     kind: str
@@ -76,6 +80,17 @@ def with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
+def value_of(parameter: Parameter, settings: Struct) -> str:
+    name = parameter.name
+    return kind_of(parameter).format(settings[name]) if name in settings else ABSENT
+
+
+def recipe(study: Study, settings: Struct) -> str:
+    """Such as "oven 180 and cure air"."""
+    present = (p for p in study.parameters if p.name in settings)
+    return listed([f"{p.name} {value_of(p, settings)}" for p in present])
+
+
 def terms(study: Study) -> list[Term]:
     return [
         Term(p.name, "context" if p.context else "setting", _allowed(p), p.unit)
@@ -84,10 +99,15 @@ def terms(study: Study) -> list[Term]:
 
 
 def _allowed(parameter: Parameter) -> str:
-    values = kind_of(parameter).describe()
+    rules = [kind_of(parameter).describe()]
     if parameter.HasField("max_move"):
-        return f"{values}; moves by at most {format_number(parameter.max_move)} a run"
-    return values
+        rules.append(f"moves by at most {format_number(parameter.max_move)} a run")
+    if parameter.per_batch:
+        rules.append("one value for each batch")
+    if needs := sorted(parameter.only_if.items()):
+        conditions = [f"{name} is {' or '.join(some.values)}" for name, some in needs]
+        rules.append(f"only if {listed(conditions)}")
+    return "; ".join(rules)
 
 
 def _objective_term(objective: Objective) -> Term:
@@ -101,21 +121,23 @@ def purpose(study: Study) -> str:
     """What the study is after."""
     if study.options.aim != "one":
         return "the whole front of trade-offs"
-    return f"one recipe, {best_means(study)}"
+    live = ". The study is live, so its trials stay close to today's recipe"
+    return f"one recipe, {best_means(study)}{live if study.options.live else ''}"
 
 
 def best_means(study: Study) -> str:
     if study.favour:
-        return f"the best on {study.favour} among those no worse than the reference"
+        return f"the best on {study.favour} among those no worse than today's"
     return "the one that judges like best"
 
 
 def constraints(study: Study) -> list[str]:
-    """Every limit on the settings taken together: sums, formulas and the catalogue."""
+    """Every limit on the settings taken together: sums, formulas, counts and the catalogue."""
     sums = [f"{_weighted_sum(study, c)} {' and '.join(_limits(c))}" for c in study.constraints]
     formulas = [f"{f.expression} {' and '.join(_limits(f))}" for f in study.formulas]
+    counts = [f"at most {c.count} of {listed([*c.parameters])} above zero" for c in study.at_most]
     only = f"only the catalogue's {counted(study.counts.catalogue, 'recipe')}"
-    return [*sums, *formulas, *([only] if study.counts.catalogue else [])]
+    return [*sums, *formulas, *counts, *([only] if study.counts.catalogue else [])]
 
 
 def aim_of(objective: Objective) -> str:
@@ -150,9 +172,9 @@ def reading(objective: Objective, part: Candidate) -> str:
     from choicebo_engine.space.formulas.parser import parse  # it brings numpy
 
     formula = parse(objective.formula)
-    result = float(
-        formula({name: part.settings.fields[name].number_value for name in formula.names})
-    )
+    if not all(name in part.settings for name in formula.names):
+        return ""
+    result = float(formula({n: part.settings.fields[n].number_value for n in formula.names}))
     return format_number(float(f"{result:.{DIGITS}g}")) if math.isfinite(result) else ""
 
 
@@ -167,7 +189,23 @@ def override(study: Study, part: Candidate) -> str:
     """What was proposed for a part that was run with something else, such as "speed 60"."""
     first, run = part.proposed_settings, part.settings
     return ", ".join(
-        f"{p.name} {kind_of(p).format(first[p.name])}"
+        f"{p.name} {value_of(p, first)}"
         for p in study.parameters
-        if p.name in first and first[p.name] != run[p.name]
+        if p.name in first and first.fields[p.name] != run.fields.get(p.name)
+    )
+
+
+def trial_cost(cost: TrialCost) -> str:
+    """What the search has cost, against running today's recipe all along."""
+
+    def about(count: Interval) -> str:
+        mean, low, high = (round(each) for each in (count.mean, count.low, count.high))
+        return str(mean) if low == high else f"about {mean} ({low} to {high})"
+
+    losses = {"gave no part": cost.failed, "broke a gauge's limit": cost.scrapped}
+    lost = listed([f"{count} {words}" for words, count in losses.items() if count] or [""])
+    return (
+        f"Of {counted(cost.trials, 'trial')}, {about(cost.worse)} had a noticeably worse recipe "
+        f"than today's, and {about(cost.better)} a noticeably better one. A noticeably worse "
+        f"recipe would lose three blind pairs in four.{lost and f' Of the trials, {lost}.'}"
     )

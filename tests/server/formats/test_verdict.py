@@ -189,7 +189,7 @@ def test_todays_recipe_is_not_compared_with_itself():
 def test_without_a_reference_or_gauges_it_says_what_is_missing():
     shown = page(reference=None, beats_reference=None, readings={}, reference_readings={})
     assert (shown.sections[1].headings, shown.sections[1].rows) == ((), ())
-    assert "until a part is named as the reference" in text(shown)
+    assert "until a part is named as today's recipe" in text(shown)
 
 
 def test_a_window_says_where_it_is_one_sided_and_promises_no_saving():
