@@ -13,6 +13,7 @@ from choicebo_engine.optimiser import (
     predict,
     recommend,
     recommendation_warnings,
+    watch,
 )
 from choicebo_engine.results import (
     Advice,
@@ -35,6 +36,7 @@ from choicebo_engine.results import (
     Suspect,
     TraitChange,
     TraitReport,
+    Watch,
 )
 from choicebo_engine.space import (
     Category,
@@ -94,6 +96,7 @@ __all__ = [
     "Trait",
     "TraitChange",
     "TraitReport",
+    "Watch",
     "ask",
     "conclude",
     "diagnose",
@@ -101,4 +104,5 @@ __all__ = [
     "predict",
     "recommend",
     "recommendation_warnings",
+    "watch",
 ]

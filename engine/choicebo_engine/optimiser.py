@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from choicebo_engine.comparisons import linking
 from choicebo_engine.conclusions.flags import of_recommendation
 from choicebo_engine.notices import Notice
+from choicebo_engine.production import watching
 from choicebo_engine.proposals.design import design
 from choicebo_engine.proposals.moves import Walk
 from choicebo_engine.results import (
@@ -22,6 +23,7 @@ from choicebo_engine.results import (
     Prediction,
     Proposal,
     Recommendation,
+    Watch,
 )
 from choicebo_engine.space import Region, Settings
 from choicebo_engine.space.regions.region import SAME_STEPPED
@@ -141,7 +143,20 @@ def conclude(
     context = study.space.clean_context(context, complete=False)
     from choicebo_engine.conclusions.conclusion import conclusion
 
-    return conclusion(_concluded(study, context, seed, checkpoint, judge, least_pleased))
+    end = conclusion(_concluded(study, context, seed, checkpoint, judge, least_pleased))
+    drift = watching.drift(study, context, seed=seed, checkpoint=checkpoint)
+    return replace(end, drift=drift, advice=watching.advice(study, drift, end.advice))
+
+
+def watch(
+    study: Study, *, context: Settings | None = None, seed: int, checkpoint: bytes = b""
+) -> Watch:
+    """Whether the reference's recipe has drifted in production, and the settings to run now.
+
+    Only a correction needs a fit. Raises `NoConclusionError` without a reference.
+    """
+    context = study.space.clean_context(context, complete=False)
+    return watching.watch(study, context, seed=seed, checkpoint=checkpoint)
 
 
 def predict(
@@ -165,7 +180,9 @@ def diagnose(study: Study, *, seed: int, checkpoint: bytes = b"") -> Diagnosis:
     """What has been learnt, how far to trust it, and whether to go on."""
     from choicebo_engine.diagnostics.diagnosis import examine
 
-    return examine(study, seed=seed, checkpoint=checkpoint)
+    found = examine(study, seed=seed, checkpoint=checkpoint)
+    drift = watching.drift(study, {}, seed=seed, checkpoint=checkpoint)
+    return replace(found, advice=watching.advice(study, drift, found.advice))
 
 
 def _surrogates(

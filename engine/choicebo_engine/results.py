@@ -12,7 +12,7 @@ from choicebo_engine.study import Role
 Outcome = Literal["provisional", "confirmed", "no_better", "unproven"]
 Claim = Literal["acceptable", "no_worse", "alike", "within_limits", "runs"]
 NextStep = Literal[
-    "search", "judge", "confirm", "extend_test", "extend_search", "set_reference", "done"
+    "search", "judge", "confirm", "extend_test", "extend_search", "set_reference", "done", "correct"
 ]
 
 
@@ -39,6 +39,8 @@ class Proposal:
     roles: tuple[Role, ...] = ()  # for each of `settings` in a confirmation, and otherwise empty
     terms: Terms | None = None  # of the test that its pairs belong to
     held: int = 0  # the last so many of `settings` repeat the best known recipe, unjudged
+    order: tuple[tuple[int, ...], ...] = ()  # the open comparisons and the new, most useful first
+    stale: tuple[tuple[int, ...], ...] = ()  # open comparisons that are to close
 
 
 @dataclass(frozen=True)
@@ -192,6 +194,32 @@ class Split:
     camps: tuple[Camp, ...]
 
 
+@dataclass(frozen=True)
+class ChartPoint:
+    label: str
+    value: float
+    evidence: float
+
+
+@dataclass(frozen=True)
+class ControlChart:
+    name: str
+    centre: float
+    scatter: float
+    points: tuple[ChartPoint, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Watch:
+    drifted: bool = False
+    since: int | None = None
+    names: tuple[str, ...] = ()
+    settings: Settings
+    uncorrectable: tuple[str, ...] = ()
+    advice: Notice
+    charts: tuple[ControlChart, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:
     settings: Settings
@@ -217,6 +245,7 @@ class Conclusion:
     other_tests: tuple[Confirmation, ...] = ()
     advice: Advice
     warnings: tuple[Notice, ...]
+    drift: Watch | None = None
 
 
 @dataclass(frozen=True)

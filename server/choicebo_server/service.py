@@ -151,6 +151,9 @@ class Service:
     def diagnose(self, request: api.DiagnoseRequest, call: Call) -> api.DiagnoseResponse:
         return self._engine.diagnose(requests.Read.parse(request), call)
 
+    def watch(self, request: api.WatchRequest, call: Call) -> api.WatchResponse:
+        return self._engine.watch(requests.Watch.parse(request), call)
+
     def attach_photo(self, request: api.AttachPhotoRequest, call: Call) -> api.AttachPhotoResponse:
         checked = requests.AttachPhoto.parse(request)
         photos.check_request(checked)

@@ -91,7 +91,7 @@ def _best(goal: Goal, region: Region, rng: np.random.Generator) -> Settings:
 
     starts = points[scores.argsort(descending=True)[:_STARTS]].numpy()
     found = maximise(supported_score, region, promising=starts, taken=starts[:0], rng=rng)
-    recipes.append(_rounded(study.space, region, region.decode(found)[0]))
+    recipes.append(rounded(study.space, region, region.decode(found)[0]))
     scores = torch.cat([scores, supported_score(surrogates.encode(recipes[-1])) - LEAST_GAIN])
     unacceptable = is_unacceptable(goal.belief, recipes)
     merits = [
@@ -108,8 +108,10 @@ def _may_run(study: Study, recipe: Settings) -> bool:
     return (study.space.without_catalogue if is_today else study.space).allows(recipe)
 
 
-def _rounded(space: Space, region: Region, recipe: Settings) -> Settings:
-    """With as few digits as a plant would write, if the constraints allow it."""
+def rounded(
+    space: Space, region: Region, recipe: Settings, after: Settings | None = None
+) -> Settings:
+    """With as few digits as a plant would write, if the constraints and a move `after` allow it."""
     parameters = list(space.parameters)
     for position, p in enumerate(parameters):
         if isinstance(p, Float) and not p.step and not p.context and p.high > p.low:
@@ -117,7 +119,8 @@ def _rounded(space: Space, region: Region, recipe: Settings) -> Settings:
             step = 10.0 ** math.floor(math.log10(size * RESOLUTION))
             parameters[position] = replace(p, step=step)
     try:
-        grid = replace(space, parameters=parameters).region(region.context)
+        grid = replace(space, parameters=parameters).region(region.context, after=after)
+        grid = grid.holding(region.held)
     except SpaceError:
         return recipe
     return next(iter(grid.decode(grid.snap(space.encode([recipe])))), recipe)

@@ -85,6 +85,8 @@ _ADVICE: dict[str, Words] = {
 _NO_CONCLUSION: dict[str, Words] = {
     "NOTHING_TO_CONCLUDE": _WHY["nothing_judged"],
     "NO_REFERENCE": "the study has no reference to confirm against; set today's recipe",
+    "NOTHING_TO_WATCH": "there is no production to watch until a part is named as today's recipe",
+    "LIVE_NEEDS_REFERENCE": "a live study starts from today's recipe, so name that before you ask",
     "NOTHING_TO_CONFIRM": "today's recipe is still the best known, so there is none to confirm",
     "REFERENCE_NOT_ALLOWED": lambda breaches: (
         f"today's recipe cannot be made for a confirmation, since {'; '.join(breaches)}"

@@ -82,6 +82,10 @@ _STUDY: dict[str, Words] = {
         "The reference was discarded, so no new part is compared with today's recipe. Make another"
         " part of it, and name that as the reference."
     ),
+    "NO_SAFE_TRIAL": (
+        "Every untried recipe within reach is too likely to be worse than today's, so the best"
+        " known one is repeated. Add a trial part yourself, or turn off the option live."
+    ),
     "LEFT_THE_BENCH": _left_the_bench,
 }
 

@@ -2,12 +2,13 @@
 
 from typing import Any, Self
 
-from choicebo_engine.notices import advice, cautions
+from choicebo_engine.notices import advice, cautions, production
 from choicebo_engine.notices.phrases import Subject, Words
 
 WORDING: dict[str, tuple[Subject, Words]] = {
     code: (subject, words)
-    for subject, table in (*cautions.BY_SUBJECT.items(), *advice.BY_SUBJECT.items())
+    for module in (cautions, advice, production)
+    for subject, table in module.BY_SUBJECT.items()
     for code, words in table.items()
 }
 

@@ -19,6 +19,7 @@ from choicebo.v1.service_pb2 import (
     DiagnoseResponse,
     PredictResponse,
     RecommendResponse,
+    WatchResponse,
 )
 from choicebo_engine.results import Conclusion, NoConclusionError, Proposal
 from choicebo_engine.space import Settings
@@ -144,6 +145,16 @@ class EngineCalls:
 
         return self._cached(DiagnoseResponse, request, compute, call)
 
+    def watch(self, request: requests.Watch, call: Call) -> WatchResponse:
+        def compute(snapshot: Snapshot) -> WatchResponse:
+            verb = partial(
+                engine.watch, context=_context(snapshot, request.context, complete=False)
+            )
+            found = self._read(verb, snapshot, request, call)
+            return WatchResponse(watch=conversion.watch(found, snapshot))
+
+        return self._cached(WatchResponse, request, compute, call)
+
     def _confirmed_before_widening(
         self,
         verb: Callable[..., Conclusion],
@@ -221,6 +232,8 @@ class EngineCalls:
 
         def prepare() -> Job[T]:
             known = [*self._fits.own(name), *shared]
+            if isinstance(request, requests.Watch):
+                return partial(jobs.without_fit, snapshot, verb)
             return partial(jobs.answer, snapshot, verb, known, new_parts=new_parts)
 
         work = Work(

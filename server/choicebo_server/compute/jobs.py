@@ -63,6 +63,13 @@ def answer(
     return verb(study, seed=conversion.seed(snapshot), checkpoint=checkpoint)
 
 
+def without_fit(snapshot: Snapshot, verb: Callable[..., T]) -> Generator[None, None, T]:
+    """For a verb that seldom needs a model, and then fits its own."""
+    yield None
+    study, seed = conversion.study(snapshot), conversion.seed(snapshot)
+    return verb(study, seed=seed, checkpoint=snapshot.checkpoint)
+
+
 def digest(study: engine.Study, seed: int, checkpoint: bytes) -> bytes:
     """Take it before the study is used, which caches values that would be pickled with it."""
     return hashlib.sha256(pickle.dumps((study, seed, checkpoint))).digest()

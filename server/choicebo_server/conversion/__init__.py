@@ -8,6 +8,7 @@ from choicebo_server.conversion.from_engine import (
     prediction,
     recommendations,
     warnings,
+    watch,
 )
 from choicebo_server.conversion.pairs import is_off_recipe, pairing
 from choicebo_server.conversion.to_engine import (
@@ -39,4 +40,5 @@ __all__ = [
     "struct",
     "study",
     "warnings",
+    "watch",
 ]

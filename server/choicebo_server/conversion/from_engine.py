@@ -34,6 +34,7 @@ def conclusion(found: results.Conclusion, snapshot: Snapshot) -> insight_pb2.Con
         "status": _status(found.status),
         "confirmation": found.confirmation and _confirmation(found.confirmation),
         "other_tests": map(_confirmation, found.other_tests),
+        "drift": found.drift and watch(found.drift, snapshot),
         "splits": map(_split, found.splits),
         "window": {name: {"low": low, "high": high} for name, (low, high) in found.window.items()},
         "window_claims": [f"WINDOW_CLAIM_{claim.upper()}" for claim in found.window_claims],
@@ -45,6 +46,15 @@ def conclusion(found: results.Conclusion, snapshot: Snapshot) -> insight_pb2.Con
         **converted,
         **_fields(found, *converted),
     )
+
+
+def watch(found: results.Watch, snapshot: Snapshot) -> insight_pb2.Watch:
+    converted: dict[str, Any] = {
+        "since": None if found.since is None else snapshot.candidates[found.since],
+        "settings": struct(found.settings),
+        "advice": _notice(found.advice),
+    }
+    return insight_pb2.Watch(**converted, **_fields(found, *converted))
 
 
 def prediction(found: results.Prediction, out_of_reach: Sequence[bool]) -> insight_pb2.Prediction:

@@ -100,7 +100,10 @@ def study(snapshot: Snapshot) -> Study:
         _with_history(empty, snapshot, snapshot.proposed),
         pairs=tuple(pairs(snapshot, empty.space)),
         open_comparisons=sets(choice_pb2.COMPARISON_STATUS_OPEN),
-        skipped_comparisons=sets(choice_pb2.COMPARISON_STATUS_SKIPPED),
+        skipped_comparisons=(
+            *sets(choice_pb2.COMPARISON_STATUS_SKIPPED),
+            *sets(choice_pb2.COMPARISON_STATUS_CLOSED),
+        ),
         last_batch=tuple(map(position, snapshot.last_batch)),
         earlier=tuple(
             _with_history(empty_study(copy.definition), copy, ())

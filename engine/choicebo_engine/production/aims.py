@@ -1,0 +1,46 @@
+"""Where a chart's level may lie without harm."""
+
+import math
+from statistics import NormalDist
+
+from choicebo_engine.observations import Trait
+from choicebo_engine.production.chart import Chart
+from choicebo_engine.study import Objective, Study
+
+
+def tolerated(chart: Chart) -> tuple[float, float]:
+    """From the centre to what is aimed at: a target, just right, or away from a lone limit."""
+    subject, centre = chart.series.subject, chart.centre
+    aim = centre - math.inf * chart.series.side if chart.series.side else centre
+    if isinstance(subject, Trait) and subject.is_quality:
+        aim = 0
+    elif isinstance(subject, Objective):
+        low, high = _limits(subject, 3 * chart.scatter)
+        if subject.target is not None:
+            aim = subject.target
+        elif subject.goal == "maximize" or (not subject.goal and low > -high == -math.inf):
+            aim = max(high, centre)
+        elif subject.goal == "minimize" or high < -low == math.inf:
+            aim = min(low, centre)
+    return min(centre, aim), max(centre, aim)
+
+
+def within_limits(chart: Chart, study: Study) -> tuple[float, float]:
+    """The levels that keep scrap within `max_scrap`, or that are no nearer to a limit than now."""
+    if not isinstance(gauge := chart.series.subject, Objective):
+        return -math.inf, math.inf
+    low, high = _limits(gauge, NormalDist().inv_cdf(1 - study.options.max_scrap) * chart.scatter)
+    return min(low, chart.centre, chart.level), max(high, chart.centre, chart.level)
+
+
+def is_harmful(chart: Chart) -> bool:
+    low, high = tolerated(chart)
+    return (
+        chart.since is not None
+        and not low - chart.scatter / 2 <= chart.level <= high + chart.scatter / 2
+    )
+
+
+def _limits(gauge: Objective, room: float) -> tuple[float, float]:
+    low = -math.inf if gauge.at_least is None else gauge.at_least
+    return low + room, (math.inf if gauge.at_most is None else gauge.at_most) - room

@@ -1,0 +1,132 @@
+"""Puts together how production is going, and what to run now."""
+
+from typing import Any
+
+import numpy as np
+
+from choicebo_engine.notices import Notice
+from choicebo_engine.production.aims import is_harmful
+from choicebo_engine.production.chart import Chart
+from choicebo_engine.production.line import SHORT_RUN, Line
+from choicebo_engine.results import Advice, ChartPoint, ControlChart, NoConclusionError, Watch
+from choicebo_engine.space import Settings
+from choicebo_engine.study import Objective, Role, Status, Study
+
+# The newest so many parts are drawn.
+CHART_POINTS = 100
+# A chart with fewer parts than this is slow to see a shift, and the advice says so.
+FEW_PARTS = 10
+
+
+def watch(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> Watch:
+    if study.reference is None:
+        raise NoConclusionError(Notice("NOTHING_TO_WATCH"))
+    context, line = {**study.latest_context(), **context}, Line.of(study)
+    settings = study.reference_recipe(context) or {}
+    produced = [
+        part
+        for part in line.parts
+        if part != study.reference and study.candidates[part].role is Role.SEARCH
+    ]
+    shown = line.charts if produced else ()
+    charts = tuple(filter(None, (_drawn(chart, line) for chart in shown)))
+    moved = [chart for chart in (*line.drifted, *shown) if chart.since is not None]
+    if not moved:
+        return Watch(settings=settings, advice=_without_drift(line, produced), charts=charts)
+
+    running = study.candidates[line.runs[-1][-1]].settings
+    if line.drifted:
+        settings = {**running, **context}
+    since, regained = min(c.since or 0 for c in moved), set[str]()
+    harmful = [chart for chart in line.charts if is_harmful(chart)]
+    if any(chart.series.subject for chart in harmful):
+        from choicebo_engine.production.correction import corrected  # it imports torch
+
+        start = {**running, **study.tuned(settings)}
+        settings, regained = corrected(line, start, context, seed=seed, checkpoint=checkpoint)
+    lost = [chart for chart in harmful if chart.series.name not in regained]
+    if regained.intersection(chart.series.name for chart in harmful):
+        # The judges' verdicts have no gains of their own, and follow the gauges and traits.
+        lost = [chart for chart in lost if chart.series.subject]
+    return Watch(
+        drifted=True,
+        since=since,
+        names=tuple(dict.fromkeys(chart.series.name for chart in moved)),
+        settings=settings,
+        uncorrectable=tuple(chart.series.name for chart in lost),
+        advice=_on_drift(line, since, harmful, lost),
+        charts=charts,
+    )
+
+
+def drift(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> Watch | None:
+    """What `watch` finds, if that is a drift."""
+    if study.reference is None:
+        return None
+    seen = watch(study, context, seed=seed, checkpoint=checkpoint)
+    return seen if seen.drifted else None
+
+
+def advice(study: Study, seen: Watch | None, otherwise: Advice) -> Advice:
+    """A drift for the worse comes before all else, until the search for a new recipe resumes."""
+    if seen is None or seen.advice.code == "DRIFT_HARMLESS":
+        return otherwise
+    if Line.of(study).parts[-1] < study.having(*set(Status) - {Status.ABANDONED})[-1]:
+        return otherwise
+    return Advice(False, seen.advice, otherwise.expected_gain, step="correct")
+
+
+def _without_drift(line: Line, produced: list[int]) -> Notice:
+    study, last = line.study, line.runs[-1][-1]
+    newest = study.candidates[last + 1 :][-SHORT_RUN:]
+    recipes = [study.tuned(part.settings) for part in newest if part.added]
+    if len(recipes) == SHORT_RUN and recipes.count(recipes[0]) == SHORT_RUN:
+        return Notice("OTHER_RECIPE_RUNS", part=study.label(len(study.candidates) - 1))
+    records = max((len(chart.standard) for chart in line.charts), default=0)
+    if not produced or not records:
+        return Notice("NO_PRODUCTION")
+    outside = [
+        chart.series.name
+        for chart in line.charts
+        if isinstance(gauge := chart.series.subject, Objective) and not gauge.allows(chart.centre)
+    ]
+    if records < FEW_PARTS:
+        return Notice("LEARNING_THE_LINE", parts=records)
+    return Notice("STEADY_OUT_OF_LIMITS", gauges=outside) if outside else Notice("STEADY")
+
+
+def _on_drift(line: Line, since: int, harmful: list[Chart], lost: list[Chart]) -> Notice:
+    part = line.study.label(since)
+    if harmful:
+        shifts, names = _shifts(harmful), [chart.series.name for chart in lost]
+        if len(lost) == len(harmful):
+            return Notice("DRIFT_UNCORRECTABLE", part=part, shifts=shifts)
+        return Notice("DRIFT", part=part, shifts=shifts, uncorrectable=names)
+    if not line.drifted:
+        moved = [chart for chart in line.charts if chart.since is not None]
+        return Notice("DRIFT_HARMLESS", part=part, shifts=_shifts(moved))
+    checked = min(
+        int(np.isin(chart.series.parts, line.runs[-1]).sum())
+        for chart in line.drifted
+        if chart.since is not None
+    )
+    if checked < FEW_PARTS:
+        return Notice("CHECKING_CORRECTION", part=part, parts=checked)
+    return Notice("CORRECTED", part=part, newest=line.study.label(line.runs[-1][-1]))
+
+
+def _shifts(charts: list[Chart]) -> list[dict[str, Any]]:
+    return [{"name": c.series.name, "centre": c.centre, "level": c.level} for c in charts]
+
+
+def _drawn(chart: Chart, line: Line) -> ControlChart | None:
+    series = chart.series
+    points = tuple(
+        ChartPoint(
+            line.study.label(int(series.parts[row])),
+            float(series.values[row]),
+            float(chart.evidence[row]),
+        )
+        for row in np.flatnonzero(np.isin(series.parts, line.parts))[-CHART_POINTS:]
+    )
+    return ControlChart(series.name, chart.centre, chart.scatter, points) if points else None
