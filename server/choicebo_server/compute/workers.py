@@ -1,4 +1,10 @@
-"""Runs fits in other processes, so that the one serving calls stays small and responsive."""
+"""Runs fits in other processes, so that the one serving calls stays small and responsive.
+
+The pool is written here because the libraries' pools lose behaviour that the server needs. When an
+idle worker dies, as under the kernel's out-of-memory killer, Pebble's and concurrent.futures'
+refuse all further work. Neither can pass on a step of a running job, which lets the jobs of a group
+share one fit, or say when a worker is warm. Their queues are first come, first served.
+"""
 
 import atexit
 import logging
@@ -27,7 +33,7 @@ DEFAULT_QUEUE = 32
 # How long a job may go on after its last caller left. About what replacing its worker would cost,
 # so that impatient callers cannot keep the whole pool starting up.
 OVERRUN_SECONDS = 5.0
-# The same for a read. Viewers leave all the time, and Asks wait for each worker that is replaced.
+# The same for a read. It is longer because people often leave a page before it has loaded.
 READ_OVERRUN_SECONDS = 30.0
 # How soon the death of an idle worker is noticed, and a failed start is tried again.
 WATCH_SECONDS = 1.0
