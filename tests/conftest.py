@@ -1,4 +1,7 @@
+import gc
 import os
+import shutil
+import tempfile
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +14,22 @@ from tests.support.server import start_server
 
 # Before NumPy and torch load. Their threads spin, which stalls tests that run side by side.
 os.environ.update(ONE_THREAD)
+
+MEMORY_DISK = "/dev/shm"
+
+
+def pytest_configure():
+    """Keeps temporary files in memory where it can, since every write to a store is synced."""
+    if "TMPDIR" in os.environ or not os.access(MEMORY_DISK, os.W_OK):
+        return
+    # A container's is small and runs no programs, and some tests install packages.
+    runs_programs = not os.statvfs(MEMORY_DISK).f_flag & os.ST_NOEXEC
+    if runs_programs and shutil.disk_usage(MEMORY_DISK).free > 4 * 2**30:
+        os.environ["TMPDIR"] = tempfile.tempdir = MEMORY_DISK
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full garbage collection walks all of torch and every test
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,10 @@
-import httpx
 import pytest
 
 from choicebo_server.access.roles import Role
 from choicebo_server.access.tokens import issue
 from choicebo_server.stores import open_store
 from tests.support.replica import Replica
-from tests.support.server import PATIENCE, start_server
+from tests.support.server import plain_http, start_server
 
 
 @pytest.fixture
@@ -24,7 +23,7 @@ def twin(replica):
 
 @pytest.fixture
 def http(server):
-    with httpx.Client(base_url=server.http_url, timeout=PATIENCE, trust_env=False) as client:
+    with plain_http(server.http_url) as client:
         yield client
 
 
@@ -43,5 +42,5 @@ def guarded(tmp_path_factory):
 @pytest.fixture
 def stranger(guarded):
     """A caller of the guarded server that has no token yet."""
-    with httpx.Client(base_url=guarded.http_url, timeout=PATIENCE, trust_env=False) as client:
+    with plain_http(guarded.http_url) as client:
         yield client

@@ -7,7 +7,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import grpc
-import httpx
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
@@ -15,7 +14,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 import choicebo
 from tests.support.observing import is_running, metric, probe, process_status
 from tests.support.redis import start_redis
-from tests.support.server import PATIENCE, eventually, start_server
+from tests.support.server import PATIENCE, eventually, plain_http, start_server
 
 ALL_PORTS = ("--http", "127.0.0.1:0", "--health", "127.0.0.1:0", "--metrics", "127.0.0.1:0")
 PARAMETERS = [choicebo.Float("x", 0, 1), choicebo.Float("y", 0, 1)]
@@ -54,8 +53,8 @@ def judged_study(client, name):
 
 
 def post(server, method, **body):
-    url = f"{server.http_url}/choicebo.v1.ChoiceService/{method}"
-    return httpx.post(url, json=body, timeout=PATIENCE)
+    with plain_http(server.http_url) as http:
+        return http.post(f"/choicebo.v1.ChoiceService/{method}", json=body)
 
 
 def test_the_serving_process_stays_small_and_never_loads_torch(server, client, name):

@@ -5,12 +5,11 @@ import socket
 from pathlib import Path
 
 import grpc
-import httpx
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.server import PATIENCE
+from tests.support.server import PATIENCE, plain_http
 
 
 def probe(address, service=""):
@@ -24,7 +23,8 @@ def probe(address, service=""):
 
 
 def scrape(server):
-    text = httpx.get(server.metrics_url, timeout=PATIENCE).text
+    with plain_http(server.metrics_url) as http:
+        text = http.get(server.metrics_url).text
     return [sample for family in text_string_to_metric_families(text) for sample in family.samples]
 
 

@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
+
 CHOICEBO = str(Path(sys.executable).with_name("choicebo"))
 PATIENCE = 120
 
@@ -18,8 +20,14 @@ def eventually(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return value
+
+
+def plain_http(url):
+    """A client for a server without TLS. Loading the authorities' certificates takes 50 ms."""
+    assert url.startswith("http://")
+    return httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False, verify=False)
 
 
 class ServerProcess:
