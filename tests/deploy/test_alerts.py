@@ -91,7 +91,7 @@ def test_alerts_use_only_metrics_and_reasons_that_exist():
 
 
 def test_the_docs_explain_every_alert_and_metric(pytestconfig):
-    page = (pytestconfig.rootpath / "docs/operations.md").read_text()
+    page = (pytestconfig.rootpath / "docs/server.md").read_text()
     assert set(re.findall(r"`(Choicebo\w+)`", page)) == set(RULES)
     for family in Metrics().registry.collect():
         if family.name.startswith("choicebo_"):

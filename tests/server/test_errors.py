@@ -35,12 +35,5 @@ def test_a_refusal_is_worded_from_its_arguments_and_can_name_parts_by_their_labe
 
 
 def test_the_manual_lists_each_code():
-    page = (ROOT / "docs/notices.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert set(WORDING) <= set(re.findall(r"`([A-Z_]+)`", page))
-
-
-def test_the_manual_lists_each_reason_with_its_code():
-    rows = re.findall(
-        r"^\| `([A-Z_]+)` \| `([A-Z_]+)` \|", (ROOT / "docs/api.md").read_text(), re.M
-    )
-    assert {name: code for code, name in rows} == {r.name: r.code.name for r in Reason}

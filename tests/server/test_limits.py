@@ -11,7 +11,8 @@ OPTIONS = {"MAX_JUDGES_PER_COMPARISON"}
 
 
 def test_the_manual_states_every_limit_in_order():
-    stated = re.findall(r"\| ([\d,e+]+) \|$", (DOCS / "api.md").read_text(), re.M)
+    section = (DOCS / "api.md").read_text().partition("## Limits")[2]
+    stated = re.findall(r"\d(?:\d|,\d|e\+)*", "".join(re.findall(r"^\|.*", section, re.M)))
     names = [name for name in vars(limits) if name.startswith("MAX_") and name not in OPTIONS]
     assert [float(figure.replace(",", "")) for figure in stated] == [
         getattr(limits, name) for name in names

@@ -1,1 +1,1 @@
-"""The blind test of a recipe against the reference. It uses no model: see `docs/blind-test.md`."""
+"""The blind test of a recipe against the reference. It uses no model: see `docs/method.md`."""

@@ -58,7 +58,7 @@ def test_a_notice_is_the_sentence_that_its_code_and_arguments_give(code, argumen
 
 
 def test_the_docs_list_every_code_and_the_source_uses_each():
-    page = (ROOT / "docs/notices.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert set(WORDING) <= set(re.findall(r"`([A-Z_]+)`", page))
     files = [*ROOT.glob("engine/choicebo_engine/**/*.py"), *ROOT.glob("server/*/compute/*.py")]
     calls = re.findall(r"Notice\(\s*(.*)", "".join(f.read_text(encoding="utf-8") for f in files))

@@ -19,7 +19,7 @@ def test_nobody_may_make_a_call_that_the_table_lacks():
 
 
 def test_the_docs_give_the_same_table(pytestconfig):
-    page = (pytestconfig.rootpath / "docs/security.md").read_text()
+    page = (pytestconfig.rootpath / "docs/server.md").read_text()
     for role in Role:
         [row] = re.findall(rf"^\| `{role}` \|(.*)$", page, re.MULTILINE)
         calls = {call for call, least in LEAST_ROLE.items() if least is role}

@@ -15,7 +15,7 @@ from tests.support.redis import start_cluster, start_redis, start_sentinels, tls
 
 SECRET = "s3cret-word"
 
-MANUAL = (Path(__file__).parents[3] / "docs/stores.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/server.md").read_text()
 ACL = re.search(r"^user choicebo on >PASSWORD (.*)$", MANUAL, re.MULTILINE)[1]
 
 

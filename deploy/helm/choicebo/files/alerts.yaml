@@ -1,4 +1,4 @@
-# Prometheus alert rules. docs/operations.md says what to do about each.
+# Prometheus alert rules. docs/server.md says what to do about each.
 groups:
   - name: choicebo
     rules:
