@@ -1,4 +1,4 @@
-"""The measurements behind docs/benchmarks.md. Run one with `python -m benchmarks.NAME`."""
+"""The project's measurements. README.md lists them and says how to run one."""
 
 import os
 

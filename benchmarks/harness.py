@@ -1,10 +1,11 @@
 """The command line that every benchmark shares: pick cells, run what is missing, report."""
 
+import inspect
 import os
 import platform
 import random
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -22,13 +23,12 @@ from rich.progress import MofNCompleteColumn, Progress
 from benchmarks.cells import Cell, Result, Results
 
 RUNS = Path(__file__).parent / "runs"
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 DATA = click.Option(
     ["--data"],
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     required=True,
-    help="The folder that holds tables/ and tasks/.",
+    help="The folder of data sets that the benchmark's page describes.",
 )
 
 
@@ -37,17 +37,18 @@ class Benchmark:
     name: str
     problems: Collection[str]
     methods: Collection[str]
-    seeds: int
+    seeds: int | Mapping[str, int]  # how many, for all methods or for each
     measure: Callable[..., Result]  # takes a cell, and by keyword the values of `options`
     tables: Callable[[Results], list[str]]
-    plot: Callable[[Results], Figure]
-    applies: Callable[[Cell], bool] = lambda cell: True  # False for a cell that has no meaning
-    routine: Callable[[Cell], bool] = lambda cell: True  # False for one that needs --full
-    held_out: Collection[str] = ()
+    plot: Callable[[Results], Figure] | None = None
+    held_out: Collection[str] = ()  # if there are any, the page shows these problems alone
     options: Sequence[click.Option] = ()
-    page: Path | None = None  # where it is published, if not on `PAGE`
     # A cell to measure first. `measure` then gets its result by keyword, as `earlier`.
     follows: Callable[[Cell], Cell | None] = lambda cell: None
+
+    @property
+    def page(self) -> Path:
+        return Path(inspect.getfile(self.measure)).with_name("README.md")
 
     def cells(
         self,
@@ -55,20 +56,30 @@ class Benchmark:
         problems: Sequence[str] = (),
         methods: Sequence[str] = (),
         seeds: Sequence[int] = (),
-        full: bool = False,
     ) -> list[Cell]:
-        """Seed by seed, so that a run that is cut short still fills the table."""
-        grid = [
+        """Ordered by seed, so that a run that is cut short still fills every row of a table."""
+        grid = (
             Cell(problem, method, seed)
-            for seed in seeds or range(self.seeds)
             for method in methods or self.methods
-            for problem in problems or [name for name in self.problems if name not in self.held_out]
-        ]
-        return [cell for cell in grid if self.applies(cell) and (full or self.routine(cell))]
+            for seed in seeds
+            or range(self.seeds if isinstance(self.seeds, int) else self.seeds[method])
+            for problem in problems or self.held_out or self.problems
+        )
+        return sorted(grid, key=lambda cell: cell.seed)
 
-    def run(self, cells: Sequence[Cell], results: Results, **options: Any) -> None:
-        """Measure those of the cells that have no result yet."""
-        missing = [cell for cell in cells if cell not in results]
+    def publish(self, results: Results) -> None:
+        if results.cells != self.cells() or not all(c in results for c in results.cells):
+            raise click.UsageError("--publish takes no filter, and needs every cell finished.")
+        section = self.tables(results)
+        if self.plot:
+            self.plot(results).savefig(self.page.with_name(f"{self.name}.png"), dpi=90)
+            section.append(f"![Plot of the {self.name} benchmark]({self.name}.png)")
+        text = "\n\n".join([*section, _machine()])
+        self.page.write_text(with_section(self.page.read_text("utf-8"), self.name, text), "utf-8")
+
+    def run(self, results: Results, **options: Any) -> None:
+        """Measure the selected cells that have no result yet."""
+        missing = [cell for cell in results.cells if cell not in results]
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         # A refresh thread would be counted in the CPU times.
         with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as progress:
@@ -107,13 +118,10 @@ class Benchmark:
             type=_List(click.Choice(self.methods)),
             help=f"Any of {', '.join(self.methods)}.",
         )
-        @click.option(
-            "--seeds", type=_List(click.IntRange(0)), help=f"Default: 0 to {self.seeds - 1}."
-        )
-        @click.option("--full", is_flag=True, help="Also run the cells that a routine run omits.")
+        @click.option("--seeds", type=_List(click.IntRange(0)), help="Default: from 0.")
         @click.option("--redo", is_flag=True, help="Forget the selected cells' results first.")
         @click.option("--no-run", is_flag=True, help="Only report what is finished.")
-        @click.option("--publish", is_flag=True, help="Rewrite the tables and plot under docs/.")
+        @click.option("--publish", is_flag=True, help="Rewrite the tables in the README.")
         @click.option(
             "--runs",
             type=click.Path(file_okay=False, path_type=Path),
@@ -123,24 +131,14 @@ class Benchmark:
         def command(*, redo: bool, no_run: bool, publish: bool, runs: Path, **given: Any) -> None:
             options = {str(option.name): given.pop(str(option.name)) for option in self.options}
             cells = self.cells(**{key: value for key, value in given.items() if value})
-            if not cells:
-                raise click.UsageError("These filters select nothing. Some cells need --full.")
-            results = Results(runs / self.name)
+            results = Results(runs / self.name, cells)
             for cell in cells if redo else ():
                 results.forget(cell)
             if not no_run:
-                self.run(cells, results, **options)
-            tables = "\n\n".join(self.tables(results))
-            click.echo(tables)
-            page = self.page or PAGE
-            plot = (page.parent / "plots" if publish else runs) / f"{self.name}.png"
-            plot.parent.mkdir(parents=True, exist_ok=True)
-            self.plot(results).savefig(plot, dpi=90)
-            click.echo(f"\nThe plot is {plot}", err=True)
+                self.run(results, **options)
+            click.echo("\n\n".join(self.tables(results)))
             if publish:
-                image = f"![Plot of the {self.name} benchmark](plots/{plot.name})"
-                section = "\n\n".join([tables, image, _machine()])
-                page.write_text(with_section(page.read_text("utf-8"), self.name, section), "utf-8")
+                self.publish(results)
 
         return command
 

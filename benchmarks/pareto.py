@@ -7,13 +7,10 @@ Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 
-def non_dominated(values: Array, tolerance: float = 0.0) -> Mask:
-    """Which rows no other row beats, for one set (n, d) or many (..., n, d).
-
-    Differences within `tolerance` count as none.
-    """
+def non_dominated(values: Array) -> Mask:
+    """Which rows no other row beats, for one set (n, d) or many (..., n, d)."""
     lead = values[..., :, None, :] - values[..., None, :, :]
-    beats = (lead >= -tolerance).all(-1) & (lead > tolerance).any(-1)
+    beats = (lead >= 0).all(-1) & (lead > 0).any(-1)
     return np.asarray(~np.any(beats, axis=-2))
 
 
@@ -37,14 +34,7 @@ def hypervolume(values: Array, reference: Array) -> float:
     return float(sections @ thickness)
 
 
-def forced_winner(pair: Array, rng: np.random.Generator, *, majority: bool) -> int:
-    """Which of two rows a judge names when "both" is not allowed.
-
-    If neither beats the other, the one that leads on more objectives wins under the majority rule.
-    A coin settles the rest.
-    """
-    standing = non_dominated(pair)
-    if not standing.all():
-        return int(standing.argmax())
-    votes = np.sign(pair[1] - pair[0]).sum() if majority else 0
+def forced_winner(pair: Array, rng: np.random.Generator) -> int:
+    """Which of two rows leads on more objectives. A coin settles a tie."""
+    votes = np.sign(pair[1] - pair[0]).sum()
     return int(votes > 0) if votes else int(rng.integers(2))

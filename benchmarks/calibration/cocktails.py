@@ -3,12 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import choicebo_engine as engine
 from benchmarks import figures
-from benchmarks.calibration import PAGE
-from benchmarks.calibration.reliability import diagonal
 from benchmarks.cells import Cell, Result, Results
 from benchmarks.harness import DATA, Benchmark
 
@@ -61,27 +58,20 @@ def tables(results: Results) -> list[str]:
         figures.mean_and_error([(stated - won).mean() for stated, won in pairs]),
         figures.mean([np.abs(stated - won).mean() for stated, won in pairs]),
     ]
-    return [figures.table("Each blend's share of pairs against today's.", header, [row])]
-
-
-def plot(results: Results) -> Figure:
-    figure, [panel] = figures.panels(["cocktails"])
-    diagonal(panel)
-    for stated, won in _pairs(results):
-        panel.plot(stated, won, ".", color=figures.OURS)
-    panel.set(xlabel="stated share", ylabel="among the other half")
-    return figure
+    return [
+        figures.table(
+            "Each blend's share of pairs against today's, ± a standard error.", header, [row]
+        )
+    ]
 
 
 BENCHMARK = Benchmark(
-    name="calibration-cocktails",
+    name="cocktails",
     problems=["cocktail"],
     methods=["choicebo"],
     seeds=8,
     measure=measure,
     tables=tables,
-    plot=plot,
-    page=PAGE,
     options=[DATA],
 )
 

@@ -1,20 +1,19 @@
-"""Simulated judges, from faultless to very noisy, and the processes that they judge."""
+"""Simulated judges, from careful to very noisy, and the processes that they judge."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from benchmarks.front.problems import PROBLEMS
+from benchmarks.front.simulation import unit_space
 from benchmarks.pareto import Array, non_dominated
-from benchmarks.problems import PROBLEMS
 from benchmarks.recipe.process import Process, Recipes, columns
 from benchmarks.recipe.processes import PROCESSES
 from benchmarks.recipe.simulation import Chooser, Ranker
-from benchmarks.simulation import unit_space
 from choicebo_engine import Choice, Ranking
 
 # Each judge's noise at a look, in standard deviations over the space, and share of random answers.
 JUDGES = {
-    "faultless": (0.0, 0.0),
     "careful": (0.15, 0.0),
     "careless": (0.15, 0.15),
     "noisy": (0.5, 0.0),
@@ -26,13 +25,20 @@ BOWL = Process(
     lambda x: -((x["x0"] - 0.3) ** 2 + (x["x1"] - 0.6) ** 2)[:, None],
     lambda criteria: criteria[:, 0],
 )
-BRANIN_CURRIN = Process(
-    "BraninCurrin",
-    unit_space(2),
-    lambda x: PROBLEMS["BraninCurrin"].objectives(np.column_stack([x["x0"], x["x1"]])),
-    lambda criteria: criteria.sum(1),
-)
-ALL_PROCESSES = {"Bowl": BOWL, "BraninCurrin": BRANIN_CURRIN, **PROCESSES}
+
+
+def _front(name: str) -> Process:
+    problem = PROBLEMS[name]
+    space = unit_space(problem.inputs)
+    return Process(
+        name,
+        space,
+        lambda x: problem.objectives(np.column_stack([x[p.name] for p in space.parameters])),
+        lambda criteria: criteria.sum(1),
+    )
+
+
+ALL_PROCESSES = {p.name: p for p in (BOWL, _front("BraninCurrin"), _front("Ridge"))} | PROCESSES
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from benchmarks.answers import Answers, Positions
+from benchmarks.calibration.answers import Answers, Positions
 from benchmarks.pareto import Array
 
 RIDGES = (0.01, 0.1, 1.0, 10.0)

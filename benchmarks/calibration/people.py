@@ -8,18 +8,16 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-import click
 import numpy as np
 from matplotlib.figure import Figure
 
 import choicebo_engine as engine
 from benchmarks import figures
-from benchmarks.answers import Answers, chances
-from benchmarks.calibration import PAGE
+from benchmarks.calibration.answers import Answers
 from benchmarks.calibration.logit import FEATURES, Logit
 from benchmarks.calibration.reliability import Reliability, diagonal, log_scores
 from benchmarks.cells import Cell, Result, Results
-from benchmarks.harness import Benchmark
+from benchmarks.harness import DATA, Benchmark
 from benchmarks.pareto import Array, Mask
 
 FOLDS = 5
@@ -81,11 +79,10 @@ class Survey:
             own = held_out & np.equal(self.judges, judge)
             sets = [[recipes[part] for part in shown] for shown in self.answers.shown[own]]
             if sets:
-                stated[own] = chances(
-                    engine.predict(
-                        study, sets, judge=judge or None, seed=seed, checkpoint=checkpoint
-                    )
+                predictions = engine.predict(
+                    study, sets, judge=judge or None, seed=seed, checkpoint=checkpoint
                 )
+                stated[own] = [prediction.probabilities for prediction in predictions]
         return np.asarray(stated[held_out])
 
 
@@ -176,22 +173,14 @@ def plot(results: Results) -> Figure:
 
 
 BENCHMARK = Benchmark(
-    name="calibration-people",
+    name="people",
     problems=list(PROBLEMS),
     methods=list(METHODS),
     seeds=1,
     measure=measure,
     tables=tables,
     plot=plot,
-    page=PAGE,
-    options=[
-        click.Option(
-            ["--data"],
-            type=click.Path(exists=True, file_okay=False, path_type=Path),
-            required=True,
-            help="The folder that holds ellipses/, springall/ and electricity/.",
-        )
-    ],
+    options=[DATA],
 )
 
 if __name__ == "__main__":

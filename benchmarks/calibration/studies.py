@@ -5,13 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import choicebo_engine as engine
 from benchmarks import figures
-from benchmarks.calibration import PAGE
 from benchmarks.calibration.judges import ALL_PROCESSES, JUDGES, judge_for, typical_criteria
-from benchmarks.calibration.reliability import Reliability, diagonal
+from benchmarks.calibration.reliability import Reliability
 from benchmarks.cells import Cell, Result, Results
 from benchmarks.harness import Benchmark
 from benchmarks.pareto import non_dominated
@@ -44,7 +42,6 @@ FIGURES = {
     "gain": "advice: the next part's gain",
 }
 AMOUNTS = ("regret", "gain")  # these are no chances, and have no log score
-SCATTERED = ("share", *AMOUNTS)  # there is one for each check, too few for bins
 
 Pair = tuple[str, float, float]  # a figure's name, what was stated, and the truth
 
@@ -124,8 +121,7 @@ def _concluded(run: Simulation, judged_by: str, fitted: bytes) -> Iterator[Pair]
 def _share(run: Simulation, judged_by: str, recipe: engine.Settings) -> float:
     """Against today's recipe, for the judge when taking care."""
     (noise, _), today = JUDGES[judged_by], run.study.candidates[0].settings
-    careful = Ranker(max(noise, 1e-9))
-    return float(careful.share_won(run.process, columns([recipe]), columns([today]))[0])
+    return float(Ranker(noise).share_won(run.process, columns([recipe]), columns([today]))[0])
 
 
 def _gain(run: Simulation, rng: np.random.Generator) -> float:
@@ -165,43 +161,25 @@ def tables(results: Results) -> list[str]:
             by_judge.append([name, *(_gap(_by_study(results, figure, [j])) for j in JUDGES)])
     return [
         figures.table(
-            "All judges together.",
+            f"All judges together, over {len(results.finished(*JUDGES))} studies.",
             ["figure", "count", "stated", "true", "calibration error", "log score"],
             overall,
         ),
         figures.table(
-            "Stated less true for each judge, ± a standard error.", ["figure", *JUDGES], by_judge
+            "Stated less true for each judge, ± a standard error over studies.",
+            ["figure", *JUDGES],
+            by_judge,
         ),
     ]
 
 
-def plot(results: Results) -> Figure:
-    figure, axes = figures.panels(list(FIGURES.values()))
-    for name, panel in zip(FIGURES, axes, strict=True):
-        diagonal(panel)
-        for judge in JUDGES:
-            pairs = Reliability.joined(_by_study(results, name, [judge]))
-            if name in SCATTERED:
-                panel.plot(pairs.stated, pairs.happened, ".", clip_on=False)
-            else:
-                pairs.draw(panel, judge, linewidth=1, alpha=0.6)
-        if name not in SCATTERED:
-            Reliability.joined(_by_study(results, name, list(JUDGES))).draw(panel, "all", color="k")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc=(0.35, 0.12), title="simulated judge")
-    figure.supxlabel("stated", fontsize="medium")
-    figure.supylabel("true", fontsize="medium")
-    return figure
-
-
 BENCHMARK = Benchmark(
-    name="calibration-studies",
+    name="studies",
     problems=list(PROBLEMS),
     methods=list(JUDGES),
-    seeds=3,
+    seeds=1,
     measure=measure,
     tables=tables,
-    plot=plot,
-    page=PAGE,
 )
 
 if __name__ == "__main__":

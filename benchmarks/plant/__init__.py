@@ -1,1 +1,1 @@
-"""The search for one recipe in a plant, as docs/benchmarks-plant.md describes it."""
+"""The search for one recipe where parts scatter and days differ."""

@@ -1,6 +1,6 @@
-"""Whether a verdict is true in a plant, and how near its recipe comes to the best."""
+"""How near a plant's study comes to the best recipe, and whether its verdict is true."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
@@ -9,40 +9,77 @@ from matplotlib.figure import Figure
 
 from benchmarks import figures
 from benchmarks.cells import Cell, Result, Results
-from benchmarks.harness import PAGE, Benchmark
-from benchmarks.plant.simulation import NOISES, Plant, tuned, with_binding_limit
+from benchmarks.harness import Benchmark
+from benchmarks.plant.peers import Pairwise
+from benchmarks.plant.simulation import NOISES, PARTS_A_DAY, Plant, tuned, with_binding_limit
 from benchmarks.recipe.claims import LEVEL, NOTICEABLE, checked
-from benchmarks.recipe.fresh import FRESH
-from benchmarks.recipe.held_out import HELD_OUT
-from benchmarks.recipe.process import Process, columns
-from benchmarks.recipe.processes import REAL_SHAPED
+from benchmarks.recipe.process import columns
+from benchmarks.recipe.processes import PROCESSES, UNSEEN
 from choicebo_engine import NoConclusionError, Options
 
 STAGES = (17, 33)
 REGRETS = (0.0, 0.2, 0.6)
-PROCESSES = {process.name: process for process in (*REAL_SHAPED, *HELD_OUT, *FRESH)}
-UNSEEN = [name for name, process in PROCESSES.items() if process.held_out]
-# Each is a level of noise, and the regret of today's recipe in hundredths.
-PLANTS = [f"{noise}-{100 * regret:.0f}" for noise, regret in product(NOISES, REGRETS)]
+PEERS = {"pairwise": "PairwiseGP, EUBO", "optuna": "optuna-dashboard"}
+
+
+def plants(noise: str) -> list[str]:
+    """A method is a level of noise, today's regret in hundredths, and maybe a peer or a limit."""
+    return [f"{noise}-{100 * regret:.0f}" for regret in REGRETS]
+
+
 LIMITED = ["scatter-60-limit", "days-60-limit"]
+SEEDS = {
+    **dict.fromkeys(plants("days"), 4),
+    **dict.fromkeys([f"{plant}-pairwise" for plant in plants("days")], 4),
+    **dict.fromkeys([f"{plant}-optuna" for plant in plants("days")], 2),
+    **dict.fromkeys(plants("clean"), 2),
+    **dict.fromkeys(LIMITED, 3),
+}
 
 
-def measure(cell: Cell, stages: Sequence[int] = STAGES, process: Process | None = None) -> Result:
-    noise, regret, *limited = cell.method.split("-")
-    process = tuned(process or PROCESSES[cell.problem], int(regret) / 100, seed=cell.seed)
-    if limited:
+def plant_of(cell: Cell, **setup: Any) -> Plant:
+    noise, regret, *_ = cell.method.split("-")
+    process = tuned(PROCESSES[cell.problem], int(regret) / 100, seed=cell.seed)
+    if cell.method in LIMITED:
         process = with_binding_limit(process, seed=cell.seed)
-    run = Plant(process, NOISES[noise], seed=cell.seed)
-    result: dict[str, Any] = {str(parts): verdict(run.run(parts)) for parts in stages}
-    return {**result, "seconds": float(np.median(run.seconds))}
+    return Plant(process, NOISES[noise], seed=cell.seed, **setup)
+
+
+def follows(cell: Cell) -> Cell | None:
+    """A peer takes its start and its number of questions from choicebo's study."""
+    plant, _, last = cell.method.rpartition("-")
+    return cell._replace(method=plant) if last in PEERS else None
+
+
+def measure(cell: Cell, earlier: Result | None = None, stages: Sequence[int] = STAGES) -> Result:
+    return _peer(cell, earlier, stages) if earlier else studied(plant_of(cell), stages)
+
+
+def studied(run: Plant, stages: Sequence[int] = STAGES) -> Result:
+    result: dict[str, Any] = {"asked": []}
+    while run.parts < stages[-1]:
+        result["asked"].append(run.run(run.parts + PARTS_A_DAY).questions)
+        if run.parts in stages:
+            result[str(run.parts)] = verdict(run)
+    start = run.study.candidates[: run.study.initial_candidates]
+    return {**result, "start": [dict(part.settings) for part in start]}
+
+
+def _peer(cell: Cell, ours: Result, stages: Sequence[int]) -> Result:
+    kind = Pairwise
+    if cell.method.endswith("optuna"):
+        from benchmarks.plant.optuna_sampler import Optuna as kind
+    plant = plant_of(cell)
+    peer, result = kind(plant, ours["start"], ours["asked"]), {}
+    for parts in stages:
+        anywhere, made = map(plant.process.regret, peer.run(parts).conclusions())
+        result[str(parts)] = {"regret": anywhere, "made": made, "questions": plant.questions}
+    return result
 
 
 def verdict(run: Plant) -> Result:
     process, parts = run.process, run.study.candidates
-    effort = {
-        "questions": run.questions,
-        "repeats": len(parts) - len({frozenset(part.settings.items()) for part in parts}),
-    }
+    effort = {"questions": run.questions}
     try:
         end = run.conclusion()
     except NoConclusionError:
@@ -60,90 +97,94 @@ def verdict(run: Plant) -> Result:
     return found
 
 
-def verdicts(
-    results: Results, problems: Sequence[str], methods: Sequence[str], parts: int
-) -> list[Result]:
-    cells = product(problems, methods)
-    return [verdict for cell in cells for verdict in results.values(*cell, str(parts))]
+def verdicts(results: Results, methods: Sequence[str], parts: int) -> list[Result]:
+    return [result[str(parts)] for result in results.finished(*methods).values()]
 
 
-def _mean(found: Sequence[Result], figure: Callable[[Result], float], form: str = ".0%") -> str:
-    return figures.mean([*map(figure, found)], form)
+def regrets(results: Results, method: str, parts: int) -> dict[tuple[str, int], float]:
+    """By process and seed. A peer is credited with the better of its two ways to conclude."""
+    found = {(c.problem, c.seed): r[str(parts)] for c, r in results.finished(method).items()}
+    ways = ({run: v[way] for run, v in found.items() if way in v} for way in ("regret", "made"))
+    return min(filter(None, ways), key=lambda way: sum(way.values()), default={})
 
 
-def _honesty(found: Sequence[Result]) -> list[object]:
+def tables(results: Results) -> list[str]:
+    rows = {"days": plants("days"), "days, from 0.2": ["days-20"], "clean": plants("clean")}
+    return [_regrets(results), honesty(results, rows), _scrap(results)]
+
+
+def _regrets(results: Results) -> str:
+    def row(noise: str, today: float, peer: str = "") -> list[object]:
+        plant = f"{noise}-{100 * today:.0f}"
+        method = f"{plant}-{peer}" if peer else plant
+        early, late = (regrets(results, method, parts) for parts in STAGES)
+        ours = regrets(results, plant, STAGES[1])
+        return [
+            noise,
+            f"{today:g}",
+            PEERS.get(peer, "choicebo"),
+            *(figures.mean_and_error([*found.values()]) for found in (early, late)),
+            figures.mean_and_error([late[r] - ours[r] for r in late if peer and r in ours]),
+            figures.mean([v["questions"] for v in verdicts(results, [method], STAGES[1])], ".0f"),
+            len(late),
+        ]
+
+    header = ["noise", "today's regret", "optimiser", *(f"{parts} parts" for parts in STAGES)]
+    rows = [
+        *(row("days", today, peer) for today, peer in product(REGRETS, ["", *PEERS])),
+        *(row("clean", today) for today in REGRETS),
+    ]
+    return figures.table(
+        "**Regret** of the concluded recipe: the mean, ± its standard error. A peer's excess is "
+        f"over choicebo's regret at {STAGES[1]} parts, on the same processes and seeds.",
+        [*header, "excess", "questions", "studies"],
+        [row for row in rows if row[-1]],
+    )
+
+
+def honesty(results: Results, rows: dict[str, list[str]]) -> str:
     """Shares are of the conclusions that name a new recipe. Today's own is 50% by definition."""
-    new = [verdict for verdict in found if verdict["new"] and "stated" in verdict]
-    windows = [verdict for verdict in found if "met" in verdict]
-    return [
-        len(found),
-        len(new),
-        figures.mean_and_error([v["stated"] - v["truth"] for v in new], ".2f"),
-        _mean(new, lambda v: v["covered"]),
-        _mean(new, lambda v: v["interval"], ".2f"),
-        _mean(found, lambda v: v.get("truth", 0.5) < NOTICEABLE),
-        len(windows),
-        _mean(windows, lambda v: v["met"] >= LEVEL),
-    ]
+
+    def figures_of(found: Sequence[Result]) -> list[object]:
+        new = [verdict for verdict in found if verdict["new"] and "stated" in verdict]
+        return [
+            figures.mean_and_error([v["stated"] - v["truth"] for v in new], ".2f"),
+            figures.share([v["covered"] for v in new]),
+            figures.mean([v["interval"] for v in new], ".2f"),
+            figures.share([v.get("truth", 0.5) < NOTICEABLE for v in found]),
+            figures.share([v["met"] >= LEVEL for v in found if "met" in v]),
+        ]
+
+    header = ["stated less true share", "ranges that cover", "their width", "noticeably worse"]
+    return figures.table(
+        "**The verdict,** pooled over the three regrets of today's recipe. ± is a standard error.",
+        ["noise", "parts", *header, "windows that hold"],
+        (
+            [name, parts, *figures_of(found)]
+            for (name, methods), parts in product(rows.items(), STAGES)
+            if (found := verdicts(results, methods, parts))
+        ),
+    )
 
 
-def tables(results: Results, problems: Sequence[str] = UNSEEN) -> list[str]:
-    honesty = ["studies", "new recipes", "stated less true share", "ranges that cover"]
-    honesty += ["their width", "noticeably worse", "windows", "windows that hold"]
-    rows = {noise: [m for m in PLANTS if m.startswith(noise)] for noise in NOISES}
-    rows["days, from 0.2"] = ["days-20"]
-    most = 3 * Options().max_scrap
-    return [
-        figures.table(
-            "Honesty, pooled over the three regrets of today's recipe.",
-            ["noise", "parts", *honesty],
-            (
-                [name, parts, *_honesty(found)]
-                for (name, methods), parts in product(rows.items(), STAGES)
-                if (found := verdicts(results, problems, methods, parts))
-            ),
+def _scrap(results: Results) -> str:
+    allowed = Options().max_scrap
+    header = [f"true scrap within {times * allowed:.0%}" for times in (1, 3)]
+    return figures.table(
+        f"**Scrap,** where the best recipe breaks a gauge's limit and {allowed:.0%} is allowed.",
+        ["noise", "parts", *header, "median", "worst", "ranges that cover"],
+        (
+            [
+                method.split("-")[0],
+                parts,
+                *(figures.share([v["scrap"] <= k * allowed for v in found]) for k in (1, 3)),
+                *(f"{figure([v['scrap'] for v in found]):.1%}" for figure in (np.median, max)),
+                figures.share([_covers_scrap(v) for v in found if "stated_scrap" in v]),
+            ]
+            for method, parts in product(LIMITED, STAGES)
+            if (found := [v for v in verdicts(results, [method], parts) if "scrap" in v])
         ),
-        figures.table(
-            f"The mean regret at {STAGES[0]} parts and at {STAGES[1]}, and the effort by then.",
-            ["noise", *(f"from {regret:g}" for regret in REGRETS), "repeats", "questions"],
-            (
-                [
-                    noise,
-                    *(
-                        ", ".join(
-                            _mean(verdicts(results, problems, [m], n), lambda v: v["regret"], ".3f")
-                            for n in STAGES
-                        )
-                        for m in rows[noise]
-                    ),
-                    _mean(last, lambda v: v["repeats"], ".1f"),
-                    _mean(last, lambda v: v["questions"], ".0f"),
-                ]
-                for noise in NOISES
-                if (last := verdicts(results, problems, rows[noise], STAGES[1]))
-            ),
-        ),
-        figures.table(
-            "Scrap, where the best recipe breaks a gauge's limit.",
-            ["noise", "parts", "studies", f"true scrap within {most:.0%}", "median", "covered"],
-            (
-                [
-                    method.split("-")[0],
-                    parts,
-                    len(found),
-                    _mean(found, lambda v: v["scrap"] <= most),
-                    figures.median([v["scrap"] for v in found], ".1%"),
-                    _mean([v for v in found if "stated_scrap" in v], _covers_scrap),
-                ]
-                for method, parts in product(LIMITED, STAGES)
-                if (
-                    found := [
-                        v for v in verdicts(results, problems, [method], parts) if "scrap" in v
-                    ]
-                )
-            ),
-        ),
-    ]
+    )
 
 
 def _covers_scrap(verdict: Result) -> bool:
@@ -153,11 +194,11 @@ def _covers_scrap(verdict: Result) -> bool:
 
 
 def plot(results: Results) -> Figure:
-    figure, axes = figures.panels(list(NOISES))
-    for noise, panel in zip(NOISES, axes, strict=True):
-        methods = [method for method in PLANTS if method.startswith(noise)]
+    noises = ["days", "clean"]
+    figure, axes = figures.panels(noises)
+    for noise, panel in zip(noises, axes, strict=True):
         for parts, fill in zip(STAGES, ("white", figures.OURS), strict=True):
-            found = verdicts(results, UNSEEN, methods, parts)
+            found = verdicts(results, plants(noise), parts)
             shares = [(v["stated"], v["truth"]) for v in found if v["new"] and "stated" in v]
             panel.plot(*np.reshape(shares, (-1, 2)).T, "o", ms=4, color=figures.OURS, mfc=fill)
         panel.axline((0, 0), slope=1, color=figures.THEIRS, linewidth=0.8)
@@ -173,11 +214,11 @@ def plot(results: Results) -> Figure:
 BENCHMARK = Benchmark(
     name="plant",
     problems=list(PROCESSES),
-    methods=[*PLANTS, *LIMITED],
-    seeds=3,
+    methods=SEEDS,
+    seeds=SEEDS,
     measure=measure,
+    follows=follows,
     tables=tables,
     plot=plot,
     held_out=UNSEEN,
-    page=PAGE.with_name("benchmarks-plant.md"),
 )

@@ -1,1 +1,1 @@
-"""The search for one recipe, as docs/benchmarks-one-recipe.md describes it."""
+"""The simulated processes on which one recipe is sought, and the judges of their parts."""

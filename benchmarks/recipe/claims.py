@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.cells import Result
+from benchmarks.front.problems import sobol
 from benchmarks.pareto import Array, Mask
-from benchmarks.problems import sobol
 from benchmarks.recipe.process import ROUNDING, Process, Recipes, columns
 from benchmarks.recipe.simulation import Ranker
 from choicebo_engine import Conclusion

@@ -1,41 +1,16 @@
 """The processes on which a single recipe is sought.
 
-The real-shaped ones follow the usual account of each trade's faults. They are not fitted to data.
+They follow the usual account of each trade's faults. They are not fitted to data.
 """
-
-from functools import cache
 
 import numpy as np
 
 from benchmarks.pareto import Array
-from benchmarks.problems import PROBLEMS, Problem
 from benchmarks.recipe.faults import above, below, free_of, hedonic, lookup, off
+from benchmarks.recipe.fresh import FRESH
 from benchmarks.recipe.held_out import HELD_OUT
-from benchmarks.recipe.process import Process, Recipes, highest
-from benchmarks.simulation import unit_space
+from benchmarks.recipe.process import Process, Recipes
 from choicebo_engine import Category, Float, Linear, Objective, Space
-
-WEIGHTS = np.array([1.0, 0.6, 0.8])
-BEYOND = 0.3  # how far the ideal part lies past each objective's best, in standard deviations
-
-
-def _with_ideal_point(problem: Problem) -> Process:
-    """Liking is minus the weighted distance from a part that is better than any on every count."""
-    space = unit_space(problem.inputs)
-
-    def criteria(x: Recipes) -> Array:
-        points = np.stack([x[parameter.name] for parameter in space.parameters], 1)
-        return problem.objectives(points) / problem.spread
-
-    @cache
-    def ideal(k: int) -> float:
-        return highest(space, lambda x: criteria(x)[:, k]) + BEYOND
-
-    def overall(values: Array) -> Array:
-        gaps = values - [ideal(k) for k in range(problem.utilities)]
-        return np.asarray(-np.linalg.norm(gaps * WEIGHTS[: problem.utilities], axis=1))
-
-    return Process(problem.name, space, criteria, overall)
 
 
 def _line_energy(x: Recipes) -> Array:
@@ -225,6 +200,6 @@ PLATING = Process(
     today={"current": 3, "brightener": 0.25, "bath": 54, "ph": 4.5},
 )
 
-ABSTRACT = tuple(_with_ideal_point(PROBLEMS[name]) for name in ("Ridge", "Peaks", "Hartmann"))
 REAL_SHAPED = (LASER, BISCUIT, MOULDING, PRINTING, PLATING)
-PROCESSES = {process.name: process for process in (*ABSTRACT, *REAL_SHAPED, *HELD_OUT)}
+PROCESSES = {process.name: process for process in (*REAL_SHAPED, *HELD_OUT, *FRESH)}
+UNSEEN = [name for name, process in PROCESSES.items() if process.held_out]

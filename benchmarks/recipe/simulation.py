@@ -1,6 +1,6 @@
 """A whole study after one recipe, with a simulated process and a simulated judge.
 
-run = Simulation(PROCESSES["Laser"], seed=100, judge=JUDGES["noisy"]).run(20)
+run = Simulation(PROCESSES["Laser"], seed=100, judge=NOISY).run(20)
 run.regret(), run.run(30).conclusion(), run.questions
 """
 
@@ -51,7 +51,6 @@ class Chooser:
 
 Judge = Ranker | Chooser
 CAREFUL, NOISY = Ranker(0.15), Ranker(0.5)
-JUDGES: dict[str, Judge] = {"ranks": CAREFUL, "noisy": NOISY, "unbeaten": Chooser()}
 
 
 class Simulation:

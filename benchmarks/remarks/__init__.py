@@ -1,1 +1,1 @@
-"""What a judge's remarks save, as docs/benchmarks-remarks.md describes it."""
+"""What a judge's remarks save."""

@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from matplotlib.figure import Figure
-
 from benchmarks import figures
 from benchmarks.cells import Cell, Result, Results
-from benchmarks.harness import PAGE, Benchmark
+from benchmarks.harness import Benchmark
 from benchmarks.plant import honesty
-from benchmarks.plant.simulation import NOISES, Plant, tuned
+from benchmarks.recipe.processes import PROCESSES, UNSEEN
 from benchmarks.recipe.simulation import Simulation
 from benchmarks.remarks.judge import Remarker, idle, with_directions
 from benchmarks.remarks.traits import TRAITS
 
-STAGES = (10, 12, 16, 20, 22)
+STAGES = (12, 16, 20)
 METHODS = {
     "rankings": "rankings alone",
     "remarks": "rankings and remarks",
@@ -23,15 +20,13 @@ METHODS = {
     "wrong": "the same, with a third of them wrong",
     "idle": "remarks on traits that do not matter",
 }
-IN_A_PLANT = [f"days-{100 * regret:.0f}" for regret in honesty.REGRETS]
+IN_A_PLANT = honesty.plants("days")
 
 
 def measure(cell: Cell, stages: Sequence[int] = STAGES) -> Result:
-    process, traits = honesty.PROCESSES[cell.problem], TRAITS[cell.problem]
+    process, traits = PROCESSES[cell.problem], TRAITS[cell.problem]
     if cell.method in IN_A_PLANT:
-        process = tuned(process, int(cell.method.split("-")[1]) / 100, seed=cell.seed)
-        plant = Plant(process, NOISES["days"], seed=cell.seed, remarker=Remarker(traits, cell.seed))
-        return {str(parts): honesty.verdict(plant.run(parts)) for parts in honesty.STAGES}
+        return honesty.studied(honesty.plant_of(cell, remarker=Remarker(traits, cell.seed)))
     named = {
         "rankings": list,
         "remarks": lambda: traits,
@@ -43,7 +38,7 @@ def measure(cell: Cell, stages: Sequence[int] = STAGES) -> Result:
     result: dict[str, Any] = {}
     for parts in stages:
         result |= {f"regret{parts}": run.run(parts).regret(), f"taps{parts}": _taps(run)}
-    return {**result, "seconds": float(np.mean(run.seconds[-10:]))}
+    return result
 
 
 def _taps(run: Simulation) -> int:
@@ -52,51 +47,42 @@ def _taps(run: Simulation) -> int:
     return ranked + sum(len(mark.remarks) for mark in run.study.marks)
 
 
-def _pooled(results: Results, method: str, key: str) -> list[Any]:
-    return [value for name in honesty.UNSEEN for value in results.values(name, method, key)]
-
-
 def tables(results: Results) -> list[str]:
-    header = [*(f"regret at {parts}" for parts in STAGES), "taps at 12", "taps at 20"]
+    last = STAGES[-1]
+    alone = {(c.problem, c.seed): found for c, found in results.finished("rankings").items()}
+
+    def gains(method: str) -> list[float]:
+        return [
+            rival[f"regret{last}"] - found[f"regret{last}"]
+            for cell, found in results.finished(method).items()
+            if method != "rankings" and (rival := alone.get((cell.problem, cell.seed)))
+        ]
+
     clean = figures.table(
-        "Means over studies, with their standard errors.",
-        ["the judge gives", *header, "seconds for an Ask", "studies"],
+        f"**Regret:** the mean, ± its standard error. The gain is over rankings alone at {last} "
+        "parts, on the same processes and seeds.",
+        ["the judge gives", *(f"{parts} parts" for parts in STAGES), "gain", "taps", "studies"],
         (
             [
                 label,
-                *(figures.mean_and_error(_pooled(results, method, f"regret{n}")) for n in STAGES),
-                *(figures.mean(_pooled(results, method, f"taps{n}"), ".0f") for n in (12, 20)),
-                figures.median(seconds, ".2f"),
-                len(seconds),
+                *(figures.mean_and_error(results.pooled(method, f"regret{n}")) for n in STAGES),
+                figures.mean_and_error(gains(method)),
+                figures.mean(taps, ".0f"),
+                len(taps),
             ]
             for method, label in METHODS.items()
-            if (seconds := _pooled(results, method, "seconds"))
+            if (taps := results.pooled(method, f"taps{last}"))
         ),
     )
-    return [clean, *honesty.tables(results)[:2]]
-
-
-def plot(results: Results) -> Figure:
-    figure, [panel] = figures.panels(["six held-out processes"], height=3.4)
-    figure.set_figwidth(7)
-    for method, label in METHODS.items():
-        if _pooled(results, method, "seconds"):
-            regrets = [np.mean(_pooled(results, method, f"regret{n}")) for n in STAGES]
-            panel.plot(STAGES, regrets, "o-", label=label)
-    panel.set(xlabel="parts", ylabel="mean regret", ylim=(0, None))
-    if panel.lines:
-        panel.legend(fontsize="small", frameon=False)
-    return figure
+    return [clean, honesty.honesty(results, {"days": IN_A_PLANT})]
 
 
 BENCHMARK = Benchmark(
     name="remarks",
     problems=list(TRAITS),
     methods=[*METHODS, *IN_A_PLANT],
-    seeds=4,
+    seeds=dict.fromkeys(METHODS, 3) | dict.fromkeys(IN_A_PLANT, 1) | {"rankings": 6, "remarks": 6},
     measure=measure,
     tables=tables,
-    plot=plot,
-    held_out=honesty.UNSEEN,
-    page=PAGE.with_name("benchmarks-remarks.md"),
+    held_out=UNSEEN,
 )

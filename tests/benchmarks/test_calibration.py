@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from benchmarks.answers import Answers, random_sets
-from benchmarks.calibration import PAGE, first, people, studies
+from benchmarks.calibration import people, studies
+from benchmarks.calibration.answers import Answers, random_sets
 from benchmarks.calibration.logit import Logit
 from benchmarks.calibration.reliability import Reliability
 from benchmarks.cells import Cell, Results
-from benchmarks.harness import with_section
 
 
 def test_honest_chances_have_no_calibration_error_and_errors_that_cancel_do():
@@ -33,9 +32,9 @@ def test_a_survey_is_read_less_its_impossible_rows_and_scored(tmp_path):
     (folder / "candidates.csv").write_text("id,price\na,1\nb,2\nc,3\n")
     rows = ["a b,a,x", "b c,b,y", "a c,a,x", "a c,a,y"] * 5 + ["a b,c,x"]
     (folder / "choices.csv").write_text("\n".join(["shown,chosen,judge", *rows]))
-    results = Results(tmp_path / "runs")
     cells = people.BENCHMARK.cells(problems=["households"], methods=["choicebo", "linear"])
-    people.BENCHMARK.run(cells, results, data=tmp_path)
+    results = Results(tmp_path / "runs", cells)
+    people.BENCHMARK.run(results, data=tmp_path)
     for held in people.HeldOut.by_method(results, "households").values():
         assert held.stated.shape == (1, 20, 2)
         assert held.favourites.happened.all()
@@ -49,8 +48,3 @@ def test_a_simulated_study_states_every_chance_of_its_aim(monkeypatch):
     front = studies.measure(Cell("Bowl", "careful", 100))
     assert {*one, *front, "slip"} == set(studies.FIGURES)
     assert Reliability.of(front["predict"]).log_score > np.log(0.5)
-
-
-@pytest.mark.parametrize("module", [first, people, studies])
-def test_the_page_has_a_place_for_each_table(module):
-    assert "new text" in with_section(PAGE.read_text("utf-8"), module.BENCHMARK.name, "new text")

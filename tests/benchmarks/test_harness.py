@@ -5,15 +5,13 @@ from click.testing import CliRunner
 
 from benchmarks import figures, harness
 from benchmarks.cells import Cell, Results
+from tests.support.docs import ROOT
 
-NAMES = ("floor", "pairs", "regret", "scale", "service", "sets", "sincos", "speed", "tasks")
-NAMES += (
-    "proof.report",
-    "recipe.regret",
-    "plant.honesty",
-    "remarks.saving",
-    "calibration.cocktails",
-)
+MODULES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in sorted(ROOT.glob("benchmarks/*/*.py"))
+    if "\nBENCHMARK = " in path.read_text("utf-8")
+]
 
 
 class Toy:
@@ -32,13 +30,13 @@ class Toy:
         self.measured.clear()
         benchmark = harness.Benchmark(
             name="toy",
-            problems=["open", "secret"],
+            problems=["tuning", "unseen"],
             methods=["m"],
             seeds=3,
-            held_out=["secret"],
+            held_out=["unseen"],
             measure=self.measure,
-            tables=lambda results: [f"total {sum(results.values('open', 'm', 'score'))}"],
-            plot=lambda results: figures.dot_plot(results, ["open"], {"m": "m"}, "score", ""),
+            tables=lambda results: [f"total {sum(results.pooled('m', 'score'))}"],
+            plot=lambda results: figures.panels(["m"])[0],
         )
         return CliRunner().invoke(benchmark.command(), ["--runs", str(self.runs), *args])
 
@@ -49,7 +47,7 @@ def toy(tmp_path):
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(toy):
-    toy.stop_at = Cell("open", "m", 1)
+    toy.stop_at = Cell("unseen", "m", 1)
     assert toy().exit_code != 0
     toy.stop_at = None
     assert toy().stdout == "total 6\n"
@@ -58,15 +56,15 @@ def test_an_interrupted_run_goes_on_where_it_stopped(toy):
 
 def test_redo_measures_the_selected_cells_again_and_keeps_the_others(toy):
     toy()
-    assert toy("--redo", "--seeds", "0,2").stdout == "total 6\n"
+    toy("--redo", "--seeds", "0,2")
     assert [cell.seed for cell in toy.measured] == [0, 2]
+    assert (toy().stdout, toy.measured) == ("total 6\n", [])
 
 
-def test_a_held_out_problem_runs_only_when_it_is_named(toy):
-    toy("--full")
-    assert {cell.problem for cell in toy.measured} == {"open"}
-    toy("--problems", "secret")
-    assert {cell.problem for cell in toy.measured} == {"secret"}
+def test_a_tuning_run_and_the_held_out_figures_never_mix(toy):
+    assert toy("--problems", "tuning", "--seeds", "100").stdout == "total 101\n"
+    assert toy().stdout == "total 6\n"
+    assert {cell.problem for cell in toy.measured} == {"unseen"}
 
 
 def test_an_unknown_method_is_refused_by_name(toy):
@@ -92,29 +90,31 @@ def test_a_cell_that_follows_another_gets_its_result_which_is_measured_once(tmp_
         plot=list,
         follows=lambda cell: cell._replace(method="first") if cell.method == "second" else None,
     )
-    benchmark.run(benchmark.cells(), Results(tmp_path))
+    results = Results(tmp_path, benchmark.cells())
+    benchmark.run(results)
     assert measured == ["first", "second"]
-    assert Results(tmp_path).values("p", "second", "depth") == [1]
+    assert results.values("p", "second", "depth") == [1]
 
 
 def test_publishing_rewrites_only_its_own_section(toy, tmp_path, monkeypatch):
     page = tmp_path / "page.md"
     page.write_text("before\n<!-- begin toy -->\nstale\n<!-- end toy -->\nafter\n")
-    monkeypatch.setattr(harness, "PAGE", page)
+    monkeypatch.setattr(harness.Benchmark, "page", page)
+    for partial in (["--no-run"], ["--seeds", "0"]):
+        assert toy("--publish", *partial).exit_code == 2
+    assert "stale" in page.read_text()
     toy("--publish")
     text = page.read_text()
     assert text.startswith("before\n<!-- begin toy -->\n\ntotal 6\n")
     assert text.endswith("<!-- end toy -->\nafter\n")
     assert "stale" not in text
-    assert (tmp_path / "plots" / "toy.png").exists()
+    assert (tmp_path / "toy.png").exists()
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_each_benchmark_has_its_place_on_the_page_and_reports_before_any_cell_is_done(
-    name, tmp_path
+@pytest.mark.parametrize("module", MODULES)
+def test_each_benchmark_has_its_place_on_its_page_and_reports_before_any_cell_is_done(
+    module, tmp_path
 ):
-    benchmark = importlib.import_module(f"benchmarks.{name}").BENCHMARK
-    tables = "\n\n".join(benchmark.tables(Results(tmp_path)))
-    page = (benchmark.page or harness.PAGE).read_text("utf-8")
-    assert tables in harness.with_section(page, benchmark.name, tables)
-    benchmark.plot(Results(tmp_path)).draw_without_rendering()
+    benchmark = importlib.import_module(module).BENCHMARK
+    tables = "\n\n".join(benchmark.tables(Results(tmp_path, benchmark.cells())))
+    assert tables in harness.with_section(benchmark.page.read_text("utf-8"), benchmark.name, tables)

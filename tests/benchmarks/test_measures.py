@@ -3,13 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from botorch.test_functions import multi_objective
 from botorch.utils.multi_objective.box_decompositions import DominatedPartitioning
 
-from benchmarks.answers import Answers
-from benchmarks.dtlz import dtlz
+from benchmarks.front.problems import PROBLEMS, Problem
 from benchmarks.pareto import forced_winner, hypervolume, non_dominated
-from benchmarks.problems import PROBLEMS, Problem, from_botorch
 
 SQUARE = Problem("square", 2, lambda x: x, (0.0, 0.0), known_hypervolume=1.0)
 
@@ -39,34 +36,16 @@ def test_the_search_for_a_front_finds_one_that_is_known():
     assert found == pytest.approx(1.1**2 - np.pi / 4, rel=0.002)
 
 
-@pytest.mark.parametrize("number", [1, 2, 3, 5, 7])
-def test_the_dtlz_problems_agree_with_botorch(number):
-    x = np.random.default_rng(0).random((10, 6))
-    theirs = getattr(multi_objective, f"DTLZ{number}")(dim=6, num_objectives=5)
-    np.testing.assert_allclose(dtlz(number, x, 5), from_botorch(theirs)(x), atol=1e-9)
-
-
-def test_accuracies_match_values_worked_by_hand():
-    answers = Answers(np.arange(6).reshape(2, 3), np.array([[1, 1, 0], [1, 1, 0]], bool))
-    predicted = np.array([[1, 1, 0], [1, 0, 1]], bool)
-    assert answers.part_accuracy(predicted) == pytest.approx(4 / 6)
-    assert answers.whole_accuracy(predicted) == 0.5
-    assert answers.a_mean(predicted) == (3 / 4 + 1 / 2) / 2
-    assert answers.a_mean(np.ones((2, 3), bool)) == 0.5
-
-
-def test_twins_both_stand_and_a_tolerance_hides_small_differences():
+def test_twins_both_stand():
     values = np.array([[1.0, 1.0], [1.0, 1.0], [1.0, 0.95], [0.0, 1.05]])
     assert non_dominated(values).tolist() == [True, True, False, True]
-    assert non_dominated(values, tolerance=0.1).tolist() == [True, True, True, False]
 
 
-def test_a_forced_choice_follows_dominance_then_the_majority_or_a_coin():
+def test_a_forced_choice_follows_the_majority_or_a_coin():
     rng = np.random.default_rng(0)
 
-    def winners(pair, **rule):
-        return {forced_winner(np.array(pair), rng, **rule) for _ in range(20)}
+    def winners(*pair):
+        return {forced_winner(np.array(pair), rng) for _ in range(20)}
 
-    assert winners([[0, 0, 0], [1, 0, 0]], majority=False) == {1}
-    assert winners([[9, 0, 0], [0, 1, 1]], majority=True) == {1}
-    assert winners([[9, 0, 0], [0, 1, 1]], majority=False) == {0, 1}
+    assert winners([0, 0, 0], [1, 0, 0]) == winners([9, 0, 0], [0, 1, 1]) == {1}
+    assert winners([9, 0], [0, 1]) == {0, 1}

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from benchmarks.cells import Cell
+from benchmarks.plant import honesty
 from benchmarks.plant.simulation import NOISES, Plant, tuned, with_binding_limit
 from benchmarks.recipe.process import columns
 from benchmarks.recipe.processes import PLATING
@@ -33,3 +35,15 @@ def test_true_directions_are_those_of_a_traits_formula():
     shine, burning = (named.trait for named in with_directions(PLATING, TRAITS["Plating"], 0, 0))
     assert (shine.rises_with, shine.falls_with) == (("brightener",), ("current",))
     assert "current" in burning.rises_with
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("peer", honesty.PEERS)
+def test_a_peer_asks_as_many_questions_as_choicebo_and_keeps_to_a_mixture(peer):
+    if peer == "optuna":
+        pytest.importorskip("optuna_dashboard")
+    ours = honesty.measure(Cell("Biscuit", "days-60", 100), stages=[9])
+    theirs = honesty.measure(Cell("Biscuit", f"days-60-{peer}", 100), ours, stages=[9])["9"]
+    assert theirs["questions"] == ours["9"]["questions"]
+    assert max(theirs["regret"], theirs["made"]) < honesty.PROCESSES["Biscuit"].worst_regret

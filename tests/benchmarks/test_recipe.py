@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.cells import Cell
-from benchmarks.recipe import regret
-from benchmarks.recipe.fresh import FRESH
 from benchmarks.recipe.process import columns
 from benchmarks.recipe.processes import LASER, MOULDING, PROCESSES
 from benchmarks.recipe.simulation import NOISY, Simulation
@@ -13,14 +10,13 @@ def sample(process, count):
     return process.space.decode(process.space.region().sample(count, np.random.default_rng(1)))
 
 
-@pytest.mark.parametrize("process", [*PROCESSES.values(), *FRESH], ids=lambda p: p.name)
+@pytest.mark.parametrize("process", PROCESSES.values(), ids=lambda p: p.name)
 def test_regret_is_never_negative_and_is_one_at_the_median(process):
     x = columns(sample(process, 2048))
     regrets = (process.best - process.worth(x)) / (process.best - process.median)
     assert regrets.min() >= 0
     assert np.median(regrets[process.feasible(x)]) == pytest.approx(1, abs=0.05)
-    if process.today:
-        assert 0.1 < process.regret(process.space.clean(process.today)) < 0.8
+    assert 0.1 < process.regret(process.space.clean(process.today)) < 0.8
 
 
 def test_a_recipe_that_fails_or_breaks_a_limit_scores_as_the_worst():
@@ -40,26 +36,3 @@ def test_todays_recipe_is_the_first_part_and_the_reference():
     study = Simulation(MOULDING, seed=0).study
     assert study.candidates[study.reference].settings == MOULDING.today
     assert study.candidates[0].measurements == {"cost": pytest.approx(6 + 18 + 120 / 52)}
-
-
-@pytest.fixture(scope="module")
-def ours():
-    return regret.measure(Cell("Biscuit", "choicebo-ranks", 100), stages=[12])
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    "peer", ["pairwise", "marks", pytest.param("optuna", marks=pytest.mark.slow)]
-)
-def test_a_peer_asks_as_many_questions_and_keeps_to_a_mixture(ours, peer):
-    if peer == "optuna":
-        pytest.importorskip("optuna_dashboard")
-    start = {**ours, "asked": [2 * parts for parts in range(1, 13)]}
-    theirs = regret.measure(Cell("Biscuit", f"{peer}-ranks", 100), start, stages=[12])
-    assert theirs["questions12"] == 24
-    assert max(theirs["regret12"], theirs["made12"]) < PROCESSES["Biscuit"].worst_regret
-
-
-def test_a_study_keeps_what_its_peers_need(ours):
-    assert ours["start"][0] == PROCESSES["Biscuit"].today
-    assert (len(ours["asked"]), ours["asked"][-1]) == (12, ours["questions12"])

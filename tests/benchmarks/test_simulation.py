@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.problems import PROBLEMS
-from benchmarks.served import ServedSimulation
-from benchmarks.simulation import Judge, Simulation, linked_sets
+from benchmarks.front.problems import PROBLEMS
+from benchmarks.front.simulation import Judge, Simulation, linked_sets
+from benchmarks.speed.served import ServedSimulation
 from choicebo_engine import Options, Status
 
 

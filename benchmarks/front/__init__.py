@@ -1,0 +1,1 @@
+"""The search for a front of trade-offs."""

@@ -1,0 +1,3 @@
+from benchmarks.front import regret
+
+regret.BENCHMARK.command(regret.__doc__)()

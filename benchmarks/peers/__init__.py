@@ -1,1 +1,0 @@
-"""The methods that choicebo is measured against."""

@@ -1,3 +1,0 @@
-from benchmarks.proof import report
-
-report.BENCHMARK.command(report.__doc__)()

@@ -1,3 +1,0 @@
-from benchmarks.recipe import regret
-
-regret.BENCHMARK.command(regret.__doc__)()

@@ -1,0 +1,1 @@
+"""What the engine and the server cost in time and memory."""
