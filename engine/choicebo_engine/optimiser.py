@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
+from choicebo_engine.asking.live import try_or_hold
+from choicebo_engine.asking.plan import Plan
+from choicebo_engine.asking.search import search
 from choicebo_engine.comparisons import linking
 from choicebo_engine.conclusions.flags import of_recommendation
 from choicebo_engine.notices import Notice
 from choicebo_engine.production import watching
-from choicebo_engine.proposals.design import design
-from choicebo_engine.proposals.moves import Walk
 from choicebo_engine.results import (
     Conclusion,
     Diagnosis,
@@ -25,16 +23,12 @@ from choicebo_engine.results import (
     Recommendation,
     Watch,
 )
-from choicebo_engine.space import Region, Settings
-from choicebo_engine.space.regions.region import SAME_STEPPED
-from choicebo_engine.study import MAX_SET_SIZE, Candidate, Status, Study
+from choicebo_engine.space import Settings
+from choicebo_engine.study import MAX_SET_SIZE, Study
 
 if TYPE_CHECKING:
     from choicebo_engine.conclusions.tested import Concluded
     from choicebo_engine.learning.surrogates import Surrogates
-
-# Samples behind the pick of comparisons.
-_COMPARISON_SAMPLES = 128
 
 
 def fit(study: Study, *, seed: int, checkpoint: bytes = b"") -> bytes:
@@ -76,32 +70,8 @@ def ask(
     if count is None:
         count = max(1, study.options.set_size - len(linking.partners(study)))
     region = study.space.region(study.space.clean_context(context, complete=count > 0))
-    rng, batch = np.random.default_rng(seed), batch or f"\0{len(study.candidates)}"
-    to_design = count
-    if study.has_evidence():
-        to_design = min(count, max(0, study.initial_candidates - len(study.tried())))
-    head_start = None
-    if to_design and study.has_head_start():
-        from choicebo_engine.proposals.head_start import HeadStart
-
-        surrogates = _surrogates(study, seed, checkpoint)
-        head_start, checkpoint = HeadStart.of(surrogates), surrogates.checkpoint.write(study)
-    grown = _with(study, region, design(study, region, to_design, rng, head_start), batch)
-    comparisons = None
-    if to_design < count or (len(grown.candidates) == len(study.candidates) and study.is_judged()):
-        grown, comparisons, checkpoint = _from_model(
-            study, grown, region, count - to_design, batch, rng, checkpoint
-        )
-    new = grown.candidates[len(study.candidates) :]
-    if comparisons is None:
-        comparisons = linking.linking_sets(grown, len(new), limit=_most_questions(study, len(new)))
-    comparisons = comparisons or ([] if new else linking.any_set(grown, 0, rng))
-    return Proposal(
-        tuple(candidate.settings for candidate in new),
-        tuple(tuple(rng.permutation(members).tolist()) for members in comparisons),
-        exhausted=len(new) < count,
-        checkpoint=checkpoint,
-    )
+    plan = Plan(study, region, batch or f"\0{len(study.candidates)}")
+    return (try_or_hold if study.options.live and count else search)(plan, count, seed, checkpoint)
 
 
 def recommend(
@@ -205,60 +175,3 @@ def _concluded(
 
     surrogates = _surrogates(study, seed, checkpoint, judge)
     return Concluded.of(surrogates, context, seed=seed, judge=judge, least_pleased=least_pleased)
-
-
-def _from_model(
-    study: Study,
-    grown: Study,
-    region: Region,
-    count: int,
-    batch: str,
-    rng: np.random.Generator,
-    start: bytes,
-) -> tuple[Study, list[tuple[int, ...]] | None, bytes]:
-    """`grown` with `count` more candidates, comparisons if a judge is known, and a checkpoint."""
-    import torch
-
-    from choicebo_engine.comparisons.informative import informative_sets
-    from choicebo_engine.goals.aims import goal_of
-    from choicebo_engine.proposals.batch import PROPOSAL_SAMPLES, propose
-
-    fitting, sampling, searching, comparing = rng.integers(2**62, size=4).tolist()
-    surrogates = _surrogates(study, fitting, start)
-    generator = torch.Generator().manual_seed(sampling)
-    if count:
-        goal = goal_of(surrogates, region.context, PROPOSAL_SAMPLES, generator)
-        acquisition, walk = study.options.acquisition, Walk.of(grown, region)
-        points = propose(
-            grown,
-            goal,
-            region,
-            count,
-            acquisition=acquisition,
-            seed=searching,
-            walk=walk,
-            batch=batch,
-        )
-        grown = _with(grown, region, points, batch)
-    comparisons = None
-    if surrogates.judge:
-        new = len(grown.candidates) - len(study.candidates)
-        goal = goal_of(surrogates, region.context, _COMPARISON_SAMPLES, generator)
-        limit = _most_questions(study, new)
-        comparisons = informative_sets(grown, goal, new, limit=limit, seed=comparing)
-    return grown, comparisons, surrogates.checkpoint.write(study)
-
-
-def _with(study: Study, region: Region, points: NDArray[np.float64], batch: str) -> Study:
-    """A recipe that is made again has the very settings that it had, to the last digit."""
-    recipes, known = region.decode(points), study.points()
-    for row, point in enumerate(points):
-        for part in np.flatnonzero(np.abs(known - point).max(1) < SAME_STEPPED)[:1]:
-            recipes[row] = {**study.candidates[part].settings, **region.context}
-    new = (Candidate(settings, Status.PENDING, batch=batch) for settings in recipes)
-    return replace(study, candidates=(*study.candidates, *new))
-
-
-def _most_questions(study: Study, new: int) -> int:
-    most = study.options.max_questions * max(new, 1)
-    return min(most, study.options.questions_per_ask or most)

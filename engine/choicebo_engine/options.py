@@ -64,6 +64,8 @@ class Options:
                 values = (None, *allowed) if option.default is None else tuple(allowed)
                 if value not in values:
                     raise ValueError(f"{option.name} must be one of {values}")
+        if self.live and self.aim != "one":
+            raise ValueError("live needs the aim 'one'")
 
 
 # The server builds its checks of a request from this.

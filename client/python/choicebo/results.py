@@ -65,6 +65,7 @@ class Comparison:
     status: ComparisonStatus
     create_time: datetime
     question: Question = "choose"
+    place: int = field(default=0, compare=False)  # among the open ones, which each Ask reorders
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,14 @@ information between answer and utilities, in Rényi's order two. Pairs of sample
 pick already tells apart count for little, so the picks do not repeat one another.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from choicebo_engine.comparisons.backlog import MAX_BACKLOG, Members
 from choicebo_engine.comparisons.linking import available_parts, barred_sets
 from choicebo_engine.goals.baseline import MAX_UNSEEN, prune
 from choicebo_engine.goals.goal import Goal
@@ -42,9 +45,7 @@ _PARTNER_SAMPLES = 32
 _PARTNER_FLOOR = 0.02
 
 
-def informative_sets(
-    study: Study, goal: Goal, new: int, *, limit: int, seed: int
-) -> list[tuple[int, ...]]:
+def informative_sets(study: Study, goal: Goal, new: int, *, limit: int, seed: int) -> list[Members]:
     """Up to `limit` sets, with at least one for each of the study's last `new` candidates.
 
     If the limit is tight, new parts share sets. After those come sets for parts that are still
@@ -76,14 +77,11 @@ def informative_sets(
     asked = barred_sets(study) | {frozenset(choice.shown) for choice in study.choices}
     available = np.array([frozenset(members) not in asked for members in named])
 
-    self_agreement, agree = _agreement(study, values, threshold, sets, generator)
-    agreement, weights = agree.astype(np.float32), np.ones(agree.shape[1], np.float32)
-    stakes = np.sqrt(relevance[sets].max(1))
+    questions = _Questions.of(study, values, threshold, relevance, sets, generator)
 
-    picked: list[tuple[int, ...]] = []
+    picked: list[Members] = []
     while len(picked) < limit and available.any():
-        alike = agreement @ weights / weights.sum()
-        worth = stakes * (self_agreement - np.log(alike + _AGREEMENT_FLOOR))
+        worth = questions.worth()
         holding = (available & (np.isin(sets, rows).sum(1) == len(rows)) for rows in owed)
         wanted = next((rows for rows in holding if rows.any()), None)
         best = int(np.where(available if wanted is None else wanted, worth, -np.inf).argmax())
@@ -91,14 +89,72 @@ def informative_sets(
             break
         picked.append(named[best])
         owed = [rows for rows in owed if not set(rows) <= set(sets[best].tolist())]
-        available[best] = False
-        weights = weights / weights.max() * agreement[best].clip(_TOLD_APART)
+        available[best], questions = False, questions.after(best)
     return picked
 
 
-def _meetings(
-    study: Study, parts: list[int], chances: NDArray[np.float64]
-) -> list[tuple[int, ...]]:
+def by_worth(study: Study, goal: Goal, asked: list[Members], *, seed: int) -> list[Members]:
+    """These sets, each worth the most once those before it are answered.
+
+    A part that nobody has judged is paid for and unknown, so it counts as a likely winner.
+    """
+    generator, parts = torch.Generator().manual_seed(seed), sorted(set().union(*asked))
+    values, threshold, relevance = _part_samples(study, goal, parts, generator)
+    relevance[~np.isin(parts, goal.belief.judge.restarts.edges.parts)] = 1.0
+    size = max(map(len, asked))  # a part that is shown twice ties with itself, and so adds nothing
+    sets = np.searchsorted(parts, [(members * size)[:size] for members in asked])
+    questions = _Questions.of(study, values, threshold, relevance, sets, generator)
+    order: list[int] = []
+    for _ in asked[:MAX_BACKLOG]:
+        worth = questions.worth()
+        worth[order] = -np.inf
+        order.append(int(worth.argmax()))
+        questions = questions.after(order[-1])
+    return [asked[row] for row in dict.fromkeys([*order, *np.argsort(-questions.worth())])]
+
+
+@dataclass(frozen=True)
+class _Questions:
+    """Sets that could be asked about, one in each row."""
+
+    stakes: NDArray[np.float64]
+    self_agreement: NDArray[np.float64]  # the log chance that a sample agrees with itself
+    agreement: NDArray[np.float32]  # whether each pair of samples agrees
+    weights: NDArray[np.float32]  # of those pairs
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        values: Tensor,
+        threshold: Tensor,
+        relevance: NDArray[np.float64],
+        sets: NDArray[np.int64],
+        generator: torch.Generator,
+    ) -> "_Questions":
+        judge = rankings if study.seeks_one else answers
+        looks = (perceived(values, generator).numpy().take(sets.T, 1) for _ in range(2))
+        first, second = (judge(torch.from_numpy(look), threshold).numpy() for look in looks)
+        shifts = torch.randperm(values.shape[-1] - 1, generator=generator)[:_PAIRINGS] + 1
+        others = np.stack([np.roll(second, -shift, 1) for shift in shifts.tolist()], 1)
+        agreement = (first[:, None] == others).reshape(len(sets), -1).astype(np.float32)
+        return cls(
+            np.sqrt(relevance[sets].max(1)),
+            np.log((first == second).mean(1) + _AGREEMENT_FLOOR),
+            agreement,
+            np.ones(agreement.shape[1], np.float32),
+        )
+
+    def worth(self) -> NDArray[np.float64]:
+        alike = self.agreement @ self.weights / self.weights.sum()
+        return np.asarray(self.stakes * (self.self_agreement - np.log(alike + _AGREEMENT_FLOOR)))
+
+    def after(self, row: int) -> "_Questions":
+        kept = self.agreement[row].clip(_TOLD_APART)
+        return replace(self, weights=self.weights / self.weights.max() * kept)
+
+
+def _meetings(study: Study, parts: list[int], chances: NDArray[np.float64]) -> list[Members]:
     """Pairs of rows: a likely winner that has not met the reference, and the reference."""
     if study.reference not in parts:
         return []
@@ -106,24 +162,6 @@ def _meetings(
     met = {study.reference, *(part for shown in sets if study.reference in shown for part in shown)}
     likely = [row for row in np.argsort(-chances) if chances[row] >= LIKELY_WINNER * chances.max()]
     return [(row, parts.index(study.reference)) for row in likely if parts[row] not in met]
-
-
-def _agreement(
-    study: Study,
-    values: Tensor,
-    threshold: Tensor,
-    sets: NDArray[np.int64],
-    generator: torch.Generator,
-) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """For each set, the log chance that a sample agrees with itself, and which pairs agree."""
-    judge = rankings if study.seeks_one else answers
-    looks = (perceived(values, generator).numpy().take(sets.T, 1) for _ in range(2))
-    first, second = (judge(torch.from_numpy(look), threshold).numpy() for look in looks)
-    samples = values.shape[-1]
-    shifts = torch.randperm(samples - 1, generator=generator)[:_PAIRINGS] + 1
-    others = np.stack([np.roll(second, -shift, 1) for shift in shifts.tolist()], 1)
-    with_itself = (first == second).mean(1) + _AGREEMENT_FLOOR
-    return np.log(with_itself), (first[:, None] == others).reshape(len(sets), -1)
 
 
 def _part_samples(
@@ -144,7 +182,7 @@ def _part_samples(
 
 
 def _with_partners(
-    anchors: list[tuple[int, ...]], values: Tensor, size: int, rng: np.random.Generator
+    anchors: list[Members], values: Tensor, size: int, rng: np.random.Generator
 ) -> NDArray[np.int64]:
     """Random sets that hold each row of `anchors`. Partners that may or may not beat its first
     part are favoured.

@@ -6,6 +6,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from choicebo_engine.proposals.holding import held_parts
 from choicebo_engine.study import Role, Status, Study
 
 # How many sets are looked through for one that was never asked.
@@ -15,10 +16,12 @@ _SETS_TRIED = 2000
 def available_parts(study: Study, new: int) -> list[int]:
     """The parts that a comparison may hold, oldest first. The last `new` candidates always may.
 
-    So may the reference. A confirmation's parts never may, because they must stay unfamiliar.
+    So may the reference. A confirmation's parts never may, because they must stay unfamiliar, and
+    nor may those that a live study held.
     """
     parts = study.having(Status.PENDING, Status.MADE, Status.DISCARDED)
-    parts = [i for i in parts if study.candidates[i].role is Role.SEARCH]
+    held = held_parts(study) - {study.reference, *range(len(study.candidates))[::-1][:new]}
+    parts = [i for i in parts if study.candidates[i].role is Role.SEARCH and i not in held]
     if study.options.same_batch:
         batch = range(len(study.candidates))[-new:] if new else study.last_batch
         parts = [i for i in parts if i in batch or i == study.reference]

@@ -7,6 +7,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from choicebo_engine.asking.plan import Plan
+from choicebo_engine.asking.search import search
 from choicebo_engine.conclusions import flags, suspects
 from choicebo_engine.conclusions.advice import (
     advise,
@@ -21,6 +23,7 @@ from choicebo_engine.diagnostics.evidence import WEIGHED_ANSWERS, weigh
 from choicebo_engine.diagnostics.judges import judges
 from choicebo_engine.diagnostics.leave_one_out import LeftOut
 from choicebo_engine.diagnostics.traits import trait_reports
+from choicebo_engine.diagnostics.trial_cost import trial_cost
 from choicebo_engine.learning.selection import INITIAL_UTILITIES
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.learning.utilities import fixed_utilities
@@ -28,6 +31,7 @@ from choicebo_engine.likelihood.panel import Habits
 from choicebo_engine.model import ChoiceGP
 from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Choice
+from choicebo_engine.proposals import holding
 from choicebo_engine.results import (
     Advice,
     Diagnosis,
@@ -49,6 +53,14 @@ _MANY_HIGH_K = 0.05
 
 
 def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
+    diagnosis = _examined(study, seed, checkpoint)
+    if study.options.live and study.reference is None:
+        advice = Advice(True, Notice("LIVE_NEEDS_REFERENCE"), 0.0, step="set_reference")
+        return replace(diagnosis, advice=advice)
+    return diagnosis
+
+
+def _examined(study: Study, seed: int, checkpoint: bytes) -> Diagnosis:
     stated, found = study.options.utilities, suspects.suspects(study)
     begun = partial(
         Diagnosis,
@@ -66,10 +78,12 @@ def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
         advice=_advice(surrogates, seed),
         standings=_standings(surrogates, seed),
         traits=traits,
+        trial_cost=trial_cost(surrogates, seed=seed),
         warnings=(
             *suspects.warnings(found),
             *flags.of_standings(study, {}),
             *_overruled(study, traits),
+            *_stalled(surrogates, seed),
         ),
     )
     return (
@@ -86,6 +100,17 @@ def _advice(surrogates: Surrogates, seed: int) -> Advice:
         return advise_on(Concluded.of(surrogates, {}, seed=seed))
     except NoConclusionError:
         return advise_without_answers(surrogates.study)
+
+
+def _stalled(surrogates: Surrogates, seed: int) -> Iterator[Notice]:
+    """If a live study holds its recipe for want of a safe trial."""
+    study = surrogates.study
+    if study.reference is None or holding.is_due(study):
+        return
+    if holding.held_parts(study).intersection(study.last_batch):
+        plan = Plan(study, study.space.region(study.latest_context()), "\0")
+        if not search(plan, 1, seed, surrogates.checkpoint.write(study)).settings:
+            yield Notice("NO_SAFE_TRIAL")
 
 
 def _overruled(study: Study, reports: tuple[TraitReport, ...]) -> Iterator[Notice]:

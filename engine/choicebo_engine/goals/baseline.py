@@ -5,7 +5,7 @@ from torch import Tensor
 
 from choicebo_engine.goals.hypervolume import Front
 from choicebo_engine.space import Settings
-from choicebo_engine.study import Status, Study
+from choicebo_engine.study import Candidate, Status, Study
 
 # Pruning keeps this many parts. More make the front surer, and cost in proportion.
 MAX_BASELINE = 192
@@ -56,15 +56,15 @@ def prune(front: Front, generator: torch.Generator) -> Tensor:
     return nearness.topk(MAX_BASELINE).indices.sort().values
 
 
+def is_scrap(study: Study, part: Candidate) -> bool:
+    readings = part.measurements
+    return not all(o.allows(readings[o.name]) for o in study.objectives if o.name in readings)
+
+
 def _without_repeats(study: Study, parts: list[int]) -> list[int]:
     """One part for each recipe: the first whose readings keep the limits, if any does."""
-
-    def is_scrap(part: int) -> bool:
-        readings = study.candidates[part].measurements
-        return not all(o.allows(readings[o.name]) for o in study.objectives if o.name in readings)
-
     first: dict[frozenset[object], int] = {}
-    for i in sorted(parts, key=is_scrap):
+    for i in sorted(parts, key=lambda part: is_scrap(study, study.candidates[part])):
         first.setdefault(frozenset(study.candidates[i].settings.items()), i)
     return sorted(first.values())
 

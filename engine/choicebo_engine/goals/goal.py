@@ -64,6 +64,7 @@ class Goal:
     runs: Constraint | None  # that a run gives a part, if its settings bear on that
     liking: Measure  # of those who are to be pleased
     today: Values | None  # the reference's recipe
+    guards: tuple[Constraint, ...] = ()  # what every trial of a live study must meet
 
     def including(self, points: Tensor, generator: torch.Generator) -> "Goal":
         return replace(self, belief=self.belief.including(points, generator))
@@ -76,14 +77,19 @@ class Goal:
         return within
 
     def safety(self, values: Values) -> Tensor:
-        """What a log score loses to the risk of a failed run.
+        """What a log score loses to the guards, and to the risk of a failed run.
 
         Quality is never observed where runs fail, so its variance stays high there. A score that is
         only weighted by the chance of success would therefore keep proposing such settings.
         """
+        lost = sum((each.penalty(values) for each in self.guards), torch.zeros(len(values.points)))
         if self.runs is None:
-            return torch.zeros(len(values.points))
-        return values.success.clamp(min=1e-6).log() + self.runs.penalty(values)
+            return lost
+        return lost + values.success.clamp(min=1e-6).log() + self.runs.penalty(values)
+
+    def is_safe(self, point: Tensor) -> bool:
+        values = self.belief.at(point)
+        return all(guard.slack(values) >= 0 for guard in self.guards)
 
     def score(self, points: Tensor) -> Tensor:
         """Of recipes to run, for a single objective: its mean, less the penalties."""

@@ -89,7 +89,7 @@ _NO_CONCLUSION: dict[str, Words] = {
     "LIVE_NEEDS_REFERENCE": "a live study starts from today's recipe, so name that before you ask",
     "NOTHING_TO_CONFIRM": "today's recipe is still the best known, so there is none to confirm",
     "REFERENCE_NOT_ALLOWED": lambda breaches: (
-        f"today's recipe cannot be made for a confirmation, since {'; '.join(breaches)}"
+        f"today's recipe cannot be made, since {'; '.join(breaches)}"
     ),
 }
 

@@ -26,6 +26,8 @@ from choicebo_engine.study import Study
 PROPOSAL_SAMPLES = 64
 # What a log score loses for each move of a detour. It has to outweigh any difference in gain.
 _DETOUR_COST = 1000
+# What it loses for each nat of nearness to a failed run. That outweighs the model's own penalties.
+_NEAR_FAILURE_COST = 5 * PENALTY
 # Rounds of the maximiser. More find the best score more exactly than its samples tell it.
 _ROUNDS = 2
 
@@ -41,9 +43,10 @@ def propose(
     walk: Walk | None = None,
     batch: str = "",
 ) -> Array:
-    """Up to `count` encoded points. Fewer means that the region ran out.
+    """Up to `count` encoded points. Fewer means that the region ran out, or what is safe of it.
 
-    Only along a given `walk` do largest moves hold, and may recipes be made again.
+    Only along a given `walk` do largest moves and per-batch settings hold, and may recipes be made
+    again.
     """
     generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
     taken, pending = study.tried(), pending_recipes(study, region.context)[-MAX_UNSEEN:]
@@ -65,8 +68,8 @@ def propose(
     while len(proposed) < count:
         gain = acquisitions.build(acquisition, front, generator)
         search = _Search(gain, goal, failures, promising, recipes, taken, rng)
-        best = search.along(walk) if walk and walk.here else search.within(region)
-        if not len(best):
+        best = search.along(walk) if walk else search.within(region)
+        if not len(best) or not goal.is_safe(torch.from_numpy(best)):
             break
         if repeats and walk and walk.retreat is None:
             best = repeats.most_teaching(best, walk.reach, generator)
@@ -75,7 +78,7 @@ def propose(
             point = torch.from_numpy(best)
             goal, recipes = goal.including(point, generator), torch.cat([recipes, point])
             front = front.plus(goal.front(point))
-            walk = walk and walk.to(region.decode(best)[0])
+            walk = walk and walk.to(walk.region.decode(best)[0])
             repeats = repeats and repeats.beside(point, generator)
     return proposed
 
@@ -96,6 +99,8 @@ class _Search:
         return self._maximise(self._score, region, self.promising)
 
     def along(self, walk: Walk) -> Array:
+        if walk.here is None:
+            return self.within(walk.region)
         best = self._onward(walk) if walk.retreat is None else self._toward(walk, walk.retreat)
         return walk.settle(best, self.taken, self.rng)
 
@@ -138,4 +143,4 @@ class _Search:
 
     def _safety(self, values: Values) -> Tensor:
         clearance = torch.from_numpy(self.failures.clearance(values.points.detach().numpy()))
-        return self.goal.safety(values) + 5 * PENALTY * clearance.clamp(min=1e-30).log()
+        return self.goal.safety(values) + _NEAR_FAILURE_COST * clearance.clamp(min=1e-30).log()

@@ -6,7 +6,6 @@ import numpy as np
 
 from choicebo_engine.proposals.failures import Failures
 from choicebo_engine.proposals.moves import Walk
-from choicebo_engine.space import Region
 from choicebo_engine.space.axes import Array
 from choicebo_engine.space.regions.design import fill
 from choicebo_engine.space.regions.region import MIN_POOL
@@ -19,27 +18,27 @@ if TYPE_CHECKING:
 # For one recipe, the design fills this share of each range, around the expected best. A small
 # design over the whole ranges is mostly scrap, which a judge cannot rank. The model widens it.
 CENTRAL_SHARE = 0.5
+# A live study starts within this share of each range, around today's recipe. Less makes fewer bad
+# parts at first, and differences that are harder to see.
+LIVE_SHARE = 0.16
 # With a head start, or where few points are clear of the failed runs, the design fills this share
 # of the region: the most promising, or the clearest. Less trusts them more, and fills less evenly.
 BEST_SHARE = 0.1
 
 
 def design(
-    study: Study,
-    region: Region,
-    count: int,
-    rng: np.random.Generator,
-    head_start: "HeadStart | None" = None,
+    walk: Walk, count: int, rng: np.random.Generator, head_start: "HeadStart | None" = None
 ) -> Array:
     """New points that fill the gaps between those tried. Fewer only if the region runs out."""
-    tried, walk, failures = study.tried(), Walk.of(study, region), Failures.of(study)
+    study = walk.study
+    tried, failures = study.tried(), Failures.of(study)
     central = len(study.space.parameters) + 1 - len(tried) if study.seeks_one else 0
     points = tried[:0]
     while (missing := count - len(points)) > 0:
-        taken = np.concatenate([tried, points])
+        region, taken = walk.region, np.concatenate([tried, points])
         is_central = len(points) < central and not head_start
         wanted = min(missing, central - len(points)) if is_central else missing
-        wanted = 1 if study.space.limits_moves or head_start else wanted
+        wanted = 1 if study.space.limits_moves or walk.unset or head_start else wanted
         to_fill = region.sample(max(MIN_POOL, 4 * wanted), rng)
         if is_central:
             inner = region.snap(_around_the_expected_best(study, to_fill))
@@ -62,6 +61,26 @@ def design(
             break
         points = np.concatenate([points, picked])
         walk = walk.to(region.decode(picked[-1:])[0])
+    return points
+
+
+def small_steps(walk: Walk, count: int, rng: np.random.Generator) -> Array:
+    """A live study's design. On a grid too coarse for it, a few parts take the smallest steps."""
+    study = walk.study
+    tried, failures = study.tried(), Failures.of(study)
+    today = study.space.encode([study.reference_recipe(walk.region.context) or {}])
+    points = tried[:0]
+    while len(points) < count:
+        taken, spread = np.concatenate([tried, points]), walk.region.sample(MIN_POOL, rng)
+        near = walk.reach.snap(today + LIVE_SHARE * (spread - spread.mean(0)))
+        pool = walk.reach.untaken(near, taken)
+        if not len(pool) and len(np.unique(taken, axis=0)) < study.initial_candidates:
+            pool = walk.reach.pool(walk.reach.sample(MIN_POOL, rng), 1, taken)
+            pool = _best(pool, -np.linalg.norm(pool - today, axis=1), 1)
+        if not len(pool):
+            break
+        points = np.concatenate([points, fill(_clear(failures, pool, 1), 1, taken, near)])
+        walk = walk.to(walk.region.decode(points[-1:])[0])
     return points
 
 

@@ -1,4 +1,4 @@
-"""Where the next run may be, when settings have a largest move from one run to the next."""
+"""Where the next run may be: within the largest moves, and with its batch's per-batch settings."""
 
 import math
 from collections.abc import Iterator
@@ -14,18 +14,19 @@ from choicebo_engine.study import Status, Study
 
 # A distance in moves is exact to this much.
 _ROUNDING = 1e-9
-# The most runs that may lie between two recipes of a confirmation.
+# The most runs that may lie on the way to a recipe that is to be made again.
 MAX_RUNS_BETWEEN = 20
 
 
 @dataclass(frozen=True)
 class Walk:
-    """Runs in their order. `here` is the last, or `None` if nothing limits the next."""
+    """Runs in their order. `here` is the last, or `None` if no move is limited."""
 
     study: Study
     region: Region
     here: Settings | None
     has_failed: bool  # no run has worked since one failed
+    per_batch: tuple[str, ...] = ()  # the settings that keep the first value that a run gives them
 
     @classmethod
     def of(cls, study: Study, region: Region) -> "Walk":
@@ -39,17 +40,21 @@ class Walk:
         return walk
 
     def to(self, settings: Settings) -> "Walk":
+        fixed = {name: settings[name] for name in self.unset if name in settings}
+        walk = replace(self, region=self.region.holding(fixed))
         if not self.study.space.limits_moves:
-            return self
-        walk = replace(self, here=settings)
+            return walk
+        walk = replace(walk, here=settings)
         return replace(walk, has_failed=self.has_failed and walk._is_astray())
+
+    @property
+    def unset(self) -> list[str]:
+        return [name for name in self.per_batch if name not in self.region.held]
 
     @cached_property
     def reach(self) -> Region:
         """What the next run may be."""
-        if self.here is None:
-            return self.region
-        return self.study.space.region(self.region.context, after=self.here)
+        return self.region if self.here is None else self.region.after(self.here)
 
     @cached_property
     def retreat(self) -> Array | None:
@@ -112,7 +117,7 @@ class Walk:
                     return list(self.region.decode(route))
         raise EmptySpaceError(
             "max_move",
-            "no allowed settings could be found that lead to the recipes of the confirmation"
+            "no allowed settings could be found that lead to the recipe that is wanted"
             f" within {MAX_RUNS_BETWEEN} runs; raise max_move",
         )
 

@@ -94,6 +94,7 @@ def repair(draft: Draft, comparison_ids: Iterable[str]) -> list[Comparison]:
             if len(left) >= 2 and frozenset(left) not in waiting:
                 waiting.add(frozenset(left))
                 replacements.append(add(draft, left))
+                replacements[-1].place = draft.comparisons.get(comparison_id).place
     return replacements
 
 

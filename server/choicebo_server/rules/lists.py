@@ -9,7 +9,7 @@ from typing import TypeVar
 from google.protobuf.message import Message
 
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo.v1.choice_pb2 import CHOICE_STATUS_RETRACTED
+from choicebo.v1.choice_pb2 import CHOICE_STATUS_RETRACTED, COMPARISON_STATUS_OPEN, Comparison
 from choicebo.v1.service_pb2 import (
     ListCandidatesResponse,
     ListChoicesResponse,
@@ -80,7 +80,11 @@ def comparisons(state: State, request: requests.ListComparisons) -> ListComparis
     if (judge := request.for_judge) is not None:
         judge = state.judges.spelling(judge) or judge
         positions = [at for at in positions if not _has_responded(state, table[at].id, judge)]
-    page, more = _page(table, positions, request)
+    rows: Table[Comparison] | dict[int, Comparison] = table
+    if request.status == COMPARISON_STATUS_OPEN:  # by place, and within a place by position
+        rows = {table[at].place * limits.MAX_COMPARISONS + at: table[at] for at in positions}
+        positions = sorted(rows)
+    page, more = _page(rows, positions, request)
     if judge is not None and state.judges.seat(judge) % 2:  # so that the serving order is balanced
         for each in page:
             if state.pairs.get(each.candidate_ids[0]) == each.id:

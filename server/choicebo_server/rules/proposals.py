@@ -1,9 +1,12 @@
 """Recording what the engine proposed, in a study that may have moved on during the fit."""
 
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_ABANDONED
+from choicebo.v1.choice_pb2 import COMPARISON_STATUS_CLOSED
 from choicebo.v1.service_pb2 import AskResponse
+from choicebo.v1.study_pb2 import Study
 from choicebo_engine.results import Proposal
 from choicebo_engine.study import Role
 from choicebo_server import conversion, limits
@@ -44,36 +47,53 @@ def record(
         or _move_starts(state) != _move_starts(snapshot)
     ):
         raise Outdated
-    if not proposal.roles:  # a confirmation repeats its recipes on purpose
+    if not (proposal.roles or proposal.held):  # those repeat their recipes on purpose
         for position in range(len(snapshot.candidates), len(state.candidates)):
             if conversion.settings(state.candidates[position].settings) in proposal.settings:
                 raise Outdated
 
-    batch = batch or unnamed_batch(len(draft.candidates))
-    new = []
+    batch, new = batch or unnamed_batch(len(draft.candidates)), []
+    apart = bool(proposal.roles) and _differ_per_batch(draft.definition, proposal)
     for settings, role in zip_longest(proposal.settings, proposal.roles):
-        part = candidates.add_pending(draft, settings, batch, conversion.ROLES[role or Role.SEARCH])
+        own = unnamed_batch(len(draft.candidates)) if apart else batch
+        part = candidates.add_pending(draft, settings, own, conversion.ROLES[role or Role.SEARCH])
         if part.role and proposal.terms:
             judges = draft.definition.options.judges_per_comparison
             part.pairing.CopyFrom(conversion.pairing(proposal.terms, judges))
         new.append(part)
     old = len(snapshot.candidates)
-    waiting = {frozenset(shown) for shown in state.open_sets.values()}
+
+    def ids(positions: Iterable[int]) -> list[str]:
+        return [snapshot.candidates[at].id if at < old else new[at - old].id for at in positions]
+
+    waiting = {frozenset(shown): key for key, shown in state.open_sets.items()}
     asked = []
     for positions in proposal.comparisons:
-        ids = [snapshot.candidates[at].id if at < old else new[at - old].id for at in positions]
-        shown = comparisons.showable(draft, ids)
-        if len(shown) < len(ids) and not allow_lost_parts:
+        shown = comparisons.showable(draft, ids(positions))
+        if len(shown) < len(positions) and not allow_lost_parts:
             raise Outdated
         if len(shown) >= 2 and frozenset(shown) not in waiting:
-            waiting.add(frozenset(shown))
             asked.append(comparisons.add(draft, shown))
+            waiting[frozenset(shown)] = asked[-1].id
+    for place, positions in enumerate(proposal.order, start=1):
+        key = waiting.get(frozenset(ids(positions)))
+        if key and draft.comparisons.get(key).place != place:
+            draft.comparisons.edit(key).place = place
+    for positions in proposal.stale:
+        if key := waiting.get(frozenset(ids(positions))):
+            draft.comparisons.edit(key).status = COMPARISON_STATUS_CLOSED
 
     if proposal.checkpoint and state.last_voiding_id == snapshot.last_voiding_id:
         draft.keep_checkpoint(proposal.checkpoint)
     return AskResponse(
         candidates=new, comparisons=asked, exhausted=proposal.exhausted, held=proposal.held
     )
+
+
+def _differ_per_batch(definition: Study, proposal: Proposal) -> bool:
+    """Then each part of a blind test is a batch, or all its pairs would share two batches' luck."""
+    names = (parameter.name for parameter in definition.parameters if parameter.per_batch)
+    return any(len({run[name] for run in proposal.settings if name in run}) > 1 for name in names)
 
 
 def _move_starts(study: State | Snapshot) -> object:

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63hoicebo/v1/choice.proto\x12\x0b\x63hoicebo.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc8\x01\n\nComparison\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rcandidate_ids\x18\x02 \x03(\t\x12-\n\x06status\x18\x03 \x01(\x0e\x32\x1d.choicebo.v1.ComparisonStatus\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06labels\x18\x05 \x03(\t\x12\'\n\x08question\x18\x06 \x01(\x0e\x32\x15.choicebo.v1.Question\"\x13\n\x04Tier\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x93\x02\n\x06\x43hoice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rcomparison_id\x18\x02 \x01(\t\x12\x11\n\tshown_ids\x18\x03 \x03(\t\x12\x12\n\nchosen_ids\x18\x04 \x03(\t\x12\r\n\x05judge\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\x12)\n\x06status\x18\x07 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsource_id\x18\t \x01(\t\x12!\n\x06ranked\x18\n \x03(\x0b\x32\x11.choicebo.v1.Tier\x12\x10\n\x08\x62y_marks\x18\x0b \x01(\x08\"\xa9\x01\n\tNewChoice\x12\x15\n\rcomparison_id\x18\x01 \x01(\t\x12\x11\n\tshown_ids\x18\x02 \x03(\t\x12\x12\n\nchosen_ids\x18\x03 \x03(\t\x12\r\n\x05judge\x18\x04 \x01(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\x0c\n\x04skip\x18\x06 \x01(\x08\x12!\n\x06ranked\x18\x07 \x03(\x0b\x32\x11.choicebo.v1.Tier\x12\x10\n\x08\x62y_marks\x18\x08 \x01(\x08\"\xbb\x01\n\nPastChoice\x12\x11\n\tsource_id\x18\x01 \x01(\t\x12\r\n\x05shown\x18\x02 \x03(\t\x12\x0e\n\x06\x63hosen\x18\x03 \x03(\t\x12\r\n\x05judge\x18\x04 \x01(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\x12)\n\x06status\x18\x06 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12!\n\x06ranked\x18\x07 \x03(\x0b\x32\x11.choicebo.v1.Tier\x12\x10\n\x08\x62y_marks\x18\x08 \x01(\x08\"\xdb\x02\n\x04Mark\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0c\x63\x61ndidate_id\x18\x02 \x01(\t\x12\x17\n\nacceptable\x18\x03 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05score\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05judge\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\x12)\n\x06status\x18\x07 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsource_id\x18\t \x01(\t\x12/\n\x07remarks\x18\n \x03(\x0b\x32\x1e.choicebo.v1.Mark.RemarksEntry\x1a.\n\x0cRemarksEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_acceptableB\x08\n\x06_score\"\xe6\x01\n\x07NewMark\x12\x14\n\x0c\x63\x61ndidate_id\x18\x01 \x01(\t\x12\x17\n\nacceptable\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05score\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05judge\x18\x04 \x01(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\x32\n\x07remarks\x18\x06 \x03(\x0b\x32!.choicebo.v1.NewMark.RemarksEntry\x1a.\n\x0cRemarksEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_acceptableB\x08\n\x06_score\"\xa3\x02\n\x08PastMark\x12\x11\n\tsource_id\x18\x01 \x01(\t\x12\x11\n\tcandidate\x18\x02 \x01(\t\x12\x17\n\nacceptable\x18\x03 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05score\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05judge\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\x12)\n\x06status\x18\x07 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12\x33\n\x07remarks\x18\x08 \x03(\x0b\x32\".choicebo.v1.PastMark.RemarksEntry\x1a.\n\x0cRemarksEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_acceptableB\x08\n\x06_score*L\n\x08Question\x12\x18\n\x14QUESTION_UNSPECIFIED\x10\x00\x12\x13\n\x0fQUESTION_CHOOSE\x10\x01\x12\x11\n\rQUESTION_RANK\x10\x02*\xae\x01\n\x10\x43omparisonStatus\x12!\n\x1d\x43OMPARISON_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x43OMPARISON_STATUS_OPEN\x10\x01\x12\x1e\n\x1a\x43OMPARISON_STATUS_ANSWERED\x10\x02\x12\x1d\n\x19\x43OMPARISON_STATUS_SKIPPED\x10\x03\x12\x1c\n\x18\x43OMPARISON_STATUS_CLOSED\x10\x04*\x7f\n\x0c\x43hoiceStatus\x12\x1d\n\x19\x43HOICE_STATUS_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43HOICE_STATUS_ACTIVE\x10\x01\x12\x19\n\x15\x43HOICE_STATUS_SKIPPED\x10\x02\x12\x1b\n\x17\x43HOICE_STATUS_RETRACTED\x10\x03\x42\x0f\n\x0b\x63hoicebo.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63hoicebo/v1/choice.proto\x12\x0b\x63hoicebo.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x01\n\nComparison\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rcandidate_ids\x18\x02 \x03(\t\x12-\n\x06status\x18\x03 \x01(\x0e\x32\x1d.choicebo.v1.ComparisonStatus\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06labels\x18\x05 \x03(\t\x12\'\n\x08question\x18\x06 \x01(\x0e\x32\x15.choicebo.v1.Question\x12\r\n\x05place\x18\x07 \x01(\x05\"\x13\n\x04Tier\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x93\x02\n\x06\x43hoice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rcomparison_id\x18\x02 \x01(\t\x12\x11\n\tshown_ids\x18\x03 \x03(\t\x12\x12\n\nchosen_ids\x18\x04 \x03(\t\x12\r\n\x05judge\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\x12)\n\x06status\x18\x07 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsource_id\x18\t \x01(\t\x12!\n\x06ranked\x18\n \x03(\x0b\x32\x11.choicebo.v1.Tier\x12\x10\n\x08\x62y_marks\x18\x0b \x01(\x08\"\xa9\x01\n\tNewChoice\x12\x15\n\rcomparison_id\x18\x01 \x01(\t\x12\x11\n\tshown_ids\x18\x02 \x03(\t\x12\x12\n\nchosen_ids\x18\x03 \x03(\t\x12\r\n\x05judge\x18\x04 \x01(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\x0c\n\x04skip\x18\x06 \x01(\x08\x12!\n\x06ranked\x18\x07 \x03(\x0b\x32\x11.choicebo.v1.Tier\x12\x10\n\x08\x62y_marks\x18\x08 \x01(\x08\"\xbb\x01\n\nPastChoice\x12\x11\n\tsource_id\x18\x01 \x01(\t\x12\r\n\x05shown\x18\x02 \x03(\t\x12\x0e\n\x06\x63hosen\x18\x03 \x03(\t\x12\r\n\x05judge\x18\x04 \x01(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\x12)\n\x06status\x18\x06 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12!\n\x06ranked\x18\x07 \x03(\x0b\x32\x11.choicebo.v1.Tier\x12\x10\n\x08\x62y_marks\x18\x08 \x01(\x08\"\xdb\x02\n\x04Mark\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0c\x63\x61ndidate_id\x18\x02 \x01(\t\x12\x17\n\nacceptable\x18\x03 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05score\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05judge\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\x12)\n\x06status\x18\x07 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsource_id\x18\t \x01(\t\x12/\n\x07remarks\x18\n \x03(\x0b\x32\x1e.choicebo.v1.Mark.RemarksEntry\x1a.\n\x0cRemarksEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_acceptableB\x08\n\x06_score\"\xe6\x01\n\x07NewMark\x12\x14\n\x0c\x63\x61ndidate_id\x18\x01 \x01(\t\x12\x17\n\nacceptable\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05score\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05judge\x18\x04 \x01(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\x32\n\x07remarks\x18\x06 \x03(\x0b\x32!.choicebo.v1.NewMark.RemarksEntry\x1a.\n\x0cRemarksEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_acceptableB\x08\n\x06_score\"\xa3\x02\n\x08PastMark\x12\x11\n\tsource_id\x18\x01 \x01(\t\x12\x11\n\tcandidate\x18\x02 \x01(\t\x12\x17\n\nacceptable\x18\x03 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05score\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05judge\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\x12)\n\x06status\x18\x07 \x01(\x0e\x32\x19.choicebo.v1.ChoiceStatus\x12\x33\n\x07remarks\x18\x08 \x03(\x0b\x32\".choicebo.v1.PastMark.RemarksEntry\x1a.\n\x0cRemarksEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\r\n\x0b_acceptableB\x08\n\x06_score*L\n\x08Question\x12\x18\n\x14QUESTION_UNSPECIFIED\x10\x00\x12\x13\n\x0fQUESTION_CHOOSE\x10\x01\x12\x11\n\rQUESTION_RANK\x10\x02*\xae\x01\n\x10\x43omparisonStatus\x12!\n\x1d\x43OMPARISON_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x43OMPARISON_STATUS_OPEN\x10\x01\x12\x1e\n\x1a\x43OMPARISON_STATUS_ANSWERED\x10\x02\x12\x1d\n\x19\x43OMPARISON_STATUS_SKIPPED\x10\x03\x12\x1c\n\x18\x43OMPARISON_STATUS_CLOSED\x10\x04*\x7f\n\x0c\x43hoiceStatus\x12\x1d\n\x19\x43HOICE_STATUS_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43HOICE_STATUS_ACTIVE\x10\x01\x12\x19\n\x15\x43HOICE_STATUS_SKIPPED\x10\x02\x12\x1b\n\x17\x43HOICE_STATUS_RETRACTED\x10\x03\x42\x0f\n\x0b\x63hoicebo.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,32 +39,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NEWMARK_REMARKSENTRY']._serialized_options = b'8\001'
   _globals['_PASTMARK_REMARKSENTRY']._loaded_options = None
   _globals['_PASTMARK_REMARKSENTRY']._serialized_options = b'8\001'
-  _globals['_QUESTION']._serialized_start=1815
-  _globals['_QUESTION']._serialized_end=1891
-  _globals['_COMPARISONSTATUS']._serialized_start=1894
-  _globals['_COMPARISONSTATUS']._serialized_end=2068
-  _globals['_CHOICESTATUS']._serialized_start=2070
-  _globals['_CHOICESTATUS']._serialized_end=2197
+  _globals['_QUESTION']._serialized_start=1830
+  _globals['_QUESTION']._serialized_end=1906
+  _globals['_COMPARISONSTATUS']._serialized_start=1909
+  _globals['_COMPARISONSTATUS']._serialized_end=2083
+  _globals['_CHOICESTATUS']._serialized_start=2085
+  _globals['_CHOICESTATUS']._serialized_end=2212
   _globals['_COMPARISON']._serialized_start=75
-  _globals['_COMPARISON']._serialized_end=275
-  _globals['_TIER']._serialized_start=277
-  _globals['_TIER']._serialized_end=296
-  _globals['_CHOICE']._serialized_start=299
-  _globals['_CHOICE']._serialized_end=574
-  _globals['_NEWCHOICE']._serialized_start=577
-  _globals['_NEWCHOICE']._serialized_end=746
-  _globals['_PASTCHOICE']._serialized_start=749
-  _globals['_PASTCHOICE']._serialized_end=936
-  _globals['_MARK']._serialized_start=939
-  _globals['_MARK']._serialized_end=1286
-  _globals['_MARK_REMARKSENTRY']._serialized_start=1215
-  _globals['_MARK_REMARKSENTRY']._serialized_end=1261
-  _globals['_NEWMARK']._serialized_start=1289
-  _globals['_NEWMARK']._serialized_end=1519
-  _globals['_NEWMARK_REMARKSENTRY']._serialized_start=1215
-  _globals['_NEWMARK_REMARKSENTRY']._serialized_end=1261
-  _globals['_PASTMARK']._serialized_start=1522
-  _globals['_PASTMARK']._serialized_end=1813
-  _globals['_PASTMARK_REMARKSENTRY']._serialized_start=1215
-  _globals['_PASTMARK_REMARKSENTRY']._serialized_end=1261
+  _globals['_COMPARISON']._serialized_end=290
+  _globals['_TIER']._serialized_start=292
+  _globals['_TIER']._serialized_end=311
+  _globals['_CHOICE']._serialized_start=314
+  _globals['_CHOICE']._serialized_end=589
+  _globals['_NEWCHOICE']._serialized_start=592
+  _globals['_NEWCHOICE']._serialized_end=761
+  _globals['_PASTCHOICE']._serialized_start=764
+  _globals['_PASTCHOICE']._serialized_end=951
+  _globals['_MARK']._serialized_start=954
+  _globals['_MARK']._serialized_end=1301
+  _globals['_MARK_REMARKSENTRY']._serialized_start=1230
+  _globals['_MARK_REMARKSENTRY']._serialized_end=1276
+  _globals['_NEWMARK']._serialized_start=1304
+  _globals['_NEWMARK']._serialized_end=1534
+  _globals['_NEWMARK_REMARKSENTRY']._serialized_start=1230
+  _globals['_NEWMARK_REMARKSENTRY']._serialized_end=1276
+  _globals['_PASTMARK']._serialized_start=1537
+  _globals['_PASTMARK']._serialized_end=1828
+  _globals['_PASTMARK_REMARKSENTRY']._serialized_start=1230
+  _globals['_PASTMARK_REMARKSENTRY']._serialized_end=1276
 # @@protoc_insertion_point(module_scope)

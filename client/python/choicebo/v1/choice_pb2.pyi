@@ -55,7 +55,10 @@ class _ComparisonStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Comp
     COMPARISON_STATUS_SKIPPED: _ComparisonStatus.ValueType  # 3
     """Enough judges have responded, and all of them skipped it. It may still be answered."""
     COMPARISON_STATUS_CLOSED: _ComparisonStatus.ValueType  # 4
-    """It lost a part. If two or more were left, a new open comparison holds those."""
+    """It lost a part, and a new open comparison holds those that are left, if two or more are. Or it
+    went stale: an Ask leaves only the 30 most useful open, or its own if they are more. A stale one
+    may still be answered, and its unjudged parts get new comparisons once there is room.
+    """
 
 class ComparisonStatus(_ComparisonStatus, metaclass=_ComparisonStatusEnumTypeWrapper):
     """Whether a comparison still waits for a judge."""
@@ -67,7 +70,10 @@ COMPARISON_STATUS_ANSWERED: ComparisonStatus.ValueType  # 2
 COMPARISON_STATUS_SKIPPED: ComparisonStatus.ValueType  # 3
 """Enough judges have responded, and all of them skipped it. It may still be answered."""
 COMPARISON_STATUS_CLOSED: ComparisonStatus.ValueType  # 4
-"""It lost a part. If two or more were left, a new open comparison holds those."""
+"""It lost a part, and a new open comparison holds those that are left, if two or more are. Or it
+went stale: an Ask leaves only the 30 most useful open, or its own if they are more. A stale one
+may still be answered, and its unjudged parts get new comparisons once there is room.
+"""
 Global___ComparisonStatus: _TypeAlias = ComparisonStatus  # noqa: Y015
 
 class _ChoiceStatus:
@@ -108,10 +114,15 @@ class Comparison(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     QUESTION_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     status: Global___ComparisonStatus.ValueType
     question: Global___Question.ValueType
     """What to ask. Either kind of answer is accepted."""
+    place: _builtins.int
+    """Open comparisons are listed by this, the most useful first. Each Ask may change it. A blind
+    pair's is zero, so a test's pairs come first and in their order.
+    """
     @_builtins.property
     def candidate_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Shuffled. Show them in this order. A list for one judge gives a blind pair in that judge's own."""
@@ -131,10 +142,11 @@ class Comparison(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         labels: _abc.Iterable[_builtins.str] | None = ...,
         question: Global___Question.ValueType = ...,
+        place: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_ids", b"candidate_ids", "create_time", b"create_time", "id", b"id", "labels", b"labels", "question", b"question", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_ids", b"candidate_ids", "create_time", b"create_time", "id", b"id", "labels", b"labels", "place", b"place", "question", b"question", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1157,7 +1157,7 @@ class TrialCost(_message.Message):
     FAILED_FIELD_NUMBER: _builtins.int
     SCRAPPED_FIELD_NUMBER: _builtins.int
     trials: _builtins.int
-    """The runs that Ask proposed with other settings than the reference's, made or failed."""
+    """The runs since the reference's that Ask proposed with other settings, made or failed."""
     failed: _builtins.int
     """How many gave no part."""
     scrapped: _builtins.int

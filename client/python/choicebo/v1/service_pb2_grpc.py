@@ -229,7 +229,8 @@ class ChoiceServiceServicer:
         """Returns new candidates to make and comparisons to show. The first ones fill the space;
         later ones come from a model fitted to the choices, which can take seconds. Candidates still
         pending are taken into account, so there is no need to wait for them.
-        Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm`, NO_CONCLUSION.
+        Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm` or in a live study,
+        NO_CONCLUSION.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -286,7 +287,8 @@ class ChoiceServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListComparisons(self, request, context):
-        """Lists comparisons. Filter on OPEN to find the questions still to ask.
+        """Lists comparisons. Filter on OPEN to get the questions still to ask, the most useful first.
+        An Ask between two pages of those may reorder them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -65,7 +65,8 @@ class ChoiceServiceStub:
     """Returns new candidates to make and comparisons to show. The first ones fill the space;
     later ones come from a model fitted to the choices, which can take seconds. Candidates still
     pending are taken into account, so there is no need to wait for them.
-    Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm`, NO_CONCLUSION.
+    Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm` or in a live study,
+    NO_CONCLUSION.
     """
     Tell: _grpc.UnaryUnaryMultiCallable[_service_pb2.TellRequest, _service_pb2.TellResponse]
     """Records choices, marks and reports, all or none, in that order. It never waits for a fit.
@@ -91,7 +92,9 @@ class ChoiceServiceStub:
     ListCandidates: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListCandidatesRequest, _service_pb2.ListCandidatesResponse]
     """Lists candidates. Filter on PENDING to find the parts still to make after a restart."""
     ListComparisons: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListComparisonsRequest, _service_pb2.ListComparisonsResponse]
-    """Lists comparisons. Filter on OPEN to find the questions still to ask."""
+    """Lists comparisons. Filter on OPEN to get the questions still to ask, the most useful first.
+    An Ask between two pages of those may reorder them.
+    """
     ListChoices: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListChoicesRequest, _service_pb2.ListChoicesResponse]
     """Lists choices, with skips and retracted ones unless the filter leaves them out."""
     ListMarks: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListMarksRequest, _service_pb2.ListMarksResponse]
@@ -152,7 +155,8 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     """Returns new candidates to make and comparisons to show. The first ones fill the space;
     later ones come from a model fitted to the choices, which can take seconds. Candidates still
     pending are taken into account, so there is no need to wait for them.
-    Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm`, NO_CONCLUSION.
+    Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm` or in a live study,
+    NO_CONCLUSION.
     """
     Tell: _aio.UnaryUnaryMultiCallable[_service_pb2.TellRequest, _service_pb2.TellResponse]  # type: ignore[assignment]
     """Records choices, marks and reports, all or none, in that order. It never waits for a fit.
@@ -178,7 +182,9 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     ListCandidates: _aio.UnaryUnaryMultiCallable[_service_pb2.ListCandidatesRequest, _service_pb2.ListCandidatesResponse]  # type: ignore[assignment]
     """Lists candidates. Filter on PENDING to find the parts still to make after a restart."""
     ListComparisons: _aio.UnaryUnaryMultiCallable[_service_pb2.ListComparisonsRequest, _service_pb2.ListComparisonsResponse]  # type: ignore[assignment]
-    """Lists comparisons. Filter on OPEN to find the questions still to ask."""
+    """Lists comparisons. Filter on OPEN to get the questions still to ask, the most useful first.
+    An Ask between two pages of those may reorder them.
+    """
     ListChoices: _aio.UnaryUnaryMultiCallable[_service_pb2.ListChoicesRequest, _service_pb2.ListChoicesResponse]  # type: ignore[assignment]
     """Lists choices, with skips and retracted ones unless the filter leaves them out."""
     ListMarks: _aio.UnaryUnaryMultiCallable[_service_pb2.ListMarksRequest, _service_pb2.ListMarksResponse]  # type: ignore[assignment]
@@ -278,7 +284,8 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
         """Returns new candidates to make and comparisons to show. The first ones fill the space;
         later ones come from a model fitted to the choices, which can take seconds. Candidates still
         pending are taken into account, so there is no need to wait for them.
-        Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm`, NO_CONCLUSION.
+        Errors: STUDY_PAUSED, OVERLOADED, FIT_TIMED_OUT and, with `confirm` or in a live study,
+        NO_CONCLUSION.
         """
 
     @_abc_1.abstractmethod
@@ -346,7 +353,9 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.ListComparisonsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.ListComparisonsResponse, _abc.Awaitable[_service_pb2.ListComparisonsResponse]]:
-        """Lists comparisons. Filter on OPEN to find the questions still to ask."""
+        """Lists comparisons. Filter on OPEN to get the questions still to ask, the most useful first.
+        An Ask between two pages of those may reorder them.
+        """
 
     @_abc_1.abstractmethod
     def ListChoices(

@@ -419,7 +419,9 @@ class Parameter(_message.Message):
     the reference, and hold along a batch in its order.
     """
     per_batch: _builtins.bool
-    """All the parts of a batch share one value, as a tray shares an oven's temperature."""
+    """All the parts of a batch share one value, as a tray shares an oven's temperature. If the
+    recipes of a blind test differ in it, each of the test's parts is a batch by itself.
+    """
     @_builtins.property
     def float_range(self) -> Global___FloatRange: ...
     @_builtins.property

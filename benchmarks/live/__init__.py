@@ -1,0 +1,1 @@
+"""A search on a line whose trial parts go to customers."""

@@ -1,0 +1,3 @@
+from benchmarks.live import trials
+
+trials.BENCHMARK.command(trials.__doc__)()

@@ -1,0 +1,1 @@
+"""What an Ask does: it plans the parts, and then picks and orders the comparisons."""

@@ -1,0 +1,44 @@
+"""What the search has cost, against running today's recipe all along."""
+
+import torch
+
+from choicebo_engine.belief.belief import Belief
+from choicebo_engine.conclusions.figures import FIGURE_SAMPLES, interval
+from choicebo_engine.goals.baseline import MAX_UNSEEN, is_scrap
+from choicebo_engine.learning.surrogates import Surrogates
+from choicebo_engine.results import TrialCost
+from choicebo_engine.study import Status
+
+
+def trial_cost(surrogates: Surrogates, *, seed: int) -> TrialCost | None:
+    """Of the runs after the reference's own, since earlier ones stood in for another recipe."""
+    study, generator = surrogates.study, torch.Generator().manual_seed(seed)
+    if study.reference is None or surrogates.judge is None:
+        return None
+    today = study.tuned(study.candidates[study.reference].settings)
+    trials = [
+        part
+        for part in study.candidates[study.reference :]
+        if not part.added
+        and part.status in (Status.MADE, Status.DISCARDED, Status.FAILED)
+        and study.tuned(part.settings) != today
+    ]
+    if not trials:
+        return None
+    made = [part for part in trials if part.status is not Status.FAILED]
+    context = [parameter.name for parameter in study.space.parameters if parameter.context]
+    instead = ({**today, **{name: part.settings[name] for name in context}} for part in made)
+    both = surrogates.encode(*(part.settings for part in made), *instead)
+    points, rows = both.unique(dim=0, return_inverse=True)
+    own, todays = rows.reshape(2, len(made))
+    belief = Belief.draw(surrogates, FIGURE_SAMPLES, generator)
+    belief = belief.including(points[todays.unique()[:MAX_UNSEEN]], generator)
+    liking = belief.at(points).liking
+    leads = liking[own] - liking[todays]
+    return TrialCost(
+        trials=len(trials),
+        worse=interval((leads < -belief.noticeable).sum(0).double()),
+        better=interval((leads > belief.noticeable).sum(0).double()),
+        failed=len(trials) - len(made),
+        scrapped=sum(is_scrap(study, part) for part in made),
+    )
