@@ -39,6 +39,7 @@ from choicebo_engine.results import (
     Watch,
 )
 from choicebo_engine.space import (
+    AtMost,
     Category,
     EmptySpaceError,
     Float,
@@ -55,6 +56,7 @@ from choicebo_engine.study import Candidate, Objective, Options, Role, Status, S
 
 __all__ = [
     "Advice",
+    "AtMost",
     "Camp",
     "Candidate",
     "Category",

@@ -245,7 +245,8 @@ class Study:
 
     def tuned(self, settings: Settings) -> Settings:
         """The settings less the context."""
-        return {p.name: settings[p.name] for p in self.space.parameters if not p.context}
+        names = (p.name for p in self.space.parameters if not p.context)
+        return {name: settings[name] for name in names if name in settings}
 
     def latest_context(self) -> Settings:
         """That of the newest candidate."""

@@ -4,7 +4,7 @@ This package needs only NumPy. SciPy is imported when a constraint or a sample c
 """
 
 from choicebo_engine.space.catalogue import Catalogue
-from choicebo_engine.space.constraints import Constraint, Formula, Linear
+from choicebo_engine.space.constraints import AtMost, Constraint, Formula, Linear
 from choicebo_engine.space.errors import EmptySpaceError, SpaceError
 from choicebo_engine.space.formulas.expression import Expression
 from choicebo_engine.space.parameters import Category, Float, Int, Levels, Parameter, Settings
@@ -12,6 +12,7 @@ from choicebo_engine.space.regions.region import Region
 from choicebo_engine.space.space import Space
 
 __all__ = [
+    "AtMost",
     "Catalogue",
     "Category",
     "Constraint",

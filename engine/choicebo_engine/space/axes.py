@@ -39,7 +39,7 @@ class Axes:
         span = self._warp(self.high) - self._origin
         self._span = np.where(span > 0, span, np.maximum(np.abs(self._origin), 1))
         for axis, p in enumerate(parameters):
-            self._narrow(axis, *(p.reach(float(after[p.name])) if after else (-np.inf, np.inf)))
+            self._narrow(axis, *p.reach(after))
 
     def only(self, axis: int) -> "Axes":
         return Axes([self.parameters[axis]], self._after)

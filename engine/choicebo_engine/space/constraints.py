@@ -1,8 +1,8 @@
 """Constraints as their author states them."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,15 @@ from choicebo_engine.space.errors import SpaceError
 from choicebo_engine.space.formulas.expression import Expression
 from choicebo_engine.space.formulas.intervals import bounds
 from choicebo_engine.space.formulas.parser import parse
-from choicebo_engine.space.parameters import BOUNDS_TOLERANCE, Parameter, Settings, brief, real
+from choicebo_engine.space.parameters import (
+    BOUNDS_TOLERANCE,
+    Numeric,
+    Parameter,
+    Settings,
+    brief,
+    real,
+    whole,
+)
 
 
 @dataclass(frozen=True)
@@ -73,10 +81,7 @@ class Linear:
 
     def check(self, parameters: Mapping[str, Parameter]) -> None:
         for name, weight in self.coefficients.items():
-            if name not in parameters:
-                raise SpaceError("coefficients", f"there is no setting {brief(name)}")
-            if not parameters[name].ordered:
-                raise SpaceError("coefficients", f"{brief(name)} is a category, not a number")
+            _number("coefficients", name, parameters)
             try:
                 real(name, weight)
             except SpaceError as error:
@@ -86,7 +91,7 @@ class Linear:
             raise SpaceError("coefficients", "needs at least one weight that is not zero")
 
         limits = {"at_least": self.at_least, "at_most": self.at_most, "equals": self.equals}
-        given = {field: real(field, limit) for field, limit in limits.items() if limit is not None}
+        given = {key: real(key, limit) for key, limit in limits.items() if limit is not None}
         if not given:
             raise SpaceError("at_most", "a lower limit, an upper limit or an exact value is needed")
         if "equals" in given and len(given) > 1:
@@ -109,6 +114,8 @@ class Formula:
     _: KW_ONLY
     at_least: float | None = None
     at_most: float | None = None
+    # A gauge has a value in every recipe, so its limits apply even if all that it names is absent.
+    is_gauge: bool = field(default=False, repr=False, compare=False)
 
     @cached_property
     def parsed(self) -> Expression:
@@ -149,14 +156,71 @@ class Formula:
     def check(self, parameters: Mapping[str, Parameter]) -> None:
         self.parsed.check(parameters)
         limits = {"at_least": self.at_least, "at_most": self.at_most}
-        if not [real(field, limit) for field, limit in limits.items() if limit is not None]:
+        if not [real(key, limit) for key, limit in limits.items() if limit is not None]:
             raise SpaceError("at_most", "a lower or an upper limit is needed")
         if self.lower >= self.upper:
             message = f"{self.lower:.15g} must be below the upper limit, {self.upper:.15g}"
             raise SpaceError("at_least", message)
 
 
-Constraint = Linear | Formula
+@dataclass(frozen=True)
+class AtMost:
+    """No more than `count` of these parameters are above zero. Each has zero as its lower end."""
+
+    count: int
+    parameters: Sequence[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "parameters", tuple(self.parameters))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(self.parameters)
+
+    def holds(self, settings: Settings) -> bool:
+        return bool(self.admits(settings))
+
+    def admits(self, values: Mapping[str, ArrayLike]) -> Mask:
+        return np.asarray(sum(np.greater(values[name], 0) for name in self.names) <= self.count)
+
+    def breach(self, settings: Settings) -> str:
+        """Why `holds` refuses settings."""
+        *others, last = (name for name in self.parameters if float(settings[name]) > 0)
+        return f"{', '.join(others)} and {last} are above zero, and at most {self.count} may be"
+
+    def check(self, parameters: Mapping[str, Parameter]) -> None:
+        if whole("count", self.count) < 1:
+            raise SpaceError("count", f"must be at least 1, not {self.count}")
+        for position, name in enumerate(self.parameters):
+            number = _number("parameters", name, parameters)
+            if name in self.parameters[:position]:
+                raise SpaceError("parameters", f"{brief(name)} is listed twice")
+            if number.context:
+                raise SpaceError("parameters", f"{brief(name)} is context, which is observed")
+            if number.low < 0 or (number.low > 0 and not number.only_if):
+                message = f"{brief(name)} must have zero as its lowest value, not {number.low:g}"
+                raise SpaceError("parameters", message)
+        if len(self.parameters) < 2:
+            raise SpaceError("parameters", "needs at least two settings")
+
+
+Constraint = Linear | Formula | AtMost
+
+
+def applies(constraint: Constraint, present: Mapping[str, ArrayLike]) -> Mask:
+    """Where a limit applies, given where each setting exists: wherever one that it names does."""
+    found = np.asarray(isinstance(constraint, Formula) and constraint.is_gauge)
+    for name in constraint.names & present.keys():
+        found = found | np.asarray(present[name], bool)
+    return found
+
+
+def _number(field: str, name: str, parameters: Mapping[str, Parameter]) -> Numeric:
+    if name not in parameters:
+        raise SpaceError(field, f"there is no setting {brief(name)}")
+    if not isinstance(parameter := parameters[name], Numeric):
+        raise SpaceError(field, f"{brief(name)} is a category, not a number")
+    return parameter
 
 
 def _breach(quantity: str, value: float, lower: float, upper: float) -> str:

@@ -31,12 +31,22 @@ BOUNDS_TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Named:
-    """What all kinds share. With `per_batch`, the parts of a batch share one value."""
+    """What all kinds share.
+
+    With `per_batch`, the parts of a batch share one value. `only_if` lists, by the name of a
+    category, the values for which the parameter exists. Otherwise it is absent from settings.
+    """
 
     name: str
     _: KW_ONLY
     context: bool = False
     per_batch: bool = field(default=False, repr=False)
+    only_if: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
+
+    def check_context(self) -> None:
+        for rule in ("max_move", "per_batch", "only_if"):
+            if self.context and getattr(self, rule):
+                raise SpaceError(rule, "cannot be set on context, which is observed")
 
 
 @dataclass(frozen=True)
@@ -90,14 +100,14 @@ class Numeric(Named):
         side, bound = ("below", self.low) if float(value) < self.low else ("above", self.high)
         return f"{self.name} is {value:.12g}, {side} its bound of {bound:.12g}"
 
-    def reach(self, value: float) -> tuple[float, float]:
-        """The values within a largest move of `value`, whatever the bounds.
+    def reach(self, run: Settings | None) -> tuple[float, float]:
+        """The values within a largest move of `run`, whatever the bounds. Any, if it had none.
 
         They are reckoned in decimals, in which 0.4 is no more than 0.1 from 0.3.
         """
-        if self.max_move is None:
+        if self.max_move is None or not run or self.name not in run:
             return -math.inf, math.inf
-        centre, move = decimal(value), decimal(self.max_move)
+        centre, move = decimal(float(run[self.name])), decimal(self.max_move)
         return float(centre - move), float(centre + move)
 
     def typed(self, number: float) -> float:
@@ -120,8 +130,6 @@ class Numeric(Named):
     def _check_move(self, widest_step: float) -> None:
         if self.max_move is None:
             return
-        if self.context:
-            raise SpaceError("max_move", "cannot be set on context, which is observed")
         move = real("max_move", self.max_move)
         if move <= 0:
             raise SpaceError("max_move", f"must be above zero, not {move:.15g}")
@@ -151,12 +159,12 @@ class Int(Numeric):
     step: int = 1
 
     def check(self) -> None:
-        low, high = _whole("low", self.low), _whole("high", self.high)
-        _check_range(low, high, _whole("step", self.step), self.log)
+        low, high = whole("low", self.low), whole("high", self.high)
+        _check_range(low, high, whole("step", self.step), self.log)
         self._check_move(self.step)
 
     def clean(self, value: object) -> int:
-        number = _whole(self.name, value)
+        number = whole(self.name, value)
         _check_scale(self.name, number, self.log)
         return number
 
@@ -275,11 +283,10 @@ class Category(Named):
         """Which positions in `values` are not withdrawn."""
         return ~np.isin(positions, [self.positions[value] for value in self.withdrawn])
 
-    def encode(self, values: Sequence[float | str]) -> NDArray[np.float64]:
-        """A one-hot row for each value, (n, width)."""
-        rows = np.zeros((len(values), self.width))
-        rows[np.arange(len(values)), [self.positions[str(value)] for value in values]] = 1
-        return rows
+    def encode(self, values: Sequence[float | str | None]) -> NDArray[np.float64]:
+        """A one-hot row for each value, (n, width), and zeros for `None`."""
+        positions = [-1 if value is None else self.positions[str(value)] for value in values]
+        return np.equal.outer(positions, np.arange(self.width)).astype(np.float64)
 
     def decode(self, rows: NDArray[np.float64]) -> list[str]:
         """The value of each row's largest column."""
@@ -295,18 +302,6 @@ Parameter = Float | Int | Levels | Category
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring, _BRIEF.maxlist = 70, 12
 brief = _BRIEF.repr
-
-
-def clean(
-    given: Mapping[str, object], parameters: Mapping[str, Parameter], kind: str, *, complete: bool
-) -> dict[str, float | int | str]:
-    if unknown := given.keys() - parameters.keys():
-        known = f"there are {brief(list(parameters))}" if parameters else "there are none"
-        raise SpaceError(min(map(str, unknown)), f"is not a {kind}: {known}")
-    if complete and len(given) < len(parameters):
-        missing = next(name for name in parameters if name not in given)
-        raise SpaceError(missing, f"is missing: every {kind} needs a value")
-    return {name: p.clean(given[name]) for name, p in parameters.items() if name in given}
 
 
 def real(field: str, value: object) -> float:
@@ -354,7 +349,7 @@ def _check_list(
         raise SpaceError("withdrawn", "must leave at least one value")
 
 
-def _whole(field: str, value: object) -> int:
+def whole(field: str, value: object) -> int:
     number = real(field, value)
     if not number.is_integer():
         raise SpaceError(field, f"must be a whole number, not {number}")

@@ -3,19 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from choicebo_engine.space.axes import Array
+from choicebo_engine.space.axes import Array, Mask
 from choicebo_engine.space.catalogue import Catalogue
-from choicebo_engine.space.constraints import Constraint, Formula, Linear
+from choicebo_engine.space.conditions import Conditions
+from choicebo_engine.space.constraints import AtMost, Constraint, Formula, Linear, applies
 from choicebo_engine.space.encoding import Encoding
-from choicebo_engine.space.errors import SpaceError, inside
+from choicebo_engine.space.errors import EmptySpaceError, SpaceError, inside
 from choicebo_engine.space.formulas.expression import Expression
 from choicebo_engine.space.formulas.parser import parse
-from choicebo_engine.space.parameters import Parameter, Settings, brief, clean
+from choicebo_engine.space.parameters import Parameter, Settings, brief
 from choicebo_engine.space.regions.catalogue import CatalogueRegion
 from choicebo_engine.space.regions.region import Region
+
+# The most combinations of categories that decide which limited settings exist. Each is searched
+# on its own, so time grows in proportion.
+MAX_CASES = 256
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,9 @@ class Space:
     `catalogue` lists the only recipes that may be proposed: as settings without their context, or
     as an array like `Catalogue.values`. `objectives` is set by a `Study`, to its objectives that
     are formulas. They hold as constraints do, and those without limits must still be defined.
+
+    An absent number counts as zero in sums and formulas. A constraint that names only absent
+    settings does not apply.
     """
 
     parameters: Sequence[Parameter]
@@ -43,6 +52,7 @@ class Space:
                     raise SpaceError("name", "every setting needs a name")
                 if parameter.name in by_name:
                     raise SpaceError("name", f"two settings are named {brief(parameter.name)}")
+                parameter.check_context()
                 parameter.check()
             by_name[parameter.name] = parameter
         if all(parameter.context for parameter in self.parameters):
@@ -50,8 +60,16 @@ class Space:
         for position, constraint in enumerate(self.constraints):
             with inside(f"constraints[{position}]"):
                 constraint.check(by_name)
+        limited = {name for limit in self._limits for name in limit.names}
+        if any(islice(self.conditions.cases(limited, {}), MAX_CASES, None)):
+            message = f"more than {MAX_CASES} combinations of categories decide which of the"
+            raise SpaceError("parameters", f"{message} settings in limits and formulas exist")
         if self.catalogue is not None:
             object.__setattr__(self, "catalogue", Catalogue(self.parameters, self.catalogue))
+
+    @property
+    def conditions(self) -> Conditions:
+        return self._encoding.conditions
 
     @property
     def recipes(self) -> Catalogue | None:
@@ -81,8 +99,45 @@ class Space:
         return self._encoding.columns
 
     def require_feasible(self) -> None:
-        """Raises `EmptySpaceError` if nothing can be proposed. This may take a solver."""
-        self.region()
+        """Raises `EmptySpaceError` if nothing can be proposed, or nothing with some category.
+
+        This may take a solver.
+        """
+        try:
+            region = self.region()
+        except EmptySpaceError:
+            counts = [at for at, c in enumerate(self.constraints) if isinstance(c, AtMost)]
+            if not counts or self.recipes is not None:
+                raise
+            others = [c for at, c in enumerate(self.constraints) if at != counts[-1]]
+            replace(self, constraints=others).require_feasible()
+            message = "is too few: no recipe with so few of them above zero keeps the other limits"
+            raise EmptySpaceError(f"constraints[{counts[-1]}].count", message) from None
+        region.require_every_category()
+
+    def exists(self, name: str, settings: Settings) -> bool:
+        """Whether a setting's conditions hold."""
+        return self.conditions.exists(name, settings)
+
+    def present(self, settings: Settings) -> Settings:
+        """Without the settings whose conditions do not hold."""
+        return self.conditions.present(settings)
+
+    def absent(self, points: Array) -> Mask:
+        """Which columns of points belong to absent settings."""
+        return self._encoding.absent(self._encoding.rows(points))
+
+    def left_out(self, recipe: Settings) -> dict[str, float]:
+        """The numbers that stay at zero near a recipe: absent ones, and unused ingredients."""
+        recipe = self.present(recipe)
+        counted = {name for c in self.constraints if isinstance(c, AtMost) for name in c.names}
+        names = (p.name for p in self.parameters if p.ordered)
+        return {n: 0.0 for n in names if n not in recipe or (n in counted and not recipe[n])}
+
+    def limits_on(self, recipe: Settings) -> list[Constraint]:
+        """The constraints, and the limits of formula gauges, that apply to a recipe."""
+        present = dict.fromkeys(self.present(recipe), True)
+        return [limit for limit in self._limits if applies(limit, present)]
 
     def allows(self, settings: Settings) -> bool:
         """Whether clean settings keep the bounds, withdrawals, constraints and catalogue.
@@ -93,9 +148,11 @@ class Space:
 
     def breaches(self, settings: Settings) -> list[str]:
         """Each limit that clean settings break, as a clause: "a + b is 107 and must equal 100"."""
-        tuned = ((p, settings[p.name]) for p in self.parameters if not p.context)
-        clauses = [p.breach(value) for p, value in tuned if not p.contains(value)]
-        clauses += [c.breach(settings) for c in self._limits if not c.holds(settings)]
+        settings = self.present(settings)
+        tuned = ((p, settings.get(p.name)) for p in self.parameters if not p.context)
+        clauses = [p.breach(x) for p, x in tuned if x is not None and not p.contains(x)]
+        amounts = {**self.left_out(settings), **settings}
+        clauses += [c.breach(amounts) for c in self.limits_on(settings) if not c.holds(amounts)]
         if self.recipes is not None and settings not in self.recipes:
             clauses.append("it is not in the catalogue")
         return list(dict.fromkeys(clauses))
@@ -108,42 +165,53 @@ class Space:
 
     def evaluate(self, expression: Expression, points: Array) -> Array:
         """The value at each of any points, (n,), on the grid or not. NaN where it is undefined."""
-        return expression(self._encoding.axes.named(self._numbers(points)))
+        amounts = np.nan_to_num(self._numbers(points))
+        return expression(self._encoding.axes.named(amounts))
 
     def moves(self, points: Array, others: Array) -> Array:
-        """How many largest moves, with a fraction, lie between two sets of points: (n, others)."""
-        from scipy.spatial.distance import cdist
+        """How many largest moves, with a fraction, lie between two sets of points: (n, others).
 
-        sizes = np.array([p.max_move or np.inf for p in self._encoding.axes.parameters])
-        moves: Array = cdist(
-            self._numbers(points) / sizes, self._numbers(others) / sizes, "chebyshev"
-        )
+        A setting that is absent from either point takes no move.
+        """
+        here, there = self._numbers(points), self._numbers(others)
+        moves = np.zeros((len(here), len(there)))
+        for axis, parameter in enumerate(self._encoding.axes.parameters):
+            if size := parameter.max_move:
+                moves = np.fmax(moves, np.abs(here[:, [axis]] / size - there[:, axis] / size))
         return moves
 
     def between(self, start: Settings, end: Settings, shares: Array) -> Array:
-        """Points at shares of the way, on a line that is straight in the settings' own units."""
+        """Points at shares of the way, on a line that is straight in the settings' own units.
+
+        They have the categories of `end`, and its values for the settings that `start` lacks.
+        """
         ends = self.encode([start, end])
         points, (first, last) = np.repeat(ends[1:], len(shares), 0), self._numbers(ends)
-        values = first + shares[:, None] * (last - first)
-        points[:, self._encoding.numbers] = self._encoding.axes.encode(values)
+        units = self._encoding.axes.encode(first + shares[:, None] * (last - first))
+        numbers = self._encoding.numbers
+        points[:, numbers] = np.where(np.isnan(units), points[:, numbers], units)
         return points
 
     def clean(self, settings: Mapping[str, object]) -> dict[str, float | int | str]:
         """Checks settings from outside, and gives each value its parameter's type.
 
         Numbers may break the grid, the bounds and the constraints, because past runs may have.
+        A value for an absent setting is dropped.
         """
-        return clean(settings, self._by_name, "setting", complete=True)
+        return self.conditions.clean(settings, [*self._by_name], "setting", complete=True)
 
     def clean_context(
         self, context: Mapping[str, object] | None, *, complete: bool
     ) -> dict[str, float | int | str]:
         """Like `clean`, for the context parameters. Unless `complete`, some may be left out."""
-        parameters = {p.name: p for p in self.parameters if p.context}
-        return clean(context or {}, parameters, "context setting", complete=complete)
+        names = [p.name for p in self.parameters if p.context]
+        return self.conditions.clean(context or {}, names, "context setting", complete=complete)
 
     def encode(self, settings: Sequence[Settings]) -> Array:
-        """Clean settings as points, (n, columns). The bounds map to 0 and 1."""
+        """Clean settings as points, (n, columns). The bounds map to 0 and 1.
+
+        A value whose conditions do not hold is ignored.
+        """
         return self._encoding.encode(settings)
 
     def decode(self, points: Array) -> list[dict[str, float | int | str]]:
@@ -166,12 +234,14 @@ class Space:
         return CatalogueRegion(self._encoding, self._limits, given, after, _catalogue=self.recipes)
 
     def _numbers(self, points: Array) -> Array:
+        """In their own units, and NaN where they are absent."""
         encoding = self._encoding
-        return encoding.axes.unclipped(encoding.rows(points)[:, encoding.numbers])
+        values = encoding.axes.unclipped(encoding.rows(points)[:, encoding.numbers])
+        return np.where(self.absent(points)[:, encoding.numbers], np.nan, values)
 
     @cached_property
     def _limits(self) -> tuple[Constraint, ...]:
-        return (*self.linear, *self.formulas)
+        return (*self.constraints, *(replace(each, is_gauge=True) for each in self.objectives))
 
     @cached_property
     def _encoding(self) -> Encoding:

@@ -40,12 +40,15 @@ class Projection:
             self.attempts.append((movable, np.where(stepped, half_step, tight)))
 
     def __call__(self, units: Array, movable: Mask, clearance: Array) -> Array:
-        """The least move that leaves `clearance` along each axis. Linear limits are kept too."""
+        """The least move that leaves `clearance` along each axis. Linear limits are kept too.
+
+        `movable` is (n, axes).
+        """
         units, rows = units.copy(), np.arange(len(units))
         held: Mask | None = None
         for _ in range(ROUNDS):
             totals, slopes, lower, upper = self._linearised(units[rows])
-            slopes *= movable
+            slopes *= movable[rows, None]
             margin = np.minimum(np.abs(slopes) @ clearance, (upper - lower) / 2)
             gaps = np.nan_to_num(np.clip(totals, lower + margin, upper - margin) - totals)
             held = (gaps != 0) | (lower == upper if held is None else held)

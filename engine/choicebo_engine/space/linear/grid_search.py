@@ -6,6 +6,7 @@ import numpy as np
 
 from choicebo_engine.space.axes import Array
 from choicebo_engine.space.linear.polytope import Polytope
+from choicebo_engine.space.linear.subsets import Subsets
 
 # Work after which a search gives up. Only puzzles, such as subset sums, come near these.
 MAX_SOLVER_NODES = 5_000
@@ -15,7 +16,7 @@ MAX_PREFIXES = 2_000_000
 BATCH = 2048
 
 
-def solve(polytope: Polytope) -> Array | None:
+def solve(polytope: Polytope, subsets: Subsets) -> Array | None:
     """One row of values within the solver's tolerance, no rows if it gave up, `None` if empty."""
     from scipy.optimize import Bounds, LinearConstraint, milp
 
@@ -31,24 +32,35 @@ def solve(polytope: Polytope) -> Array | None:
     lengths = np.abs(weights).max(axis=1)
     lengths[lengths == 0] = 1
     offset, noise = polytope.weights @ polytope.low, polytope.noise(polytope.low[None])[0]
-    limits = LinearConstraint(
-        weights / lengths[:, None],
-        (polytope.lower - offset - noise) / lengths,
-        (polytope.upper - offset + noise) / lengths,
-    )
+    # Each counted value has a binary switch as well, which must be on for it to be above zero.
+    counted = np.flatnonzero(subsets.counted)
+    tops = np.where(polytope.high > 0, polytope.high, 1)[counted]
+    limits = [
+        (
+            weights / lengths[:, None],
+            (polytope.lower - offset - noise) / lengths,
+            (polytope.upper - offset + noise) / lengths,
+        ),
+        *(((owner == axis)[None], 1, 1) for axis in axes.levels),
+    ]
+    limits = [(np.pad(rows, [(0, 0), (0, len(counted))]), *ends) for rows, *ends in limits]
+    if subsets:
+        switches = np.c_[to_values[counted] / tops[:, None], -np.eye(len(counted))]
+        members = np.pad(subsets.members[:, counted], [(0, 0), (len(owner), 0)])
+        limits += [(switches, -np.inf, -polytope.low[counted] / tops), (members, 0, subsets.counts)]
     result = milp(
-        np.zeros(len(owner)),
-        integrality=axes.stepped[owner],
-        bounds=Bounds(0, most),
-        constraints=[limits, *(LinearConstraint(owner == axis, 1, 1) for axis in axes.levels)],
+        np.zeros(len(owner) + len(counted)),
+        integrality=np.r_[axes.stepped[owner], np.ones(len(counted))],
+        bounds=Bounds(0, np.r_[most, np.ones(len(counted))]),
+        constraints=[LinearConstraint(*each) for each in limits],
         options={"node_limit": MAX_SOLVER_NODES, "time_limit": MAX_SOLVER_SECONDS},
     )
     if result.x is not None:
-        return axes.round(polytope.low + to_values @ result.x)[None]
+        return axes.round(polytope.low + to_values @ result.x[: len(owner)])[None]
     return None if result.status == 2 else np.empty((0, len(span)))
 
 
-def grid_points(polytope: Polytope) -> Iterator[Array]:
+def grid_points(polytope: Polytope, subsets: Subsets) -> Iterator[Array]:
     """Batches of values that cover every feasible choice of the stepped values, depth first.
 
     Each stepped value runs only over what the later values can still make up for, so the work
@@ -65,11 +77,15 @@ def grid_points(polytope: Polytope) -> Iterator[Array]:
         later = np.setdiff1d(np.arange(len(low)), order[: depth + 1])
         used = weights[:, axis] != 0
         totals = values[:, decided] @ weights[:, decided].T
-        floor = polytope.lower - blur - totals - most[:, later].sum(axis=1)
-        ceiling = polytope.upper + blur - totals - least[:, later].sum(axis=1)
+        # A value that a full `AtMost` counts has to stay at zero.
+        taken = np.where(np.isin(np.arange(len(low)), decided), values, low) > 0
+        allowed = subsets.open(taken) | (low != 0)
+        floor = polytope.lower - blur - totals - allowed[:, later] @ most[:, later].T
+        ceiling = polytope.upper + blur - totals - allowed[:, later] @ least[:, later].T
         ends = np.sort(np.stack([floor, ceiling])[..., used] / weights[used, axis], axis=0)
         start = ends[0].max(axis=1, initial=low[axis])
         stop = ends[1].min(axis=1, initial=high[axis])
+        stop = np.where(allowed[:, axis], stop, np.minimum(stop, 0))
         grid = axes.only(axis)
         first = np.ceil(grid.steps_to(start[:, None])[:, 0] - 1e-3)
         last = np.floor(grid.steps_to(stop[:, None])[:, 0] + 1e-3)

@@ -53,23 +53,26 @@ class Repair:
     def interior(self) -> Interior | None:
         return find_interior(self.polytope)
 
-    def __call__(self, values: Array, margin: Array) -> Array:
-        """`margin` is the room to leave inside each constraint, in multiples of its noise."""
-        polytope = self.polytope
-        aim = self.project(np.clip(values, polytope.low, polytope.high), self._movable, margin)
-        stuck = ~polytope.nearly_holds(aim)
+    def __call__(self, values: Array, margin: Array, kept: Mask) -> Array:
+        """`margin` is the room to leave inside each constraint, in multiples of its noise.
+
+        Values that are not `kept`, (n, axes), are zero and stay so.
+        """
+        polytope, loose = self.polytope, self._movable & kept
+        aim = self.project(np.clip(values, polytope.low, polytope.high), loose, margin)
+        stuck = ~polytope.nearly_holds(aim) & kept.all(axis=1)
         if stuck.any() and self.interior:
             aim[stuck] = self.project(self.interior.pull(aim[stuck]), self._movable, margin)
 
-        values, loose = aim, self._movable
+        values = aim
         for group in self._coarse_to_fine:  # the finer values make up for each rounding
             loose = loose & ~group
             values = np.where(group, polytope.axes.round(values), values)
             values = self.project(values, loose, margin)
         if self._stepped.any():
-            values = self._step(values, aim, margin, self._single_moves)
-            values = self._step(values, aim, margin, self._pair_moves)
-            values = self.project(values, self._smooth, margin)
+            values = self._step(values, aim, margin, kept, self._single_moves)
+            values = self._step(values, aim, margin, kept, self._pair_moves)
+            values = self.project(values, self._smooth & kept, margin)
         return polytope.axes.round(values)
 
     def project(self, values: Array, movable: Mask, margin: Array) -> Array:
@@ -104,7 +107,7 @@ class Repair:
             slopes = slopes * (values[rows] == moved)
         return values
 
-    def _step(self, values: Array, aim: Array, margin: Array, moves: Array) -> Array:
+    def _step(self, values: Array, aim: Array, margin: Array, kept: Mask, moves: Array) -> Array:
         """Takes the grid move that most reduces the violation. Ties go to the one nearest `aim`."""
         polytope, values = self.polytope, values.copy()
         if not len(moves):
@@ -132,7 +135,8 @@ class Repair:
                 break
             current = values[rows]
             after = penalty(totals + shifts, rows)
-            down, up = (polytope.low - current) / step - 0.5, (polytope.high - current) / step + 0.5
+            down = (polytope.low - current) / step - 0.5
+            up = (polytope.high * kept[rows] - current) / step + 0.5
             for axis in changed:
                 steps = moves[np.arange(len(moves)), axis]
                 after[(steps < down[:, axis]) | (steps > up[:, axis])] = np.inf

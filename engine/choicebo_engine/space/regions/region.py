@@ -2,18 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from choicebo_engine.space.axes import Array, Axes
-from choicebo_engine.space.constraints import Constraint, Formula, Linear
+from choicebo_engine.space.conditions import Conditions, stated
+from choicebo_engine.space.constraints import Constraint, applies
 from choicebo_engine.space.encoding import Encoding
 from choicebo_engine.space.errors import EmptySpaceError
-from choicebo_engine.space.linear.polytope import Polytope
-from choicebo_engine.space.parameters import Float, Settings
+from choicebo_engine.space.parameters import Float, Numeric, Settings
 from choicebo_engine.space.regions.design import fill
 from choicebo_engine.space.regions.feasible import Feasible
 
@@ -35,7 +36,8 @@ class Region:
     """Every point that a region returns is encoded, on the grid, and feasible once decoded.
 
     Get one from `Space.region`. Points have the shape (n, columns). Numbers that a constraint names
-    are tied, and are searched together. The others are free.
+    are tied, and are searched together. The others are free. Where categories leave some tied
+    numbers out, each such case has its own `Feasible`.
     """
 
     _encoding: Encoding
@@ -46,16 +48,15 @@ class Region:
 
     def __post_init__(self) -> None:
         for p in self._encoding.axes.parameters:
-            if self._after and p.name in self.held:
-                low, high = p.reach(float(self._after[p.name]))
-                if not low <= float(self.held[p.name]) <= high:
-                    raise EmptySpaceError(*OUT_OF_REACH)
+            low, high = p.reach(self._after)
+            if p.name in self.held and not low <= float(self.held[p.name]) <= high:
+                raise EmptySpaceError(*OUT_OF_REACH)
         self._lay_out(self._constraints, self._after)
 
     def holding(self, settings: Settings) -> Self:
         """The part in which these settings have exactly these values, on their grids or not.
 
-        Raises `EmptySpaceError` if they leave nothing.
+        A held setting is still absent where its conditions do not hold. Raises `EmptySpaceError`.
         """
         return replace(self, held={**self.held, **settings}) if settings else self
 
@@ -63,54 +64,30 @@ class Region:
         """The part within a largest move of `run`, in place of any earlier run."""
         return replace(self, _after=run)
 
-    def _lay_out(self, constraints: Sequence[Constraint], after: Settings | None) -> None:
-        encoding, context = self._encoding, {**self.context, **self.held}
-        anywhere = encoding.decode(np.zeros(len(encoding.columns)))[0]
-        self._fixed = np.array([encoding.parameters[i].name in context for i in encoding.columns])
-        self._origin = encoding.encode([{**anywhere, **context}])[0]
-        self._resolution = np.full(len(encoding.columns), SAME_SMOOTH)
-        self._resolution[np.array(encoding.numbers, int)[encoding.axes.stepped]] = SAME_STEPPED
-
-        # For each category, the columns of the values on offer.
-        self._categories = [
-            block.start + np.array([c.positions[value] for value in c.offered])
-            for c, block in encoding.categories
-            if c.name not in context
-        ]
-        names = {name for constraint in constraints for name in constraint.names}
-        numbers = list(zip(encoding.numbers, encoding.axes.parameters, strict=True))
-        free = {i: p for i, p in numbers if p.name not in names and p.name not in context}
-        tied = {i: p for i, p in numbers if p.name in names}
-        for column, parameter in tied.items():
-            if parameter.name in context:
-                value = float(context[parameter.name])
-                tied[column] = Float(parameter.name, value, value)
-        self._free, self._free_axes = list(free), Axes(list(free.values()), after)
-        self._tied, tied_axes = list(tied), Axes(list(tied.values()), after)
-        if any((axes.low > axes.high).any() for axes in (self._free_axes, tied_axes)):
-            raise EmptySpaceError(*OUT_OF_REACH)
-        self._feasible = None
-        if constraints:
-            polytope = Polytope(tied_axes, [c for c in constraints if isinstance(c, Linear)])
-            self._feasible = Feasible(polytope, [c for c in constraints if isinstance(c, Formula)])
-            if not len(self._feasible.witnesses):
-                if after:
-                    raise EmptySpaceError(*OUT_OF_REACH)
-                raise _empty(given_context(context, constraints), self._feasible.proved_empty)
+    def require_every_category(self) -> None:
+        """Raises `EmptySpaceError` if the limits rule out a category by what it leaves absent."""
+        cases = [*self._encoding.conditions.cases(self._limited, self._given)]
+        possible = {choice for case, _ in self._open_cases() for choice in case.items()}
+        for case in cases:
+            if lost := [choice for choice in case.items() if choice not in possible]:
+                message = f"no settings keep every limit when {stated(dict(lost[:1]))}"
+                if absent := self._absent_in(case):
+                    message += f", where {' and '.join(sorted(absent))} would count as zero"
+                raise EmptySpaceError("constraints", message)
 
     def decode(self, points: Array) -> list[dict[str, float | int | str]]:
         """Like `Space.decode`, with the context and the held settings exactly as given."""
-        return [{**row, **self.context, **self.held} for row in self._encoding.decode(points)]
+        rows = self._encoding.decode(points)
+        return [{name: self._given.get(name, x) for name, x in row.items()} for row in rows]
 
     def snap(self, points: Array) -> Array:
         """A near feasible point for each row of any real array. Rows beyond repair are dropped."""
         points = self._usable(points)
-        tied = points[:, self._tied]
-        if self._feasible:
-            tied, repaired = self._feasible.snap(tied)
-            points, tied = points[repaired], tied[repaired]
-        hot = [points[:, block].argmax(axis=1) for block in self._categories]
-        return self._assemble(points[:, self._free], hot, tied)
+        hot = [points[:, block].argmax(axis=1) for block in self._categories.values()]
+        tied, repaired = points[:, self._tied], np.full(len(points), not self._tied)
+        for feasible, rows in self._by_case(hot, len(points)):
+            tied[rows], repaired[rows] = feasible.snap(tied[rows])
+        return self._assemble(points[:, self._free], hot, tied)[repaired]
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Up to `count` well spread points, and at least one. On a small grid some repeat."""
@@ -120,18 +97,25 @@ class Region:
             return np.empty((0, len(self._origin)))
         free, tied = len(self._free), len(self._tied)
         sobol = qmc.Sobol(free + tied + len(self._categories), rng=int(rng.integers(2**63)))
-        oversampling = 2 if self._feasible else 0
-        uniform = sobol.random_base2(math.ceil(math.log2(count)) + oversampling)
-        units = uniform[:count, :0]
-        if self._feasible:
-            units, rows = self._feasible.sample(count, uniform[:, :tied], rng)
-            uniform = uniform[rows]
-        uniform = uniform[:count, tied:]
+        uniform = sobol.random_base2(math.ceil(math.log2(count)) + (2 if tied else 0))
         hot = [
             (column * len(block)).astype(int)
-            for column, block in zip(uniform[:, free:].T, self._categories, strict=True)
+            for column, block in zip(
+                uniform.T[tied + free :], self._categories.values(), strict=True
+            )
         ]
-        return self._assemble(self._free_axes.spread(uniform[:, :free]), hot, units)
+        units, kept = uniform[:, :tied].copy(), [] if tied else [np.arange(count)]
+        cases = [*self._by_case(hot, len(uniform))]
+        for feasible, rows in cases:
+            share = math.ceil(count * len(rows) / sum(len(each) for _, each in cases))
+            found, used = feasible.sample(share, uniform[rows, :tied], rng)
+            units[rows[used]] = found
+            kept.append(rows[used])
+        if not kept:
+            return self._first(1)[:1]
+        rows = kept[0] if len(kept) == 1 else rng.permutation(np.concatenate(kept))[:count]
+        spread = self._free_axes.spread(uniform[rows, tied : tied + free])
+        return self._assemble(spread, [each[rows] for each in hot], units[rows])
 
     def design(self, count: int, taken: Array, rng: np.random.Generator) -> Array:
         """New points that fill the gaps between `taken`. Fewer only if the region runs out."""
@@ -161,34 +145,126 @@ class Region:
         points = self._encoding.rows(points)
         return np.nan_to_num(points[~np.isnan(points[:, ~self._fixed]).any(axis=1)])
 
+    def _lay_out(self, constraints: Sequence[Constraint], after: Settings | None) -> None:
+        encoding, given = self._encoding, {**self.context, **self.held}
+        self._given = given
+        anywhere = encoding.decode(np.zeros(len(encoding.columns)))[0]
+        self._fixed = np.array([encoding.parameters[i].name in given for i in encoding.columns])
+        self._origin = encoding.place([{**anywhere, **given}])[0]
+        self._resolution = np.full(len(encoding.columns), SAME_SMOOTH)
+        self._resolution[np.array(encoding.numbers, int)[encoding.axes.stepped]] = SAME_STEPPED
+
+        # For each category, the columns of the values on offer.
+        self._categories = {
+            c: block.start + np.array([c.positions[value] for value in c.offered])
+            for c, block in encoding.categories
+            if c.name not in given
+        }
+        names = {name for constraint in constraints for name in constraint.names}
+        numbers = list(zip(encoding.numbers, encoding.axes.parameters, strict=True))
+        free = {i: p for i, p in numbers if p.name not in names and p.name not in given}
+        self._free, self._free_axes = list(free), Axes(list(free.values()), after)
+        self._tied = [i for i, p in numbers if p.name in names]
+        self._limited = {p.name: p for _, p in numbers if p.name in names}
+        self._feasibles: dict[frozenset[str], Feasible] = {}
+        if (self._free_axes.low > self._free_axes.high).any():
+            raise EmptySpaceError(*OUT_OF_REACH)
+        if next(self._open_cases(), None) is None:
+            if after:
+                raise EmptySpaceError(*OUT_OF_REACH)
+            proved = all(each.proved_empty for each in self._feasibles.values())
+            raise _empty(given_context(given, constraints, encoding.conditions), proved)
+
+    def _absent_in(self, case: Settings) -> frozenset[str]:
+        return frozenset(n for n in self._limited if not self._encoding.conditions.exists(n, case))
+
+    def _feasible(self, absent: frozenset[str]) -> Feasible:
+        """The tied numbers, when these are absent."""
+        if absent not in self._feasibles:
+            fixed = {**self._given, **dict.fromkeys(absent, 0.0)}
+            axes = Axes([_fixed(p, fixed) for p in self._limited.values()], self._after)
+            present = {name: name not in absent for name in self._limited}
+            limits = [c for c in self._constraints if applies(c, present)]
+            self._feasibles[absent] = Feasible(axes, limits)
+        return self._feasibles[absent]
+
+    def _open_cases(self) -> Iterator[tuple[Settings, Feasible | None]]:
+        """The choices of the categories that decide which tied numbers exist, if feasible."""
+        for case in self._encoding.conditions.cases(self._limited, self._given):
+            feasible = self._feasible(self._absent_in(case)) if self._tied else None
+            if feasible is None or len(feasible.witnesses):
+                yield case, feasible
+
+    def _by_case(
+        self, hot: Sequence[np.ndarray], count: int
+    ) -> Iterator[tuple[Feasible, NDArray[np.intp]]]:
+        """The rows that lack the same tied numbers, for each such case that is feasible."""
+        if not self._tied:
+            return
+        absent = self._encoding.absent(self._chosen(hot, count))[:, self._tied]
+        rest = np.arange(count)
+        while len(rest):
+            pattern = absent[rest[0]]
+            same = (absent[rest] == pattern).all(axis=1)
+            feasible = self._feasible(frozenset(itertools.compress(self._limited, pattern)))
+            if len(feasible.witnesses):
+                yield feasible, rest[same]
+            rest = rest[~same]
+
     def _first(self, count: int) -> Array:
         """The first `count` points in a fixed order, or all of them if there are fewer."""
-        axes = self._free_axes
-        tied = self._feasible.first(count) if self._feasible else np.empty((1, 0))
+        conditions, found = self._encoding.conditions, list[Array]()
+        for partial, feasible in self._open_cases():
+            tied = feasible.first(count) if feasible else np.empty((1, 0))
+            for case in conditions.cases(conditions.needs, partial):
+                found.append(self._first_in(case, tied, count))
+                if sum(map(len, found)) >= count:
+                    return np.concatenate(found)
+        return np.concatenate(found)
+
+    def _first_in(self, case: Settings, tied: Array, count: int) -> Array:
+        axes, exists = self._free_axes, self._encoding.conditions.exists
         levels = np.where(axes.stepped, axes.last + 1, np.where(axes.high > axes.low, count, 1))
-        sizes = [len(tied), *map(len, self._categories), *levels]
-        digits = itertools.product(*(range(int(min(size, count))) for size in sizes))
-        tied_row, *others = np.array(list(itertools.islice(digits, count))).T
+        choices: list[Sequence[int]] = [range(len(tied))]
+        for c in self._categories:
+            offered = range(len(c.offered) if exists(c.name, case) else 1)
+            choices.append([c.offered.index(case[c.name])] if c.name in case else offered)
+        for p, size in zip(axes.parameters, levels, strict=True):
+            choices.append(range(int(min(size, count)) if exists(p.name, case) else 1))
+        tied_row, *others = np.array(list(itertools.islice(itertools.product(*choices), count))).T
         hot = others[: len(self._categories)]
         steps = np.array(others[len(hot) :], float).reshape(len(levels), len(tied_row)).T
         free = np.where(axes.stepped, axes.encode(axes.at(steps)), axes.spread(steps / count))
         return self._assemble(free, hot, tied[tied_row])
 
-    def _assemble(self, free: Array, hot: Sequence[np.ndarray], tied: Array) -> Array:
-        points = np.zeros((len(free), len(self._origin)))
-        points[:, self._free] = self._free_axes.encode(self._free_axes.decode(free))
-        points[:, self._tied] = tied
-        for block, position in zip(self._categories, hot, strict=True):
-            points[np.arange(len(points)), block[position]] = 1
-        points[:, self._fixed] = self._origin[self._fixed]
+    def _chosen(self, hot: Sequence[np.ndarray], count: int) -> Array:
+        """Points that have their categories and their fixed settings, and zeros elsewhere."""
+        points = np.tile(self._origin * self._fixed, (count, 1))
+        for block, position in zip(self._categories.values(), hot, strict=True):
+            points[np.arange(count), block[position]] = 1
         return points
 
+    def _assemble(self, free: Array, hot: Sequence[np.ndarray], tied: Array) -> Array:
+        points = self._chosen(hot, len(free))
+        points[:, self._free] = self._free_axes.encode(self._free_axes.decode(free))
+        points[:, self._tied] = tied
+        return self._encoding.blank(np.where(self._fixed, self._origin, points))
 
-def given_context(context: Settings, constraints: Sequence[Constraint]) -> str:
-    """The end of a refusal: the context that the constraints depend on, if any."""
+
+def given_context(
+    given: Settings, constraints: Sequence[Constraint], conditions: Conditions
+) -> str:
+    """The end of a refusal: the given values that the constraints depend on, if any."""
     names = {name for constraint in constraints for name in constraint.names}
-    given = [f"{name} is {value}" for name, value in context.items() if name in names]
-    return f" when {' and '.join(given)}" if given else ""
+    names |= {category for name in names for category in conditions.needs.get(name, {})}
+    text = stated({name: value for name, value in given.items() if name in names})
+    return text and f" when {text}"
+
+
+def _fixed(parameter: Numeric, values: Mapping[str, float | str]) -> Numeric:
+    if parameter.name not in values:
+        return parameter
+    return Float(parameter.name, float(values[parameter.name]), float(values[parameter.name]))
 
 
 def _empty(given: str, proved: bool) -> EmptySpaceError:
