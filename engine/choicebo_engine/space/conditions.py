@@ -76,14 +76,14 @@ class Conditions:
         A value for an absent setting is dropped unread, since sheets and machines keep a zero or
         the last value there. A category that is not among `names` counts as met.
         """
-        if unknown := given.keys() - set(names):
-            known = f"there are {brief(list(names))}" if names else "there are none"
-            raise SpaceError(min(map(str, unknown)), f"is not a {kind}: {known}")
+        check_known(given, names, kind)
         if self.needs:
-            needs = ((n, self.needs.get(n, {}).items()) for n in names)
-            names = [
-                n for n, its in needs if all(c not in names or given.get(c) in v for c, v in its)
-            ]
+            unmet = {
+                name
+                for name, needs in self.needs.items()
+                if any(c in names and given.get(c) not in values for c, values in needs.items())
+            }
+            names = [name for name in names if name not in unmet]
         if complete and (missing := [name for name in names if name not in given]):
             when = stated({c: given[c] for c in self._parameters[missing[0]].only_if if c in given})
             why = f"it needs a value when {when}" if when else f"every {kind} needs a value"
@@ -113,6 +113,12 @@ class Conditions:
                     message = f"can never hold, since {parent} exists only for another {name}"
                     raise SpaceError("only_if", message)
         return needs
+
+
+def check_known(given: Mapping[str, object], names: Sequence[str], kind: str) -> None:
+    if unknown := given.keys() - set(names):
+        known = f"there are {brief(list(names))}" if names else "there are none"
+        raise SpaceError(min(map(str, unknown)), f"is not a {kind}: {known}")
 
 
 def stated(settings: Mapping[str, object]) -> str:

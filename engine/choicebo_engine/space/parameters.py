@@ -39,14 +39,8 @@ class Named:
 
     name: str
     _: KW_ONLY
-    context: bool = False
     per_batch: bool = field(default=False, repr=False)
-    only_if: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
-
-    def check_context(self) -> None:
-        for rule in ("max_move", "per_batch", "only_if"):
-            if self.context and getattr(self, rule):
-                raise SpaceError(rule, "cannot be set on context, which is observed")
+    only_if: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False, hash=False)
 
 
 @dataclass(frozen=True)
@@ -58,6 +52,7 @@ class Numeric(Named):
     _: KW_ONLY
     step: float | None = None
     log: bool = False
+    context: bool = False
     # From one run to the next, in the parameter's own units. Like `withdrawn` it is left out of
     # the repr, which fingerprints a checkpoint, because the model does not depend on it.
     max_move: float | None = field(default=None, repr=False)
@@ -239,6 +234,7 @@ class Category(Named):
 
     values: Sequence[str]
     _: KW_ONLY
+    context: bool = False
     withdrawn: Sequence[str] = field(default=(), repr=False)
 
     ordered: ClassVar[bool] = False

@@ -9,7 +9,7 @@ import numpy as np
 
 from choicebo_engine.space.axes import Array, Mask
 from choicebo_engine.space.catalogue import Catalogue
-from choicebo_engine.space.conditions import Conditions
+from choicebo_engine.space.conditions import Conditions, check_known
 from choicebo_engine.space.constraints import AtMost, Constraint, Formula, Linear, applies
 from choicebo_engine.space.encoding import Encoding
 from choicebo_engine.space.errors import EmptySpaceError, SpaceError, inside
@@ -52,7 +52,9 @@ class Space:
                     raise SpaceError("name", "every setting needs a name")
                 if parameter.name in by_name:
                     raise SpaceError("name", f"two settings are named {brief(parameter.name)}")
-                parameter.check_context()
+                for rule in ("max_move", "per_batch", "only_if"):
+                    if parameter.context and getattr(parameter, rule):
+                        raise SpaceError(rule, "cannot be set on context, which is observed")
                 parameter.check()
             by_name[parameter.name] = parameter
         if all(parameter.context for parameter in self.parameters):
@@ -199,6 +201,11 @@ class Space:
         A value for an absent setting is dropped.
         """
         return self.conditions.clean(settings, [*self._by_name], "setting", complete=True)
+
+    def clean_each(self, values: Mapping[str, object], names: Sequence[str], kind: str) -> Settings:
+        """Like `clean`, for values of some of `names` that stand in no one recipe."""
+        check_known(values, names, kind)
+        return {name: self._by_name[name].clean(value) for name, value in values.items()}
 
     def clean_context(
         self, context: Mapping[str, object] | None, *, complete: bool

@@ -13,7 +13,10 @@ NUMBER, POSITION = np.dtype("<f8"), np.dtype("<u2")
 
 
 def values(column: RecipeColumn) -> NDArray[Any]:
-    """Numbers, or positions in the column's own list of categories."""
+    """Numbers, or positions in the column's own list of categories.
+
+    A setting that a recipe lacks is NaN, or the category "".
+    """
     return np.frombuffer(column.values, POSITION if column.categories else NUMBER)
 
 
@@ -27,5 +30,5 @@ def table(recipes: Recipes, parameters: Sequence[Parameter]) -> NDArray[np.float
 def _engine_values(column: RecipeColumn, parameter: Parameter) -> NDArray[Any]:
     if not column.categories:
         return values(column)
-    listed = list(parameter.categories.values)
-    return np.take([listed.index(name) for name in column.categories], values(column))
+    positions = {name: at for at, name in enumerate(parameter.categories.values)}
+    return np.take([positions.get(name, np.nan) for name in column.categories], values(column))

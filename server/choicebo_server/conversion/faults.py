@@ -9,6 +9,8 @@ from choicebo_engine.space import EmptySpaceError, SpaceError
 from choicebo_server.conversion.parameters import kind_of
 from choicebo_server.errors import Reason, Refusal
 
+# In the order in which the engine has them as one list.
+_CONSTRAINT_LISTS = ("constraints", "formulas", "at_most")
 _ITEM_FIELD = re.compile(r"(?P<list>\w+)\[(?P<index>\d+)\]\.(?P<path>.+)")
 
 
@@ -34,18 +36,25 @@ def _request_field(field: str, definition: study_pb2.Study) -> str:
     """The engine's `parameters[2].low` is the request's `study.parameters[2].float_range.low`."""
     if field == "catalogue":
         return field
-    if field == "constraints" and not definition.constraints:
-        return "study.formulas" if definition.formulas else "study.objectives"
+    if field == "constraints":
+        lists = (name for name in _CONSTRAINT_LISTS if getattr(definition, name))
+        return f"study.{next(lists, 'objectives')}"
     if found := _ITEM_FIELD.fullmatch(field):
         index, path = int(found["index"]), found["path"]
         match found["list"]:
             case "catalogue":
-                return f"catalogue.columns.{path}.numbers[{index}]"
-            case "constraints" if index >= len(definition.constraints):
-                field = f"formulas[{index - len(definition.constraints)}].{path}"
+                named = (p for p in definition.parameters if p.name == path)
+                held = "categories" if any(p.HasField("categories") for p in named) else "numbers"
+                return f"catalogue.columns.{path}.{held}[{index}]"
+            case "constraints":
+                fields = [
+                    f"{name}[{at}]"
+                    for name in _CONSTRAINT_LISTS
+                    for at in range(len(getattr(definition, name)))
+                ]
+                field = f"{fields[index]}.{path}"
             case "parameters":
-                parameter = definition.parameters[index]
-                kind = kind_of(parameter).name
-                if path.partition("[")[0] in getattr(parameter, kind).DESCRIPTOR.fields_by_name:
-                    field = f"parameters[{index}].{kind}.{path}"
+                kind = kind_of(definition.parameters[index])
+                if path.partition("[")[0] in kind.keys:
+                    field = f"parameters[{index}].{kind.name}.{path}"
     return f"study.{field}".removesuffix(".")

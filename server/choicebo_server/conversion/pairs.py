@@ -31,7 +31,8 @@ def is_off_recipe(part: pb.Candidate, study: Study) -> bool:
     if not part.HasField("proposed_settings"):
         return False
     names = (p.name for p in study.parameters if not p.context or p.HasField("categories"))
-    return any(part.settings[name] != part.proposed_settings[name] for name in names)
+    run, asked = part.settings.fields, part.proposed_settings.fields
+    return any(run.get(name) != asked.get(name) for name in names)
 
 
 def pairs(snapshot: Snapshot, space: Space) -> Iterator[Pair]:

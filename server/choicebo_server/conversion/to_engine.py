@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from choicebo.v1 import candidate_pb2, choice_pb2, study_pb2
 from choicebo_engine.observations import Mark, Trait
 from choicebo_engine.options import ALLOWED
-from choicebo_engine.space import Formula, Linear, Space
+from choicebo_engine.space import AtMost, Formula, Linear, Space
 from choicebo_engine.study import DEFAULT_SCALE, Candidate, Objective, Options, Role, Status, Study
 from choicebo_server.answers import Answer
 from choicebo_server.conversion import catalogue
@@ -49,9 +49,10 @@ def space(definition: study_pb2.Study, recipes: Recipes | None = None) -> Space:
         Formula(formula.expression, **_set_among(formula, "at_least", "at_most"))
         for formula in definition.formulas
     )
+    counts = (AtMost(each.count, each.parameters) for each in definition.at_most)
     parameters = tuple(map(engine_parameter, definition.parameters))
     listed = catalogue.table(recipes, definition.parameters) if recipes and recipes.count else None
-    return Space(parameters, (*linear, *formulas), catalogue=listed)
+    return Space(parameters, (*linear, *formulas, *counts), catalogue=listed)
 
 
 def scale(definition: study_pb2.Study) -> tuple[float, float]:

@@ -20,10 +20,13 @@ class Kind(ABC):
     """A parameter's values as text. Get one from `kind_of`."""
 
     numeric: ClassVar[bool]
-    whole: ClassVar[bool] = False
 
     def __init__(self, parameter: Parameter) -> None:
         self._parameter = parameter
+
+    @property
+    def whole(self) -> bool:
+        return self._parameter.HasField("int_range")
 
     @property
     def log(self) -> bool:
@@ -61,8 +64,8 @@ class _Range(Kind):
     numeric = True
 
     @property
-    @abstractmethod
-    def _bounds(self) -> FloatRange | IntRange: ...
+    def _bounds(self) -> FloatRange | IntRange:
+        return self._parameter.int_range if self.whole else self._parameter.float_range
 
     @property
     def _step(self) -> float:
@@ -94,20 +97,6 @@ class _Range(Kind):
     def nearest(self, value: float) -> float:
         low, step = self._bounds.low, self._step
         return float(f"{low + step * round((value - low) / step):.12g}") if step else value
-
-
-class _Float(_Range):
-    @property
-    def _bounds(self) -> FloatRange:
-        return self._parameter.float_range
-
-
-class _Int(_Range):
-    whole = True
-
-    @property
-    def _bounds(self) -> IntRange:
-        return self._parameter.int_range
 
 
 class _Levels(Kind):
@@ -163,14 +152,7 @@ def _listed(values: Sequence[str], withdrawn: Sequence[str]) -> str:
     return ", ".join(f"{value} (withdrawn)" if value in withdrawn else value for value in values)
 
 
-# By the field of the oneof `Parameter.kind`.
-KINDS: dict[str, type[Kind]] = {
-    "float_range": _Float,
-    "int_range": _Int,
-    "levels": _Levels,
-    "categories": _Category,
-}
-
-
 def kind_of(parameter: Parameter) -> Kind:
-    return KINDS[parameter.WhichOneof("kind") or "float_range"](parameter)
+    if parameter.HasField("categories"):
+        return _Category(parameter)
+    return _Levels(parameter) if parameter.HasField("levels") else _Range(parameter)

@@ -23,6 +23,7 @@ from pydantic import (
 from choicebo.v1 import study_pb2 as pb
 from choicebo.v1.candidate_pb2 import NewCandidate
 from choicebo.v1.layout_pb2 import SheetLayout, TableLayout
+from choicebo_server.conversion.parameters import KINDS, kind_of, only_if
 from choicebo_server.formats.files import BadFile, Problem
 from choicebo_server.formats.sheets.columns import ROLES, SHAPES, WAYS
 from choicebo_server.formats.toml import Table, read_toml
@@ -41,6 +42,10 @@ def _as_text(value: object) -> object:
 
 def _as_whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
 
 
 def _or_text(value: object, as_number: ValidatorFunctionWrapHandler) -> object:
@@ -66,25 +71,8 @@ _OPTION_TYPES: Mapping[int, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class _Kind:
-    """A kind of parameter. `field` is its member of the proto's oneof `Parameter.kind`."""
-
-    field: str
-    required: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    whole: tuple[str, ...] = ()  # the keys that take only whole numbers
-
-
-# By the word after `type =`.
-_KINDS = {
-    "float": _Kind("float_range", ("low", "high"), ("step", "log")),
-    "int": _Kind("int_range", ("low", "high"), ("step", "log"), whole=("low", "high", "step")),
-    "levels": _Kind("levels", ("values",), ("withdrawn", "log")),
-    "category": _Kind("categories", ("values",), ("withdrawn",)),
-}
-_KIND_KEYS = dict.fromkeys(key for kind in _KINDS.values() for key in kind.required + kind.optional)
-_TYPE_WORDS = {kind.field: word for word, kind in _KINDS.items()}
+_KINDS = {kind.word: kind for kind in KINDS}  # by the word after `type =`
+_KIND_KEYS = dict.fromkeys(key for kind in KINDS for key in kind.keys)
 
 
 class _Parameter(Table):
@@ -98,10 +86,16 @@ class _Parameter(Table):
     max_move: float | None = None
     unit: str = ""
     context: bool = False
+    per_batch: bool = False
+    only_if: dict[str, Annotated[list[Text], BeforeValidator(_as_list)]] = {}
 
     @property
     def word(self) -> str:
         return self.type or ("float" if self.values is None else "category")
+
+    @property
+    def whole_keys(self) -> list[str]:
+        return [key for key, f in _KINDS[self.word].keys.items() if f.type == f.TYPE_INT32]
 
     @model_validator(mode="after")
     def _suits_its_type(self) -> Self:
@@ -110,14 +104,14 @@ class _Parameter(Table):
             if key not in self.model_fields_set:
                 raise ValueError(f"the type {self.word!r} needs the key {key}")
         for key in _KIND_KEYS:
-            if key in self.model_fields_set and key not in kind.required + kind.optional:
+            if key in self.model_fields_set and key not in kind.keys:
                 raise ValueError(f"the type {self.word!r} cannot have the key {key}")
         listed = [*(self.values or ()), *(self.withdrawn or ())]
         if self.word == "levels" and any(isinstance(value, str) for value in listed):
             raise ValueError("levels must be numbers, without quotes")
         if self.word == "category" and self.max_move is not None:
             raise ValueError('a category has no order to move in: numbers need type = "levels"')
-        for key in kind.whole:
+        for key in self.whole_keys:
             value = getattr(self, key)
             if value is not None and not (value.is_integer() and int(value) in _INT32):
                 raise ValueError(f"{key} must be a whole number within ±{_INT32[-1]:,} for an int")
@@ -127,34 +121,44 @@ class _Parameter(Table):
         kind = _KINDS[self.word]
         stated = {key: getattr(self, key) for key in _KIND_KEYS if key in self.model_fields_set}
         details: dict[str, Any] = {
-            key: int(value) if key in kind.whole else value for key, value in stated.items()
+            key: int(value) if key in self.whole_keys else value for key, value in stated.items()
         }
         if self.word == "category":
             details = {key: [*map(_as_text, values)] for key, values in details.items()}
-        fields = self.model_dump(include={"unit", "context", "max_move"})
-        fields[kind.field] = details
+        fields = self.model_dump(include={"unit", "context", "max_move", "per_batch"})
+        fields["only_if"] = {category: {"values": each} for category, each in self.only_if.items()}
+        fields[kind.name] = details
         return pb.Parameter(name=name, **fields)
 
 
 class _Constraint(Table):
     coefficients: dict[str, float] | None = None
     formula: str | None = None
+    count_of: list[Text] | None = None
     at_least: float | None = None
     at_most: float | None = None
     equals: float | None = None
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
-        if (self.coefficients is None) == (self.formula is None):
-            raise ValueError("needs either coefficients or a formula")
+        if [self.coefficients, self.formula, self.count_of].count(None) != 2:
+            raise ValueError("needs exactly one of coefficients, formula and count_of")
+        if self.count_of is not None:
+            if self.at_most is None or (self.at_least, self.equals) != (None, None):
+                raise ValueError("count_of takes at_most, and no other limit")
+            if not (self.at_most.is_integer() and int(self.at_most) in _INT32):
+                raise ValueError("at_most must be a whole number of settings")
         if self.formula is not None and self.equals is not None:
             raise ValueError("a formula takes at_least and at_most; equals needs coefficients")
         return self
 
     def add_to(self, study: pb.Study) -> str:
         """Returns its field in the study."""
+        if self.count_of is not None:
+            study.at_most.add(count=int(self.at_most or 0), parameters=self.count_of)
+            return f"at_most[{len(study.at_most) - 1}]"
         if self.formula is None:
-            study.constraints.add(**self.model_dump(exclude={"formula"}))
+            study.constraints.add(**self.model_dump(exclude={"formula", "count_of"}))
             return f"constraints[{len(study.constraints) - 1}]"
         study.formulas.add(expression=self.formula, at_least=self.at_least, at_most=self.at_most)
         return f"formulas[{len(study.formulas) - 1}]"
@@ -228,6 +232,16 @@ class _Document(Table):
     sheets: list[_Sheet] = []
 
 
+# How a request's field differs from the file's key, in the order in which to rewrite it.
+_KEYS_OF_FIELDS = {
+    r"^study\.": "",
+    r"^reference\.(settings|measurements)": "reference",
+    rf"(?<=\])\.({'|'.join(kind.name for kind in KINDS)})\b": "",
+    r"^(formulas|at_most)$": "constraints",
+    r"\]\.expression$": "].formula",
+    r"\]\.count$": "].at_most",
+    r"\]\.parameters\b": "].count_of",
+}
 _AT_THE_TOP = ("favour", "learn_from", "catalogue")
 _HOMES = dict.fromkeys(_OPTION_KEYS, "under [options]")
 _HOMES |= dict.fromkeys(_AT_THE_TOP, "at the top, above the first table")
@@ -238,13 +252,12 @@ class StudyFile:
     study: pb.Study
     reference: NewCandidate | None  # today's recipe
     catalogue: Path | None
-    constraint_keys: Mapping[str, str]  # by field: the file keeps sums and formulas in one list
+    constraint_keys: Mapping[str, str]  # by field: the file keeps all constraints in one list
 
     def key_of(self, field: str) -> str:
         """The key for a request's field, such as "study.parameters[2].float_range.low"."""
-        field = re.sub(r"^reference\.(settings|measurements)", "reference", field)
-        field = re.sub(rf"(?<=\])\.({'|'.join(_TYPE_WORDS)})\b", "", field.removeprefix("study."))
-        field = re.sub(r"^formulas$", "constraints", re.sub(r"\]\.expression$", "].formula", field))
+        for pattern, key in _KEYS_OF_FIELDS.items():
+            field = re.sub(pattern, key, field)
         return re.sub(r"(\w+)\[(\d+)\]", self._entry, field)
 
     def _entry(self, match: re.Match[str]) -> str:
@@ -312,11 +325,12 @@ def study_toml(
         return {f.name: _as_plain(value) for f, value in message.ListFields() if f.name not in but}
 
     def parameter_table(parameter: pb.Parameter) -> dict[str, Any]:
-        field = str(parameter.WhichOneof("kind"))
-        word = _TYPE_WORDS[field]
-        zeros = dict.fromkeys(_KINDS[word].required, 0)  # protobuf lists no field that is zero
-        details = stated(getattr(parameter, field)) | stated(parameter, "name", field)
-        return {"type": word} | zeros | details
+        kind = kind_of(parameter)
+        zeros = dict.fromkeys(kind.required, 0)  # protobuf lists no field that is zero
+        details = stated(getattr(parameter, kind.name))
+        details |= stated(parameter, "name", "only_if", kind.name)
+        conditions = {"only_if": only_if(parameter)} if parameter.only_if else {}
+        return {"type": kind.word} | zeros | details | conditions
 
     document = {
         "name": study.name,
@@ -334,10 +348,11 @@ def study_toml(
         "scale": study.HasField("scale") and {"low": 0, "high": 0} | stated(study.scale),
     }
     formulas = ({"formula": f.expression} | stated(f, "expression") for f in study.formulas)
+    counts = ({"count_of": [*each.parameters], "at_most": each.count} for each in study.at_most)
     # The library would write them as one inline list, to which a user cannot add a table.
     constraints = (
         tomli_w.dumps({"constraints": each}).replace("[constraints]", "[[constraints]]", 1)
-        for each in (*map(stated, study.constraints), *formulas)
+        for each in (*map(stated, study.constraints), *formulas, *counts)
     )
     sheets = (
         "\n".join(["[[sheets]]", *_assignments(stated(table, "columns")), "columns = [\n"])

@@ -36,11 +36,12 @@ def stored(given: requests.Catalogue | None, study: Study) -> Recipes:
     return Recipes(id=new_id("c"), count=count, columns=columns)
 
 
-def widened(recipes: Recipes, settings: Settings) -> Recipes:
-    """The same recipes, each with these further settings."""
+def widened(recipes: Recipes, added: list[Parameter], earlier: Settings) -> Recipes:
+    """The same recipes, each with the added settings at their earlier values, or absent."""
     wider = Recipes(id=new_id("c"), count=recipes.count, columns=recipes.columns)
-    for name, value in settings.items():
-        column = wider.columns.add(parameter=name)
+    for parameter in added:
+        value = earlier.get(parameter.name, "" if parameter.HasField("categories") else np.nan)
+        column = wider.columns.add(parameter=parameter.name)
         if isinstance(value, str):
             column.categories.append(value)
             column.values = np.zeros(recipes.count, POSITION).tobytes()
@@ -80,7 +81,8 @@ def _column(given: requests.Column | None, parameter: Parameter) -> RecipeColumn
     category = engine_parameter(parameter)
     for name, first in zip(names, np.unique(values(column), return_index=True)[1], strict=True):
         try:
-            category.clean(name)
+            if name or not parameter.only_if:
+                category.clean(name)
         except SpaceError as error:
             raise invalid(f"{field}.categories[{first}]", error.message) from None
     return column

@@ -18,9 +18,10 @@ def _check_length(values: Sized) -> None:
 
 
 def _numbers(values: Sequence[float]) -> bytes:
+    """NaN stands for an absent setting. The engine refuses it in a recipe that has the setting."""
     _check_length(values)
     numbers = np.fromiter(values, NUMBER, len(values))
-    if len(wild := np.flatnonzero(~(np.abs(numbers) <= limits.MAX_MAGNITUDE))):
+    if len(wild := np.flatnonzero(np.abs(numbers) > limits.MAX_MAGNITUDE)):
         raise ValueError(
             f"must hold finite numbers within ±{limits.MAX_MAGNITUDE:g}, "
             f"and [{wild[0]}] is {numbers[wild[0]]}"
@@ -32,7 +33,7 @@ def _categories(values: Sequence[str]) -> tuple[tuple[str, ...], bytes]:
     """The different names, and each recipe's position among them."""
     _check_length(values)
     positions = {name: position for position, name in enumerate(dict.fromkeys(values))}
-    if len(positions) > limits.MAX_CATEGORIES:
+    if len(positions.keys() - {""}) > limits.MAX_CATEGORIES:
         limit = limits.MAX_CATEGORIES
         raise PastLimit(f"holds {len(positions):,} different names, and the limit is {limit:,}")
     packed = np.fromiter(map(positions.__getitem__, values), POSITION, len(values))

@@ -9,17 +9,16 @@ from google.protobuf.message import Message
 from choicebo.v1.study_pb2 import Objective, Parameter, Study, StudyOptions
 from choicebo_engine.options import Options
 from choicebo_engine.space import Settings, SpaceError
-from choicebo_engine.space.parameters import clean
 from choicebo_server import conversion
-from choicebo_server.conversion.parameters import KINDS, engine_parameter, kind_of
+from choicebo_server.conversion.parameters import KINDS, kind_of
 from choicebo_server.log.v1.log_pb2 import EarlierStudy, Recipes
 from choicebo_server.rules import catalogues, earlier, requests, traits
 from choicebo_server.rules.fields import invalid
 
 DEFAULT_OPTIONS = StudyOptions(**asdict(Options()), judges_per_comparison=1)
 UPDATABLE = (
-    *("parameters", "constraints", "formulas", "catalogue", "objectives", "note", "paused"),
-    *("reference_id", "favour", "scale", "learn_from", "layout", "traits", "options"),
+    *("parameters", "constraints", "formulas", "at_most", "catalogue", "objectives", "note"),
+    *("paused", "reference_id", "favour", "scale", "learn_from", "layout", "traits", "options"),
     *(f"options.{field.name}" for field in StudyOptions.DESCRIPTOR.fields),
 )
 
@@ -53,18 +52,21 @@ def revised(
     _fill_options(new, seed=old.options.seed)
     _check_kept(old, new)
     check(new)
-    added = added_parameters(old, new)
+    changed = changed_parameters(old, new)
     with conversion.settings_faults("earlier_settings"):
-        by_name = {parameter.name: engine_parameter(parameter) for parameter in added}
-        settings = clean(request.earlier_settings, by_name, "new setting", complete=False)
+        settings = conversion.space(new).clean_each(
+            request.earlier_settings, [parameter.name for parameter in changed], "new setting"
+        )
     recipes = None
     if "catalogue" in paths:
         recipes = catalogues.stored(request.catalogue, new)
     elif request.catalogue:
         raise invalid("catalogue", 'needs "catalogue" in update_mask')
-    elif held.count and (tuned := [p.name for p in added if not p.context]):
-        require_earlier_settings(settings, tuned)
-        recipes = catalogues.widened(held, {name: settings[name] for name in tuned})
+    elif held.count:
+        listed = {column.parameter for column in held.columns}
+        if added := [p for p in changed if not p.context and p.name not in listed]:
+            _require_for_catalogue(settings, [p.name for p in added if not p.only_if])
+            recipes = catalogues.widened(held, added, settings)
     if recipes is not None and recipes.columns == held.columns:
         recipes = None
     copies = earlier.copies(new, old.learn_from, read)
@@ -79,7 +81,7 @@ def check(study: Study) -> None:
         raise invalid("study.parameters", "a study needs at least one setting")
     for index, parameter in enumerate(study.parameters):
         if parameter.WhichOneof("kind") is None:
-            *others, last = KINDS
+            *others, last = (kind.name for kind in KINDS)
             message = f"needs one of {', '.join(others)} and {last}"
             raise invalid(f"study.parameters[{index}]", message)
         if parameter.HasField("categories") and parameter.HasField("max_move"):
@@ -101,6 +103,9 @@ def check(study: Study) -> None:
             "study.scale.high", f"must be above the lower end, {low:g}; the best score is highest"
         )
     options = study.options
+    if options.live and options.aim == "front":
+        message = 'a live study seeks one recipe, so it needs the aim "one"'
+        raise invalid("study.options.live", message)
     if options.HasField("bench_size") and options.bench_size < options.set_size:
         raise invalid(
             "study.options.bench_size",
@@ -112,15 +117,21 @@ def check(study: Study) -> None:
         raise conversion.definition_refusal(error, study) from None
 
 
-def added_parameters(old: Study, new: Study) -> list[Parameter]:
-    known = {parameter.name for parameter in old.parameters}
-    return [parameter for parameter in new.parameters if parameter.name not in known]
+def changed_parameters(old: Study, new: Study) -> list[Parameter]:
+    """Those that old parts may lack: the added ones, and any whose conditions may have changed."""
+    before = {parameter.name: parameter.only_if for parameter in old.parameters}
+    reworded = any(before.get(p.name, p.only_if) != p.only_if for p in new.parameters)
+    return [
+        p
+        for p in new.parameters
+        if p.name not in before or (reworded and (p.only_if or before[p.name]))
+    ]
 
 
-def require_earlier_settings(settings: Settings, names: list[str]) -> None:
+def _require_for_catalogue(settings: Settings, names: list[str]) -> None:
     for name in names:
         if name not in settings:
-            message = "is missing: a new setting needs the value that it has had so far"
+            message = "is missing: the catalogue's recipes need a value for a new setting"
             raise invalid(f"earlier_settings.{name}", message)
 
 
@@ -134,6 +145,8 @@ def _message(study: requests.Study) -> Study:
 def _fill_options(study: Study, *, seed: int) -> None:
     options = StudyOptions(seed=seed)
     options.MergeFrom(DEFAULT_OPTIONS)
+    if study.options.live:
+        options.aim = "one"
     options.MergeFrom(study.options)
     study.options.CopyFrom(options)
 
@@ -163,7 +176,7 @@ def _replace(target: Message, source: Message, name: str) -> None:
 def _limits(study: Study) -> object:
     """All in a definition that bears on what may be proposed."""
     computed = [objective for objective in study.objectives if objective.formula]
-    return list(study.parameters), list(study.constraints), list(study.formulas), computed
+    return [*study.parameters, *study.constraints, *study.formulas, *study.at_most, *computed]
 
 
 def _require_feasible(study: Study, recipes: Recipes) -> None:
@@ -222,13 +235,11 @@ def _check_parameter_kept(old: Parameter, new: Parameter, field: str) -> None:
     if new.WhichOneof("kind") != kind.name:
         raise invalid(field, f"{old.name!r} must keep its kind, {kind.name}")
     before, after = kind.fields(old), kind.fields(new)
-    for name, noun in kind.fixed.items():
-        if after.get(name) != before.get(name):
-            raise invalid(f"{field}.{kind.name}.{name}", f"{old.name!r} must keep its {noun}")
+    if after.get("log") != before.get("log"):
+        raise invalid(f"{field}.{kind.name}.log", f"{old.name!r} must keep its scale")
     if new.context != old.context:
         raise invalid(f"{field}.context", f"{old.name!r} cannot become or cease to be context")
-    for name in kind.growing:
-        for value in before[name]:
-            if value not in after[name]:
-                message = f"{value!r} cannot be removed, but it can be withdrawn"
-                raise invalid(f"{field}.{kind.name}.{name}", message)
+    for value in before.get("values", ()):
+        if value not in after["values"]:
+            message = f"{value!r} cannot be removed, but it can be withdrawn"
+            raise invalid(f"{field}.{kind.name}.values", message)

@@ -159,10 +159,11 @@ def _require_same_part(
     held = draft.candidates.get(held_id)
     settings, proposed = map(conversion.settings, (held.settings, held.proposed_settings))
     for name, given in candidates.checked_settings(draft.definition, space, new, at).items():
-        if not (same_setting(settings[name], given) or same_setting(proposed.get(name), given)):
+        if not any(same_setting(each.get(name), given) for each in (settings, proposed)):
+            value = repr(settings[name]) if name in settings else "absent"
             message = (
                 f"{new.source_id!r} belongs to part {held.label}, whose {name} is "
-                f"{settings[name]!r} and not {given!r}; give this part an id of its own"
+                f"{value} and not {given!r}; give this part an id of its own"
             )
             raise invalid(f"{at}source_id", message)
 

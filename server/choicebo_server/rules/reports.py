@@ -28,7 +28,9 @@ def apply_all(
         part = draft.candidates.edit(report.candidate_id)
         if space and report.settings:
             with conversion.settings_faults(f"{at}settings"):
-                run = space.clean({**conversion.settings(part.settings), **report.settings})
+                # What was proposed comes back if a category is first changed and then put right.
+                asked, held = map(conversion.settings, (part.proposed_settings, part.settings))
+                run = space.clean({**asked, **held, **report.settings})
             _override(draft, part, run)
             candidates.mark_made(draft, part.id)
         if report.batch is not None:

@@ -10,6 +10,7 @@ from choicebo.v1.layout_pb2 import SheetLayout
 from choicebo.v1.service_pb2 import UpdateStudyResponse
 from choicebo.v1.study_pb2 import Study
 from choicebo_engine.options import MODEL_OPTIONS
+from choicebo_engine.space import Settings, SpaceError
 from choicebo_server import conversion, limits
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
@@ -57,7 +58,7 @@ def update(
         _check_scores_kept(draft, new)
     _check_readings_kept(draft, new)
     traits.check_kept(draft, new)
-    _give_earlier_settings(draft, revision)
+    _refit_settings(draft, revision)
     if new != old or revision.catalogue is not None:
         _adopt(draft, revision)
     if _model_inputs(new) != _model_inputs(old):
@@ -100,17 +101,24 @@ def _adopt(draft: Draft, revision: Revision) -> None:
         draft.add_earlier(copy)
 
 
-def _give_earlier_settings(draft: Draft, revision: Revision) -> None:
-    added = [p.name for p in definitions.added_parameters(draft.definition, revision.study)]
-    if not (added and draft.state.candidates):
+def _refit_settings(draft: Draft, revision: Revision) -> None:
+    """Gives each part exactly the settings that it has under the new definition."""
+    if not definitions.changed_parameters(draft.definition, revision.study):
         return
-    definitions.require_earlier_settings(revision.earlier_settings, added)
-    values = conversion.struct(revision.earlier_settings)
+    space = conversion.space(revision.study)
     for held in draft.state.candidates:
-        part = draft.candidates.edit(held.id)
-        part.settings.MergeFrom(values)
-        if part.HasField("proposed_settings"):
-            part.proposed_settings.MergeFrom(values)
+        values: Settings = revision.earlier_settings
+        for field in ("settings", "proposed_settings"):
+            if not held.HasField(field):
+                continue
+            values = {**values, **conversion.settings(getattr(held, field))}
+            try:
+                settings = conversion.struct(space.clean(values))
+            except SpaceError as error:
+                message = f"is missing: part {held.label} needs the value that it has had so far"
+                raise invalid(f"earlier_settings.{error.field}", message) from None
+            if settings != getattr(held, field):
+                getattr(draft.candidates.edit(held.id), field).CopyFrom(settings)
 
 
 def _model_inputs(study: Study) -> object:

@@ -1,11 +1,7 @@
 import pytest
 
 from choicebo.v1.study_pb2 import Parameter
-from choicebo_server.formats.parameters import KINDS, kind_of
-
-
-def test_every_kind_in_the_proto_can_be_read_and_shown():
-    assert set(KINDS) == {f.name for f in Parameter.DESCRIPTOR.oneofs_by_name["kind"].fields}
+from choicebo_server.formats.parameters import kind_of
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 import pytest
 
-from choicebo.v1.study_pb2 import Parameter
-from choicebo_server.formats import studyfile
 from choicebo_server.formats.files import BadFile
 from choicebo_server.formats.studyfile import read_study, study_toml
 from tests.support.terminal import STUDY
@@ -85,13 +83,36 @@ def test_a_written_study_reads_back_the_same(read):
     assert read(study_toml(study)) == study
 
 
-def test_the_file_has_every_kind_of_parameter_with_all_its_keys():
-    in_proto = {
-        kind.name: set(kind.message_type.fields_by_name)
-        for kind in Parameter.DESCRIPTOR.oneofs_by_name["kind"].fields
-    }
-    kinds = studyfile._KINDS.values()
-    assert {kind.field: {*kind.required, *kind.optional} for kind in kinds} == in_proto
+RULES = """
+name = "lids"
+[parameters]
+oven = { low = 160, high = 220, per_batch = true }
+cure = { values = ["air", "uv", 3] }
+dose = { low = 1, high = 9, only_if = { cure = ["uv", 3] } }
+a = { low = 0, high = 1, only_if = { cure = "air" } }
+b = { low = 0, high = 1 }
+[[constraints]]
+formula = "oven * dose"
+at_most = 900
+[[constraints]]
+count_of = ["a", "b"]
+at_most = 1
+"""
+
+
+def test_the_plants_rules_are_read_written_and_named_by_their_keys(read, tmp_path):
+    study = read(RULES)
+    assert [p.per_batch for p in study.parameters] == [True, False, False, False, False]
+    assert [p.only_if["cure"].values for p in study.parameters[2:4]] == [["uv", "3"], ["air"]]
+    assert [(each.count, each.parameters) for each in study.at_most] == [(1, ["a", "b"])]
+    assert read(study_toml(study)) == study
+    key_of = read_study(tmp_path / "study.toml").key_of
+    assert key_of("study.at_most[0].count") == "constraints[2].at_most"
+    assert key_of("study.at_most[0].parameters") == "constraints[2].count_of"
+    assert key_of("study.parameters[2].only_if.cure") == "parameters.dose.only_if.cure"
+    for limit in ("at_most = 1.5", "at_least = 1", "at_most = 1\nformula = 'a'"):
+        with pytest.raises(BadFile, match=r"constraints\[2\]: "):
+            read(RULES.replace("at_most = 1\n", limit))
 
 
 def test_a_range_from_zero_to_zero_keeps_its_kind(read):

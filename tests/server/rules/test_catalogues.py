@@ -91,7 +91,7 @@ def test_a_request_id_tells_catalogues_apart(replica):
         ({"n": ["1", "2"]}, "n"),
         ({"resin": ["abs", "oak"]}, "resin.categories[1]"),
         ({"n": [1, 2.5]}, "n.numbers[1]"),
-        ({"n": [1, math.nan]}, "n.numbers"),
+        ({"n": [1, math.nan]}, "n.numbers[1]"),
     ],
 )
 def test_a_bad_catalogue_names_its_column_or_cell(replica, changes, field):

@@ -67,4 +67,6 @@ def test_every_option_reaches_the_engine_or_is_the_servers_own():
 
 
 def test_every_kind_of_parameter_has_a_conversion():
-    assert set(KINDS) == {kind.name for kind in Parameter.DESCRIPTOR.oneofs_by_name["kind"].fields}
+    assert {kind.name for kind in KINDS} == {
+        kind.name for kind in Parameter.DESCRIPTOR.oneofs_by_name["kind"].fields
+    }

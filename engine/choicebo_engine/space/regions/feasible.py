@@ -69,7 +69,7 @@ class Feasible:
         if (missing := count - len(found)) > 0:
             values = axes.decode(units[~feasible][:missing])
             if self._subsets:
-                # Repair spreads a shortfall evenly and takes a surplus to the edges. Both are wanted.
+                # Repair leaves small values near the middle of a sum, and large ones on its edges.
                 values *= np.where(self._subsets.counted, rng.random((len(values), 1)), 1)
             elif len(self._polytope.weights) and (interior := self._repair.interior):
                 # A walk is even in values. Repaired rows cover the low decades of a log scale.
@@ -166,7 +166,7 @@ class Feasible:
         return kept
 
     def _witnessed(self, values: Array) -> Mask:
-        """Before there is a witness, the row's own largest and as many more as there is room for."""
+        """Before there is a witness, the row's own largest and as many more as fit."""
         known = np.resize(self.witnesses, values.shape) > 0
         return self._keep(1 + self._axes.encode(values).clip(0, 1) + 2 * known)
 

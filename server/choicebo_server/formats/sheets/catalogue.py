@@ -1,5 +1,7 @@
 """The rows of a sheet as a catalogue: the only recipes that a study may propose."""
 
+import math
+
 from choicebo.v1.study_pb2 import Catalogue, Study
 from choicebo_server.conversion.parameters import engine_parameter
 from choicebo_server.formats.parameters import kind_of
@@ -32,12 +34,13 @@ def read_catalogue(table: Table, study: Study) -> tuple[Catalogue, int]:
     """The distinct recipes of the good rows, and their number. Others go to `table.problems`."""
     parameters = [parameter for parameter in study.parameters if not parameter.context]
     cleaners = {parameter.name: engine_parameter(parameter).clean for parameter in parameters}
+    absent = {p.name: math.nan if kind_of(p).numeric else "" for p in parameters}
     recipes: dict[tuple[float | str, ...], None] = {}
     bad = {problem.line for problem in table.problems}
     for row in (row for row in table.rows if row.line not in bad):
         with table.reading(row):
-            settings = settings_in(table, row)
-            recipes[tuple(clean(settings[name]) for name, clean in cleaners.items())] = None
+            settings = {name: cleaners[name](x) for name, x in settings_in(table, row).items()}
+            recipes[tuple((absent | settings).values())] = None
     catalogue = Catalogue()
     for parameter, values in zip(parameters, zip(*recipes, strict=True), strict=False):
         column = catalogue.columns[parameter.name]

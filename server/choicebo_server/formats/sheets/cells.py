@@ -73,6 +73,19 @@ def prepare(table: Table, study: Study) -> None:
         elif column.role == "date":
             read = partial(_date, table, _settle_date_order(column))
         column.read = cache(partial(_saved, read))
+    _link_conditions(table, study)
+
+
+def _link_conditions(table: Table, study: Study) -> None:
+    """The study may be one that is still being defined, so its conditions may run in a circle."""
+    settings = {column.name: column for column in table.having("setting")}
+    only_if = {parameter.name: parameter.only_if for parameter in study.parameters}
+    for name, column in settings.items():
+        column.needs, chain = [], [name]
+        for link in chain:
+            for category in sorted(only_if[link].keys() & settings.keys()):
+                column.needs.append((settings[category], only_if[link][category].values))
+                chain += {category}.difference(chain)
 
 
 def _settle_unit(column: Column, wanted: str) -> None:

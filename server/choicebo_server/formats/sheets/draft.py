@@ -1,5 +1,6 @@
 """The study that a sheet implies, with its layout and the history that the sheet gives it."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,9 @@ from pathlib import PurePath
 from typing import Any
 
 from choicebo.v1.study_pb2 import GOAL_MAXIMIZE, GOAL_MINIMIZE, Catalogue, Study
+from choicebo_server import conversion
 from choicebo_server.formats.sheets.catalogue import read_catalogue
+from choicebo_server.formats.sheets.guess import condition_of
 from choicebo_server.formats.sheets.history import History, read_history
 from choicebo_server.formats.sheets.layout import updated_layout
 from choicebo_server.formats.sheets.names import fold, spellings
@@ -52,6 +55,7 @@ def draft_study(tables: Sequence[Table], *, short_names: bool = True) -> Draft:
     for column in table.having("setting", "gauge"):
         column.name = short_name(column) if short_names else column.heading
         _declare(study, column)
+    _add_conditions(table, study)
     if table.holds == "answers":
         names = [name for t in tables for c in t.having("shown") for name in c.filled]
         names += [column.name for t in tables for column in t.having("sample")]
@@ -66,13 +70,15 @@ def draft_study(tables: Sequence[Table], *, short_names: bool = True) -> Draft:
     study.traits.extend(implied_trait(name, columns) for name, columns in remarked.items())
     _set_scale(study, tables)
     history = read_history(study, tables)
-    values: dict[str, Any]
-    values = {p.name: [part.settings[p.name] for part in history.parts] for p in study.parameters}
+    recipes = [conversion.settings(part.settings) for part in history.parts]
+    values: dict[str, list[Any]] = {
+        p.name: [recipe.get(p.name, math.nan) for recipe in recipes] for p in study.parameters
+    }
     catalogue = read_catalogue(table, study)[0] if history.not_run else None
     if catalogue:
         values |= {name: [*c.numbers, *c.categories] for name, c in catalogue.columns.items()}
     for column, parameter in zip(table.having("setting"), study.parameters, strict=False):
-        seen = sorted({*values[parameter.name]})
+        seen = sorted({value for value in values[parameter.name] if not _is_absent(value)})
         if seen and parameter.HasField("categories"):
             parameter.categories.values[:] = sorted(seen, key=fold)
         elif seen and column.declared == "levels":
@@ -83,7 +89,8 @@ def draft_study(tables: Sequence[Table], *, short_names: bool = True) -> Draft:
             if seen[1:] and not catalogue and (decimals := next(exact, None)) is not None:
                 parameter.float_range.step = 1 / 10**decimals
     if not catalogue:
-        _add_mixtures(table, study, values)
+        amounts = {name: [0 if _is_absent(x) else x for x in xs] for name, xs in values.items()}
+        _add_mixtures(table, study, amounts)
     study.layout.CopyFrom(updated_layout(study.layout, tables))
     for stored in (column for each in study.layout.tables for column in each.columns):
         stored.ClearField("scale")  # the user may yet change the study's, so an import fixes it
@@ -108,8 +115,22 @@ def _declare(study: Study, column: Column) -> None:
         study.parameters.add(**fields, context=column.declared == "context").float_range.low = 0
     else:
         cells = [row.cells[column.place] for row in column.table.rows]
+        cells = column.filled if condition_of(column) else cells
         parameter = study.parameters.add(name=column.name, context=column.declared == "context")
         parameter.categories.values[:] = _values(column.table, column.heading, cells)
+
+
+def _add_conditions(table: Table, study: Study) -> None:
+    parameters = {parameter.name: parameter for parameter in study.parameters}
+    for column in table.having("setting"):
+        if column.declared != "context" and (condition := condition_of(column)):
+            category, names = condition
+            values = [v for v in parameters[category.name].categories.values if fold(v) in names]
+            parameters[column.name].only_if[category.name].values[:] = values
+
+
+def _is_absent(value: float | str) -> bool:
+    return not value if isinstance(value, str) else math.isnan(value)
 
 
 def _values(table: Table, heading: str, cells: Sequence[str]) -> list[str]:

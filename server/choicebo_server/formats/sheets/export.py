@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
@@ -44,11 +45,11 @@ def candidates_csv(study: Study, candidates: Sequence[Candidate], mark: Mark = "
         )
         test = MessageToJson(part.pairing, indent=None, sort_keys=True)
         return [
-            *(_name(part), part.label, *(run[name] for name in settings)),
+            *(_name(part), part.label, *(run.get(name, "") for name in settings)),
             *(part.measurements.get(objective.name, "") for objective in study.objectives),
             *(columns.CANDIDATE_WORDS[part.status], part.note, _time(part.create_time)),
             *(part.batch, " ".join(role).strip(), test if part.HasField("pairing") else ""),
-            *(first[name] if first.get(name, run[name]) != run[name] else "" for name in settings),
+            *(first.get(name, "") if first.get(name) != run.get(name) else "" for name in settings),
         ]
 
     return _write(header, map(row, candidates), mark, [headings[key] for key in optional])
@@ -57,7 +58,8 @@ def candidates_csv(study: Study, candidates: Sequence[Candidate], mark: Mark = "
 def catalogue_csv(study: Study, catalogue: Catalogue, mark: Mark = "point") -> bytes:
     parameters = [parameter for parameter in study.parameters if not parameter.context]
     lists = (catalogue.columns[parameter.name] for parameter in parameters)
-    rows = zip(*(column.numbers or column.categories for column in lists), strict=True)
+    cells = (c.categories or ["" if math.isnan(x) else x for x in c.numbers] for c in lists)
+    rows = zip(*cells, strict=True)
     return _write([_heading(p.name, p.unit) for p in parameters], rows, mark)
 
 

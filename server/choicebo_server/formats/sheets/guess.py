@@ -142,7 +142,10 @@ def _scores_by_heading(table: Table) -> None:
 def _guess_kind(column: Column) -> None:
     """What a column is for a study that does not exist yet."""
     table, rows, values = column.table, len(column.table.rows), {*map(fold, column.filled)}
-    if column.numeric and (_RESULTS.fullmatch(column.group) or len(column.filled) < rows):
+    is_result = _RESULTS.fullmatch(column.group)
+    if not is_result and condition_of(column):
+        column.take("setting", doubt="only_if")
+    elif column.numeric and (is_result or len(column.filled) < rows):
         goal = "maximize" if _MORE_IS_BETTER.search(fold(column.heading)) else "minimize"
         column.take(goal, doubt=goal)
     elif column.numeric:
@@ -165,6 +168,25 @@ def _guess_kind(column: Column) -> None:
         column.take(IGNORE, doubt="mirror")
     else:
         column.take("setting")
+
+
+def condition_of(column: Column) -> tuple[Column, set[str]] | None:
+    """A setting with names, and those of them, folded, for exactly which this column is filled."""
+    table = column.table
+    if min(len(column.filled), len(table.rows) - len(column.filled)) < 2:
+        return None
+    for other in table.having("setting"):
+        if other.numeric and other.declared != "category":
+            continue
+        names: dict[bool, set[str]] = {True: set(), False: set()}
+        for row in table.rows:
+            names[table.is_missing(row.cells[column.place])].add(fold(row.cells[other.place]))
+        # Names that each stand in one row would fit any gaps. A column with the same gaps is a
+        # fellow of this one, and decides nothing.
+        repeated = 2 * table.distinct([other]) <= len(other.filled) > len(column.filled)
+        if repeated and not any(n in names[True] or table.is_missing(n) for n in names[False]):
+            return other, names[False]
+    return None
 
 
 def _guess_id(table: Table, candidates: list[Column]) -> None:

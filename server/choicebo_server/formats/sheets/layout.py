@@ -71,7 +71,9 @@ def lay_out(
 
 
 def require_columns(table: Table, study: Study) -> None:
+    """A setting with conditions needs no column, unless a row turns out to have that setting."""
     has = {column.name for column in table.having("setting")}
+    has |= {parameter.name for parameter in study.parameters if parameter.only_if}
     settings = [p.name for p in study.parameters if p.name not in has and table.holds == "recipes"]
     if missing := settings or _lacking(table):
         remedy = f"if it has another heading, add --column {shlex.quote(f'HEADING={missing[0]}')}"

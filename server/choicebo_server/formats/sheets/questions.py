@@ -24,6 +24,7 @@ DOUBTS = {
     "verdicts": ("Read {} as pass or fail?", "--column {}=acceptable or =category"),
     "traits": ("Read {} as a judge’s remarks on a trait?", "--column {}=trait or =category"),
     "names": ("Read {} as names, so that 1.1 and 1.10 differ?", "--column {}=category or =setting"),
+    "only_if": ("Is {} a setting that exists only for some categories?", _GAUGE),
     "minimize": ("Are the numbers in {} readings, of which lower is better?", _GAUGE),
     "maximize": ("Are the numbers in {} readings, of which higher is better?", _GAUGE),
     "lowest-best": ("Is the lowest the best in {}?", _BEST),

@@ -1,6 +1,7 @@
 """The rows of a table of recipes, as parts of a study and marks of them."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from google.protobuf.json_format import Parse, ParseError
@@ -20,12 +21,23 @@ def settings_in(table: Table, row: Row) -> dict[str, float | str]:
     table.refuse_summary(row)
     columns = table.having("setting")
     try:
-        return {column.name: table.value(row, column) for column in columns}
+        values = {column.name: table.value(row, column) for column in columns}
+        return {name: value for name, value in values.items() if value is not None}
     except BadRow as fault:
         if any(re.search("[0-9]", row.cells[column.place]) for column in columns):
             raise
         remedy = f"if the line is no recipe, pass over it with --skip-lines {row.line}"
         raise BadRow(str(fault), remedy) from None
+
+
+def _leftovers(table: Table, row: Row) -> dict[str, float | str]:
+    """The values in the cells of settings that the row's categories leave out."""
+    found = {}
+    for column in table.having("setting"):
+        if column.needs and table.value(row, column) is None:
+            with suppress(BadRow, ValueError):
+                found[column.name] = column.read(row.cells[column.place])
+    return found
 
 
 def _had(part: Candidate, name: str, value: float | str) -> bool:
@@ -135,6 +147,9 @@ class Runs:
                 raise BadRow("blind_test: the cell is not as an export wrote it") from None
         part.source_id = self._identify(row, content, batch)
         self._check(part)
+        for name, value in _leftovers(table, row).items():
+            if value and not table.is_missing(str(value)):
+                table.notice(f"{name} is left out of the runs whose categories do not have it")
         return part
 
     def _identify(self, row: Row, content: dict[str, Any], batch: str) -> str:
@@ -147,7 +162,9 @@ class Runs:
         name, twin = self._ids.given(self._name(row), row.line), ""
         if not (name and id and fold(id.heading).split()[-1] == id.role):
             remarks = note and fold(note.heading) != "note"
-            twin = self._twin(content | {"note": ""} if remarks else content, batch)
+            # With its leftovers, a row keeps its id when a setting is given conditions later.
+            cells = content | {"settings": content["settings"] | _leftovers(self._table, row)}
+            twin = self._twin(cells | {"note": ""} if remarks else cells, batch)
         held = self._held.find(name)
         if held and not all(_had(held, *setting) for setting in content["settings"].items()):
             clash = f"the id {name!r} belongs to part {held.label}, which has other settings"

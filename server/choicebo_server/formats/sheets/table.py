@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -65,6 +65,8 @@ class Column:
     doubts: list[str] = field(default_factory=list)  # keys of `questions.DOUBTS`
     words: Mapping[int, str] = field(default_factory=dict)  # for the levels of a trait
     read: Callable[[str], Any] = str  # a cell's value as it is stored, or None
+    # For a setting with conditions: the values that other columns need, nested ones included.
+    needs: list[tuple["Column", Sequence[str]]] = field(default_factory=list)
 
     @cached_property
     def filled(self) -> list[str]:
@@ -147,6 +149,9 @@ class Table:
         if column is None or column.role == IGNORE:
             return None
         try:
+            cells = ((other, row.cells[other.place], values) for other, values in column.needs)
+            if not all(cell and other.read(cell) in values for other, cell, values in cells):
+                return None
             return column.read(row.cells[column.place])
         except (BadRow, ValueError) as fault:
             about = column.name if column.role in ("setting", "gauge") else column.heading
