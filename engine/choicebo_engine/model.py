@@ -87,7 +87,7 @@ class ChoiceGP(Model):
 
     @cached_property
     def pair_variances(self) -> Tensor:
-        """Of the noise with which each taste sees a difference in liking: (restarts, tastes).
+        """The noise variance with which each taste sees a difference in liking: (restarts, tastes).
 
         It is one for a judge who compares parts. One who only scores them has their scores' noise.
         """
@@ -97,7 +97,7 @@ class ChoiceGP(Model):
         return roster.by_taste(sharpness).clamp(min=1e-6) ** -2
 
     def seen_by(self, judge: str | None) -> "ChoiceGP":
-        """The model of one judge. Of one who has said nothing, the panel is the best guess."""
+        """The model of one judge. For a judge who has said nothing, it is the panel's."""
         if judge is None or judge not in self.judges:
             return self
         return ChoiceGP(self.space, self.problem, self.restarts, judge=judge)

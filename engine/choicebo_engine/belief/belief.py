@@ -24,7 +24,7 @@ _FURTHEST = 1e4
 
 @dataclass(frozen=True)
 class Belief:
-    """A sample is one whole account of the process, so those of two calls belong together.
+    """Each sample is one function of the settings, so samples from two calls are jointly drawn.
 
     They are exact for one new recipe at a time. To compare new recipes, use `including` first.
     """
@@ -33,7 +33,6 @@ class Belief:
     utilities: Paths | None
     gauges: tuple[Paths | ExactPaths, ...]
     samples: int
-    traits: Paths | None = None
 
     @classmethod
     def draw(cls, surrogates: Surrogates, samples: int, generator: torch.Generator) -> "Belief":
@@ -47,8 +46,7 @@ class Belief:
             )
             for gauge in surrogates.gauges
         )
-        traits = Paths.draw(surrogates.traits, samples, generator) if surrogates.traits else None
-        return cls(surrogates, utilities, gauges, samples, traits)
+        return cls(surrogates, utilities, gauges, samples)
 
     def including(self, points: Tensor, generator: torch.Generator) -> "Belief":
         return replace(
@@ -65,6 +63,12 @@ class Belief:
     def judge(self) -> ChoiceGP:
         assert self.surrogates.judge is not None
         return self.surrogates.judge
+
+    @cached_property
+    def traits(self) -> Paths | None:
+        """Drawn on first use, because an Ask reads traits only through the liking's prior."""
+        posterior, generator = self.surrogates.traits, torch.Generator().manual_seed(0)
+        return Paths.draw(posterior, self.samples, generator) if posterior else None
 
     @cached_property
     def traited(self) -> tuple[Trait, ...]:
@@ -106,7 +110,7 @@ class Belief:
         return by_restart.float().repeat_interleave(self.samples // len(by_restart), 0)
 
     def shares(self, leads: Tensor) -> Tensor:
-        """Of blind pairs of fresh parts, by taste, from leads in liking: (tastes, any, samples).
+        """The share of blind pairs that these leads in liking win: (tastes, any, samples).
 
         A tie counts as half, and so does a slip.
         """
@@ -152,7 +156,7 @@ class Belief:
 
 @dataclass(frozen=True)
 class Values:
-    """Of some recipes, each worked out when it is first read. Shapes end with (points, samples)."""
+    """Samples at some recipes, each computed on first use. Shapes end with (points, samples)."""
 
     belief: Belief
     points: Tensor

@@ -83,8 +83,8 @@ class Hypervolume:
     def log_gain(self, values: Tensor, within: Tensor) -> Tensor:
         """The log of the mean share that each point adds to the front."""
         reach = self.reach(values)
-        gain = (reach.clamp(min=0) ** len(values) - self.reached).relu().mean(-1)
-        # Where no sample gains anything, the nearest miss still shows the way.
+        gain = (reach.clamp(min=0) ** len(values)).sub_(self.reached).relu_().mean(-1)
+        # Where no sample gains anything, the nearest miss still gives the search a slope.
         nearest = reach[..., 0] - self.reached[:, 0] ** (1 / len(values))
         gain = gain + 1e-9 * torch.sigmoid(nearest)
         held = self.reached.mean().clamp(min=1e-3)

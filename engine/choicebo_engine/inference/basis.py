@@ -17,7 +17,8 @@ from choicebo_engine.inference.kernel import JITTER, Features, Kernel, Terms
 
 # Past this many parts the basis is inducing points. A dense step costs the cube of the parts.
 DENSE_PARTS = 300
-# More follow a rough utility better, and cost their square. Half as many batches join them.
+# More inducing points follow a rough utility better, at a quadratic cost. The basis also holds the
+# shifts of up to half as many batches.
 INDUCING_POINTS = 128
 
 
@@ -29,7 +30,7 @@ class Runs(NamedTuple):
 
     @property
     def differ(self) -> bool:
-        """Without a second batch, nothing tells a batch's shift from the level of the recipes."""
+        """Whether there are two batches. With one, its shift is confounded with the mean."""
         return bool((self.batches != self.batches[:1]).any())
 
     def covariance(self, other: "Runs", amplitudes: Terms[Tensor]) -> Tensor:

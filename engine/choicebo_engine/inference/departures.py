@@ -47,7 +47,7 @@ class Departures:
         precision: Tensor,
         shift: Tensor,
     ) -> tuple["Departures", Tensor, Tensor]:
-        """With what the departures take from the sites' ΛF and η. `trends` is φ at the parts."""
+        """Also returns what to subtract from the sites' ΛF and η. `trends` is φ at the parts."""
         apart, scales = edges.by_group, log_scales.exp()[:, :, None, :, None]
         size = max(1, MOST_NUMBERS // (1 + precision.numel()))
         pulls = [
@@ -97,7 +97,7 @@ class Departures:
         return (0.5 * (expected.square() + variance - 1) - log_spread).sum((1, 3))
 
     def scale_step(self, mean: Tensor, spread: Tensor) -> Tensor:
-        """Of Fisher scoring on the log scales."""
+        """One step of Fisher scoring on the log scales."""
         expected, variance = self._marginals(mean, spread)
         gradient = (expected.square() + variance - 1).sum(2)
         gradient = gradient + prior_slope(self.scales[:, :, 0, :, 0].log())

@@ -22,11 +22,11 @@ from choicebo_engine.outliers.settings import far_out
 # The weight of what earlier studies expect, as (mean, standard deviation) in amplitudes of the
 # linear trend. A higher mean gains more from a related study, and loses more to any other.
 EARLIER_WEIGHT = (4.0, 2.5)
-# A part's luck has Student's distribution with this many degrees of freedom. Fewer set an odd part
-# aside sooner, and oftener take a narrow peak for one.
+# A part's luck has Student's t distribution with this many degrees of freedom. Fewer discount an
+# outlying part sooner, and more often mistake a narrow peak for an outlier.
 LUCK_FREEDOM = 4.0
-# The standard deviation of the logs of a trait's weight and of these terms. Each may be
-# nothing in one plant, and outweigh the recipe in another. Less is surer of a usual plant.
+# The prior standard deviation of the log of a trait's weight and of these terms' amplitudes. It is
+# wide because each is negligible in one plant, and outweighs the recipe's effect in another.
 WIDE_DOUBT = 1.2
 _IN_WIDE_DOUBT = ("batch", "drift", "luck", "tuning")
 # Added to the diagonal, as a share of it, so that twin recipes keep it positive definite.
@@ -93,7 +93,7 @@ class Kernel:
     earlier: Trend | None = None  # what earlier studies expect: on average, then in detail
     costs: Trend | None = None  # of each trait: (points, traits, its mean and then its features)
     traits: int = 0
-    slopes: Tensor | None = None  # that are expected of the settings: (outputs, columns, 1)
+    slopes: Tensor | None = None  # the prior mean of each setting's slope: (outputs, columns, 1)
 
     @classmethod
     def around(
@@ -125,7 +125,7 @@ class Kernel:
         return torch.distributions.Normal(mean, deviation, validate_args=False)
 
     def log_prior(self, parameters: Tensor) -> Tensor:
-        """Zero at the mode, so that fits with different numbers of utilities compare."""
+        """Zero at the mode, so that fits with different numbers of utilities can be compared."""
         return -0.5 * ((parameters - self.prior.mean) / self.prior.stddev).square().sum(-1)
 
     @staticmethod
@@ -173,7 +173,7 @@ class Process:
             relevance = self.metric.diagonal(dim1=-2, dim2=-1)[..., None, :] * kernel.lengthscale
             linear, square = linear * relevance, square * relevance
         linear = pad(linear, (0, 1), value=1.0)
-        if hill := kernel.hill:  # its flanks flatten, since one bad part is much like another
+        if hill := kernel.hill:  # the log flattens it far out, where all parts are equally poor
             mean = amplitudes.hill * (1 - self._squares(hill, framed - self.summit).log1p())
         if hill and hill.tuned is not None:
             squares = self._squares(hill, framed - kernel.framed(hill.tuned))

@@ -32,7 +32,7 @@ class State:
     shift: Tensor
     nuisance: Tensor  # the likelihood's: (restarts, any)
     departures: Tensor  # their log scales: (restarts, outputs, trends), or none with one group
-    tails: Tensor  # by how much each part's luck has a greater variance: (restarts, outputs, parts)
+    tails: Tensor  # a factor on the variance of each part's luck: (restarts, outputs, parts)
 
     @property
     def restarts(self) -> int:
@@ -186,7 +186,10 @@ class Posterior:
         return shared + self.departures.divergence(self.mean, self.spread).sum(1)
 
     def gradient_by_covariances(self) -> tuple[Tensor, ...]:
-        """Of the ELBO, which at its best sites is that of ½ bᵀA⁻¹b − ½ log|A|. See `Prior`."""
+        """The ELBO's gradient by each of `Prior.covariances`.
+
+        At the optimal sites it equals the gradient of ½ bᵀA⁻¹b − ½ log|A|.
+        """
 
         def unwhiten(matrix: Tensor) -> Tensor:
             solved: Tensor = torch.linalg.solve_triangular(self.root.mT, matrix, upper=True)
@@ -277,10 +280,10 @@ class Posterior:
 
     @property
     def variances(self) -> Terms[Tensor]:
-        """Of each term, (restarts, outputs). What the basis leaves out is left to the noise."""
+        """Each term's variance, (restarts, outputs). It is zero if the basis lacks the term."""
         terms = Terms(*(a[..., 0, 0].square() for a in self.process.amplitudes))
         squares = (LUCK_FREEDOM + 1) * self.state.tails - LUCK_FREEDOM
-        squares = squares.clamp(max=3 * LUCK_FREEDOM).mean(-1)  # or one odd part would set it
+        squares = squares.clamp(max=3 * LUCK_FREEDOM).mean(-1)  # capped, so no outlier dominates
         return terms._replace(
             batch=terms.batch * self.basis.batched,
             drift=terms.drift * self.basis.runs.ages.max() * (self.basis.batched > 0),

@@ -3,9 +3,9 @@
 Each step moves the sites towards what samples from the posterior say, and every few steps the
 kernel moves up the ELBO. All restarts and outputs move at once.
 
-Few parts leave the kernel far from certain, and figures from its best value alone are too sure. So
-a fit that `samples` adds the noise of Langevin's dynamics (Li and others, AAAI 2016) to those
-moves, which makes each restart a draw from the kernel's posterior.
+With few parts the kernel's parameters are uncertain, and a point estimate gives ranges that are too
+narrow. With `samples=True` the kernel steps add Langevin noise (Li and others, AAAI 2016), which
+makes each restart a draw from the posterior of those parameters.
 """
 
 from collections.abc import Iterator
@@ -26,19 +26,20 @@ from choicebo_engine.inference.posterior import Posterior, State
 STEP_SAMPLES = 16
 # Samples for an ELBO that is to decide between fits.
 ELBO_SAMPLES = 128
-_ELBO_NUMBERS = 250_000  # pairs of samples times differences, past which it takes fewer
+# A large fit takes fewer, so that antithetic pairs times differences stay below this.
+_ELBO_NUMBERS = 250_000
 # The step size of the sites. It falls for the last share of the steps, to average out the noise.
 EARLY_DAMPING, LATE_DAMPING = 0.5, 0.2
 LATE_SHARE = 0.4
 # The kernel's parameters move by about this many prior standard deviations in a step.
 KERNEL_RATE = 0.2
-# Of Langevin's noise. Steps this long spread the draws too widely at one. Lower narrows the stated
-# ranges, and soon makes them too sure.
+# The temperature of the Langevin noise. It is below one because long steps overdisperse the draws.
+# Lower makes the stated ranges too narrow.
 TEMPERATURE = 0.7
 # A kernel step costs more than a site step, so it is taken only once in this many.
 KERNEL_EVERY = 2
-# On inducing points it costs far more, and many parts make its gradient sure: it is taken this many
-# times less often, and further.
+# With inducing points a kernel step costs far more and its gradient is less noisy, so it is taken
+# this many times less often and is this many times longer.
 SPARSE_KERNEL_STRIDE = 2
 # The most that the log of an output's scale moves in one step.
 SCALE_STEP = 0.15
@@ -62,7 +63,7 @@ class Problem:
         return Posterior.of(self.basis, self.likelihood.edges, state)
 
     def cold_state(self, restarts: int, outputs: int, generator: torch.Generator) -> State:
-        """Shifts are random, because equal starts would keep all utilities equal."""
+        """The sites' shifts are random, because utilities that start equal stay equal."""
         shape = (restarts, outputs, len(self.likelihood.edges))
         kernel = self.basis.kernel
         parameters = kernel.prior.mean.repeat(restarts, outputs, 1)
@@ -179,8 +180,8 @@ def _moments(
 
 def _move_sites(state: State, moments: _Moments, damping: float) -> State:
     kept = (1 - damping) * state.precision
-    # Far on the wrong side of an answer the likelihood is steep but straight, so Newton's step
-    # would run away. Like Jaakkola and Jordan's bound, this keeps it near the other side.
+    # Where the posterior contradicts an answer, the log likelihood is steep with little curvature,
+    # and Newton's step overshoots. A floor on the curvature stops that, as in Jaakkola and Jordan.
     least = moments.slope.abs() / (2 * (moments.mean.abs() + moments.variance.sqrt() + 1))
     wrong = moments.slope * moments.mean < 0
     curvature = torch.where(wrong, moments.curvature.maximum(least), moments.curvature)
@@ -219,7 +220,7 @@ def _move_kernel(
     slope = deviation * (gradient + by_prior)
     if generator is None:
         move = rate * slope / (1 + slope.square()).sqrt()
-    else:  # the draws' mean square slope is the posterior's curvature
+    else:  # the mean squared gradient over the draws estimates the curvature, which sets the step
         time = rate / (1 + slope.square().mean(0)).sqrt()
         move = time * slope + (2 * TEMPERATURE * time).sqrt() * _noise(slope, generator)
     moved = state.parameters + deviation * move
@@ -228,7 +229,8 @@ def _move_kernel(
     by_edge = moments.slope * moments.mean - moments.curvature * moments.variance
     by_scale = by_edge.sum(-1) + by_prior[..., -AMPLITUDES:].sum(-1)
     by_scale += departures.prior_slope(state.departures).sum(-1)
-    # The scores' spread vanishes where precise readings are fitted, but their curvature does not.
+    # The empirical Fisher information vanishes once precise readings are fitted, so the sites'
+    # curvature is its floor.
     curvature = (state.precision * (moments.mean.square() + moments.variance)).sum(-1)
     information = curvature.maximum(2 * by_edge.square().sum(-1)) + 2 * AMPLITUDES
     step = by_scale / information

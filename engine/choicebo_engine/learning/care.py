@@ -1,7 +1,7 @@
 """Tells a judge who answers at random from one with a taste of their own.
 
 The fit alone cannot: a departure that cancels the panel's utility explains random answers as well
-as slips do. But it is dear in evidence, and explains them no better than chance.
+as slips do. But that departure lowers the ELBO, and predicts the answers no better than chance.
 """
 
 from dataclasses import replace

@@ -82,7 +82,7 @@ class Expectation:
         return cls(posterior, centre * (not keeps_zero), spread.hypot(doubt))
 
     def __call__(self, points: Tensor) -> Tensor:
-        """It knows nothing of a setting that it never varied, so that counts as unchanged."""
+        """A setting that the earlier study never varied is held at that study's value."""
         parts = self.posterior.basis.parts
         points = torch.where((parts != parts[0]).any(0), points, parts[0])
         return (liking(self.posterior.expected(points), 1).mean(0) - self.centre) / self.spread
@@ -103,7 +103,8 @@ class Trends:
     """From (points, columns) to the average expectation, then each one with its slopes."""
 
     expectations: Sequence[Expectation]
-    # A fit asks about the same parts at every step. Keeping them keeps their ids their own.
+    # A fit evaluates the same tensor at every step, so results are cached by its id. Each entry
+    # holds its tensor, which stops Python from reusing the id.
     _recent: dict[int, tuple[Tensor, Tensor]] = field(default_factory=dict, compare=False)
 
     @classmethod

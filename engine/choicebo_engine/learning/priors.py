@@ -31,8 +31,8 @@ PLAIN = Shape(
     },
     lengthscale=0.5,
 )
-# A gauge, on the scale of `likelihood.gauge`. Its scatter starts large, since a rough term that has
-# once taken the scatter for its own does not give it back.
+# A gauge, on the scale of `likelihood.gauge`. Its luck starts large, because a fit that first
+# explains the scatter by the rough term stays in that mode.
 GAUGE = Shape(
     {"linear": 6, "quadratic": 3, "rough": 3, "batch": 1, "drift": 1.5, "luck": 1.5},
     lengthscale=0.5,
@@ -117,8 +117,8 @@ def problem_for(
 def runs_of(study: Study, parts: list[int]) -> Runs:
     """Batches are in the order of their first parts. A part of no known batch is one by itself.
 
-    Only parts with a batch pass the time, since the order of the others may be that of a sheet's
-    rows. Only `parts` do, so that one which has yet to be observed changes no fit.
+    Ages count only parts that have a batch, because the others may be in a sheet's row order. They
+    count only `parts`, so that adding an unobserved part does not change the fit.
     """
     firsts: dict[str | int, int] = {}
     names = [study.candidates[part].batch for part in parts]

@@ -23,8 +23,8 @@ LONE_UTILITY_COST = 4.0
 REJECTIONS_PER_UTILITY = 15
 # A fit with one utility fewer tries leaving out each of this many. Each costs a restart.
 DROP_TRIALS = 3
-# The share of its sites that a copied utility keeps. Less lets the copies part sooner, and forgets
-# more of the fit.
+# The share of its sites that a copied utility keeps. Less lets the copies diverge sooner, and
+# forgets more of the fit.
 _SITES_KEPT = 0.5
 
 
@@ -46,7 +46,7 @@ def neighbour(
     # One utility explains every tie by a large τ, which its copy inherits. So it needs more cold
     # starts.
     cold = problem.cold_state(COLD_RESTARTS if len(now) == 1 else 1, outputs, generator)
-    # Fits compare fairly only if each knows who slips.
+    # Cold starts inherit the slip rates, or a careless judge would count against them alone.
     slip_rates = Habits.of(best.nuisance).slip_rates.expand(cold.restarts, -1)
     starts.append(
         replace(cold, nuisance=Habits.of(cold.nuisance)._replace(slip_rates=slip_rates).packed())
@@ -89,7 +89,7 @@ def best_number(problem: Problem, best: RankedFits, generator: torch.Generator) 
 
 
 def _perturbed(state: State, generator: torch.Generator) -> State:
-    """Loosened sites with random shifts, so that twin utilities can part."""
+    """Weakens the sites and adds noise to them, so that two copies of a utility can diverge."""
     precision = _SITES_KEPT * state.precision
     noise = torch.randn(precision.shape, generator=generator).double()
     return replace(

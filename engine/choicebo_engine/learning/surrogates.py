@@ -17,7 +17,7 @@ from choicebo_engine.learning.earlier import Trends, translated
 from choicebo_engine.learning.priors import problem_for
 from choicebo_engine.learning.restarts import COLD_RESTARTS, COLD_STEPS
 from choicebo_engine.learning.traits import Costs
-from choicebo_engine.learning.utilities import WARM_STEPS, fit_utilities, restarts_kept, roster_of
+from choicebo_engine.learning.utilities import fit_utilities, restarts_kept, roster_of
 from choicebo_engine.likelihood.failure import FailureLikelihood
 from choicebo_engine.likelihood.gauge import GaugeLikelihood
 from choicebo_engine.likelihood.remark import RemarkLikelihood
@@ -29,6 +29,8 @@ from choicebo_engine.study import Objective, Status, Study
 # A fit of readings, remarks or failures starts cold again once this share of them is new.
 # The first few often lead to a kernel that later ones cannot pull out of its mode.
 _FEW = 0.3
+# Until then it takes this many steps from the last fit. More follow new data sooner, and cost more.
+_WARM_STEPS = 6
 # The model's chance of failure counts as much as this many runs of the recipe itself.
 PRIOR_RUNS = 10
 # A formula's scale is taken from its values at this many settings.
@@ -52,8 +54,9 @@ class Gauge:
     def limits(self) -> tuple[float, float]:
         """On that scale. One that is missing lies far away."""
         low, high = self.objective.at_least, self.objective.at_most
-        return -1e9 if low is None else self.on_scale(low), 1e9 if high is None else self.on_scale(
-            high
+        return (
+            -1e9 if low is None else self.on_scale(low),
+            1e9 if high is None else self.on_scale(high),
         )
 
 
@@ -96,7 +99,7 @@ class Surrogates:
             draws = draws if outputs == 1 else min(draws, COLD_RESTARTS)
             if (saved := before.fits.get(name)) and abs(count - saved.reviewed) <= _FEW * count:
                 state, count = saved.resume(problem).select(slice(draws)), saved.reviewed
-                steps = 0 if saved.evidence == evidence else WARM_STEPS["front"]
+                steps = 0 if saved.evidence == evidence else _WARM_STEPS
             else:
                 state, steps = problem.cold_state(draws, outputs, generator), COLD_STEPS
             posterior = fit(problem, state, steps=steps, generator=generator, samples=True)

@@ -33,26 +33,27 @@ from choicebo_engine.model import ChoiceGP
 from choicebo_engine.observations import Answer, Choice, Mark
 from choicebo_engine.study import Study
 
-# Steps of a fit from the last Ask's. An Ask's time is mostly in proportion. One recipe is sought in
-# fewer parts, so each answer moves its fit further.
+# The steps of a warm fit, which starts from the last Ask's. Fewer are quicker, and lag behind new
+# answers. A search for one recipe has fewer answers, so each one moves its fit further.
 WARM_STEPS = {"front": 6, "one": 12}
 # A review is due when the choices have grown by this factor. Lower reacts sooner, and is slower.
 REVIEW_GROWTH = 1.7
-# The same while one of a panel seems to slip this often, since only a cold restart can tell whether
-# that is a taste of their own.
+# Reviews come sooner while a panel's judge has a slip rate above SUSPICIOUS_SLIPS, because only a
+# cold restart can find that the judge has a different taste.
 DISSENT_REVIEW_GROWTH = 1.15
 SUSPICIOUS_SLIPS = 0.2
-# Reviews look at this many choices at most, and past a few parts use half the inducing points.
-# More tell the number of utilities more surely, and a first fit costs nearly in proportion.
+# A review uses at most this many choices, and in a large study half the inducing points. More
+# choices identify the number of utilities better, and a first fit costs nearly in proportion.
 REVIEWED_CHOICES = 500
 # Steps on all choices after a review of only some, since the others' sites start empty.
 STEPS_AFTER_SUBSAMPLE = 24
 # Past this many parts only the best restart is kept. More parts leave fewer modes, and make each
-# restart dearer.
+# restart slower.
 MANY_PARTS = 1000
-# One value's kernel is drawn this many times. More give steadier figures, and cost in proportion.
+# A fit with one output keeps this many draws of its kernel. More give steadier figures, and cost in
+# proportion.
 KERNEL_DRAWS = 8
-# For one recipe, choices of several parts are taken for mere ties up to this share of the answers.
+# A search for one recipe keeps one utility until this share of answers choose several parts.
 ODD_TIES = 0.1
 # The tastes of all judges hold at most about this many numbers for each utility and restart.
 _TASTE_NUMBERS = 2_000_000
@@ -116,8 +117,8 @@ def fit_utilities(
     state = saved.resume(problem).select(slice(restarts))
     posterior = fit(problem, state, steps=steps, generator=generator, samples=stated == 1)
     posterior = with_random_judges(problem, posterior, generator)
-    # One judge with one utility leaves no other mode to find, so only a leap in the answers
-    # since the last fit calls for a review.
+    # With one judge and one utility the posterior has one mode, so every fit counts as a review.
+    # Another is then due only if many answers arrive at once.
     reviewed = said if stated == 1 and posterior.departures is None else saved.reviewed
     saved = WarmStart.of(posterior.state, problem.likelihood, reviewed, evidence)
     return ChoiceGP(study.space, problem, posterior), {name: saved}

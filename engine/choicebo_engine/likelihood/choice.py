@@ -20,7 +20,8 @@ from choicebo_engine.inference.edges import EdgeIndex, columns
 from choicebo_engine.likelihood.terms import Evaluated, at_random
 from choicebo_engine.observations import Choice
 
-# No term of the fit is surer than this. Larger is more forgiving, and learns less from each choice.
+# Each term's probability stays this far from 0 and 1. Larger tolerates a wrong answer better, and
+# learns less from each choice.
 TERM_FLOOR = 1e-3
 # Φ is flat beyond this in float32.
 _LARGEST_DIFFERENCE = 5.5

@@ -25,9 +25,9 @@ WILD_PULL = 2.0
 class GaugeLikelihood:
     """Readings with Gaussian noise, whose variance is the one nuisance parameter.
 
-    A part is read once, so its gauge's noise cannot be told from its luck, and is left to that
-    while the fit has such a term. A mistyped reading is winsorised before the scale is taken, since
-    no tail of luck is long enough for a slip of a thousandfold.
+    A part is read once, so the gauge's noise is confounded with the part's luck. A dense fit leaves
+    both to the kernel's luck term. A mistyped reading is winsorised before the scale is taken,
+    because even a t distribution cannot absorb an error of a thousandfold.
     """
 
     edges: Edges

@@ -68,7 +68,7 @@ class ScoreTerms:
     edges: Tensor
     judges: Tensor
     steps: Tensor  # the head's score less the tail's
-    weights: Tensor  # a judge's sum to one less than their number of scores
+    weights: Tensor  # for each judge, they sum to the number of scores minus one
 
     @classmethod
     def of(

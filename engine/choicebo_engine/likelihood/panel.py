@@ -157,18 +157,19 @@ class PanelLikelihood:
         log_probabilities = [differences[:0, 0]]
         gradient, by_threshold = torch.zeros_like(differences), [differences[:0, 0, :, 0]]
         slips = torch.full_like(slip_rates.T, SLIP_PRIOR_RATE * SLIP_PRIOR_CHOICES)
-        # The prior fades as a rate nears one. It would keep a random judge's lucky hits alive.
+        # The prior's weight falls as a slip rate nears one. Otherwise a random judge's rate could
+        # never get there, and their answers would keep some influence.
         counts = slips + (1 - SLIP_PRIOR_RATE) * SLIP_PRIOR_CHOICES * (1 - slip_rates.T)
         for terms, judges in self.kinds:
             log_probability, differentiate = terms.evaluate(differences, threshold[:, None])
             slipped = torch.zeros_like(log_probability[..., :1])
-            # One who is known to answer mostly at random would spoil even a cold start.
+            # A cold start assumes no slips, except from judges known to answer mostly at random.
             rate = slip_rates.T[judges, :, None]
             if (rate := rate * (rate > 0.5) if without_slips else rate).any():
                 at_random = rate * terms.chance[:, None, None]
                 either = log_probability.exp().mul_(1 - rate).add_(at_random).clamp_(min=1e-37)
-                # One chance of a slip for all samples. Taken sample by sample, it would count the
-                # Gaussian's tail as slips, and a sharp judge's answers would stop holding the fit.
+                # An answer has one chance of being a slip, shared by all samples. A chance for each
+                # sample would put the posterior's tails down to slips, and widen it without limit.
                 log_probability, slipped = either.log(), at_random / either.mean(-1, keepdim=True)
             by_differences, shares = differentiate((1 - slipped).expand_as(log_probability))
             gradient += by_differences
@@ -180,10 +181,10 @@ class PanelLikelihood:
             log_probability, by_differences, learnt = self.scores.evaluate(differences, scoring)
             gradient += by_differences
             log_probabilities.append(log_probability)
-            if not self.kinds:  # only comparisons tell a slope from the size of the liking
+            if not self.kinds:  # without comparisons, slope and amplitude are confounded
                 usual = learnt[:, self.scores.judges.unique(), 0].mean(1, keepdim=True)
                 learnt[..., 0] /= usual.clamp(min=1e-3)
-            # A fit that has not formed would set every slope to zero, and never form.
+            # Early in a cold fit the liking is flat, which would fix every score's slope at zero.
             scoring = scoring if without_slips else learnt
         habits = Habits(
             _improved_threshold(threshold, torch.cat(by_threshold)),

@@ -11,7 +11,7 @@ from torch import Tensor
 from choicebo_engine.observations import Answer, Mark
 
 # A judge who has placed a part below another this often, and never two together, is taken to name
-# one at a time. Fewer learns that sooner, and oftener mistakes a start that held no trade-off.
+# one at a time. Fewer learns that sooner, and errs more often when early sets held no trade-off.
 STRICT_AFTER = 15
 # This many judges have a taste of their own, and any later ones share the last. Each costs time
 # and memory in proportion to the parts.

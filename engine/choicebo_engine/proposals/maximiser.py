@@ -58,7 +58,7 @@ def maximise(
 def scatter(
     centres: NDArray[np.float64], count: int, width: float, rng: np.random.Generator
 ) -> NDArray[np.float64]:
-    """Each point moves in only some columns, so that what is right already tends to stay."""
+    """Each point moves in a random subset of columns, which keeps most good settings."""
     if not len(centres):
         return centres
     points = centres[rng.integers(len(centres), size=count)]
