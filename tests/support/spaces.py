@@ -4,8 +4,9 @@ import itertools
 import math
 from dataclasses import replace
 from fractions import Fraction
+from types import SimpleNamespace
 
-from choicebo_engine.space import Category, Float, Formula, Int, Levels, Linear, Space
+from choicebo_engine.space import AtMost, Category, Float, Formula, Int, Levels, Linear, Space
 
 
 def levels(parameter):
@@ -50,7 +51,7 @@ def keeps_constraints(space, settings):
 
 def assert_within_moves(space, runs):
     for before, after in itertools.pairwise(runs):
-        for p in (p for p in space.parameters if p.max_move):
+        for p in (p for p in space.parameters if p.max_move and p.name in before.keys() & after):
             assert abs(after[p.name] - before[p.name]) <= p.max_move * (1 + 1e-12), (
                 p,
                 before,
@@ -122,6 +123,63 @@ def random_machine(rng, *, small=False, moves=True):
         catalogue = [{p.name: _random_value(rng, p) for p in tuned} for _ in range(200)]
         catalogue.append({p.name: point[p.name] for p in tuned})
     return Space(parameters, constraints, catalogue=catalogue), point
+
+
+def random_plant(rng, *, small=False):
+    """A space with nested conditions and overlapping counts of ingredients. It may be empty."""
+    parameters = [Category("k0", list("abc"), context=bool(rng.random() < 0.2))]
+
+    def conditions():
+        switches = [p for p in parameters if isinstance(p, Category) and rng.random() < 0.35]
+        return {p.name: ["a", *(v for v in p.values[1:] if rng.random() < 0.3)] for p in switches}
+
+    parameters.append(Category("k1", list("ab"), only_if=conditions()))
+    for name in (f"p{i}" for i in range(rng.integers(3, 5 if small else 12))):
+        only_if = conditions()
+        low = int(bool(only_if) and rng.random() < 0.5)
+        kinds = [
+            Int(name, low, 3, only_if=only_if),
+            Float(name, low, 2, step=0.5, only_if=only_if),
+            Levels(name, [low, 1.5, 4], only_if=only_if),
+            *[Float(name, low, 4, only_if=only_if, max_move=_pick(rng, [None, 1]))]
+            * 2
+            * (not small),
+        ]
+        parameters.append(_pick(rng, kinds))
+
+    def some():
+        names = [p.name for p in parameters[2:]]
+        return rng.permutation(names)[: rng.integers(2, len(names) + 1)].tolist()
+
+    limits = [{"equals": 4}, {"equals": 3.5}, {"at_most": 3}, {"at_least": 5}]
+    constraints = [
+        *(AtMost(int(rng.integers(1, 4)), some()) for _ in range(rng.integers(3))),
+        *(Linear(dict.fromkeys(some(), 1), **_pick(rng, limits)) for _ in range(rng.integers(3))),
+        *(Formula("(p0 + 1) * p1", at_most=3.1) for _ in range(rng.integers(2))),
+    ]
+    return Space([parameters[i] for i in rng.permutation(len(parameters))], constraints)
+
+
+def without_absent(space, settings):
+    by_name = {p.name: p for p in space.parameters}
+
+    def exists(name):
+        return all(exists(c) and settings.get(c) in v for c, v in by_name[name].only_if.items())
+
+    return {name: value for name, value in settings.items() if exists(name)}
+
+
+def keeps_the_plants_rules(space, settings):
+    amounts = {p.name: settings.get(p.name, 0) for p in space.parameters}
+    applying = [c for c in space.constraints if c.names & settings.keys()]
+    counts = (c for c in applying if isinstance(c, AtMost))
+    few = all(sum(amounts[name] > 0 for name in c.parameters) <= c.count for c in counts)
+    limits = SimpleNamespace(
+        parameters=space.parameters,
+        linear=[c for c in applying if isinstance(c, Linear)],
+        formulas=[c for c in applying if isinstance(c, Formula)],
+    )
+    return few and keeps_constraints(limits, amounts)
 
 
 def context_of(space, settings):
