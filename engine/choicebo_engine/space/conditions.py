@@ -45,6 +45,14 @@ class Conditions:
     def present(self, settings: Settings) -> dict[str, float | int | str]:
         return {name: value for name, value in settings.items() if self.exists(name, settings)}
 
+    def meeting(self, name: str, settings: Settings) -> Settings:
+        """The settings, with those categories changed that keep `name` from existing."""
+        needs = self.needs.get(name, {}).items()
+        return {
+            **settings,
+            **{c: values[0] for c, values in needs if settings.get(c) not in values},
+        }
+
     def absent(self, positions: Mapping[str, ArrayLike]) -> dict[str, Mask]:
         """Where each conditional setting is absent, given each category's positions in its values.
 

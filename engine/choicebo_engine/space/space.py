@@ -125,6 +125,10 @@ class Space:
         """Without the settings whose conditions do not hold."""
         return self.conditions.present(settings)
 
+    def varied(self, recipe: Settings, name: str, value: float | str) -> Settings:
+        """A recipe to encode that has this value, and so the categories that the setting needs."""
+        return {**self.conditions.meeting(name, recipe), name: value}
+
     def absent(self, points: Array) -> Mask:
         """Which columns of points belong to absent settings."""
         return self._encoding.absent(self._encoding.rows(points))
@@ -151,8 +155,11 @@ class Space:
     def breaches(self, settings: Settings) -> list[str]:
         """Each limit that clean settings break, as a clause: "a + b is 107 and must equal 100"."""
         settings = self.present(settings)
-        tuned = ((p, settings.get(p.name)) for p in self.parameters if not p.context)
-        clauses = [p.breach(x) for p, x in tuned if x is not None and not p.contains(x)]
+        tuned = [p for p in self.parameters if not p.context and self.exists(p.name, settings)]
+        # A recipe that was made in another context may lack a setting that this one calls for.
+        if missing := [p.name for p in tuned if p.name not in settings]:
+            return [f"{name} has no value" for name in missing]
+        clauses = [p.breach(settings[p.name]) for p in tuned if not p.contains(settings[p.name])]
         amounts = {**self.left_out(settings), **settings}
         clauses += [c.breach(amounts) for c in self.limits_on(settings) if not c.holds(amounts)]
         if self.recipes is not None and settings not in self.recipes:
