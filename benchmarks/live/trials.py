@@ -58,7 +58,7 @@ def measure(cell: Cell, stages: Sequence[int] = STAGES) -> Result:
     x = columns([part.settings for part in parts])
     worth = np.where(process.fails(x), process.range[0], process.liking(x))
     losses = (worth[0] - worth[1:]) / (process.best - process.median)
-    scrap = plant.scrap(x)
+    scrap = np.broadcast_to(plant.scrap(x), len(parts))
     return {
         **regrets,
         "worse": float(np.mean(losses >= MUCH_WORSE)),

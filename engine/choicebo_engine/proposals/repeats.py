@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from choicebo_engine.goals.aims import ASSURANCE, alike
 from choicebo_engine.goals.goal import Goal
 from choicebo_engine.likelihood.judge import perceived
 from choicebo_engine.likelihood.terms import liking
@@ -46,9 +47,15 @@ class Repeats:
         return replace(self, goal=goal, mates=torch.cat([self.mates, points])[-_BATCH_MATES:])
 
     def most_teaching(self, new: Array, region: Region, generator: torch.Generator) -> Array:
-        """`new`, or the leader's or the reference's recipe if the region has it: (1, columns)."""
-        known = [self.made[self.goal.score(self.made).argmax(0, keepdim=True)]]
-        known += [self.goal.today.points] if self.goal.today else []
+        """`new`, or the leader's or the reference's recipe if the region has it: (1, columns).
+
+        The reference's is no option once it is surely worse, and nor is one that the batch has.
+        """
+        goal = self.goal
+        known = [self.made[goal.score(self.made).argmax(0, keepdim=True)]]
+        if goal.today and alike(goal, goal.belief.at(known[0])).chance(goal.today) > 1 - ASSURANCE:
+            known.append(goal.today.points)
+        known = [point for point in known if not (self.mates == point).all(1).any()]
         snapped = (region.snap(point.numpy()) for point in known)
         allowed = [
             a for a, b in zip(snapped, known, strict=True) if len(a) and np.allclose(a, b, 0, 1e-9)
