@@ -35,7 +35,10 @@ class Expression:
         return frozenset(step.text for step in self.steps if isinstance(step, Name))
 
     def __call__(self, values: Mapping[str, ArrayLike]) -> Array:
-        """The value for settings, or for an array of each. NaN where it is undefined."""
+        """The value for settings, or for an array of each. NaN where it is undefined.
+
+        An absent setting counts as zero.
+        """
         return self.trace(values)[0]
 
     def trace(self, values: Mapping[str, ArrayLike]) -> tuple[Array, list[Array]]:
@@ -45,8 +48,8 @@ class Expression:
         with np.errstate(all="ignore"):
             for step in self.steps:
                 if isinstance(step, Name):
-                    known = values if step.text in values else CONSTANTS
-                    stack.append(np.asarray(known[step.text], float))
+                    value = values.get(step.text, CONSTANTS.get(step.text, 0.0))
+                    stack.append(np.asarray(value, float))
                 elif isinstance(step, float):
                     stack.append(np.asarray(step))
                 else:
