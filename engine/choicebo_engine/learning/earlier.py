@@ -28,22 +28,26 @@ _POINTS_AT_ONCE = 4096
 def translated(earlier: Study, study: Study) -> Study:
     """`earlier` in the parameters of `study`.
 
-    A parameter is shared if most parts have a value that it allows. The other parts are left out.
-    A parameter that is not shared has one value throughout.
+    A parameter is shared if most of the parts in which it exists have a value that it allows. The
+    other parts are left out. A parameter that is not shared has one value throughout: for a
+    category, one under which the settings of `earlier` exist.
     """
+    space, defaults = study.space, {p.name: p.sweep(1)[0] for p in study.space.parameters}
+    for parameter in earlier.space.parameters:
+        defaults = dict(space.conditions.meeting(parameter.name, defaults))
     columns, usable = {}, [True] * len(earlier.candidates)
-    for parameter in study.space.parameters:
-        values = [_value(parameter, part) for part in earlier.candidates]
-        if 2 * values.count(None) < len(values):
-            usable = [
-                kept and value is not None for kept, value in zip(usable, values, strict=True)
-            ]
+    for parameter in space.parameters:
+        name, values = parameter.name, [_value(parameter, part) for part in earlier.candidates]
+        exists = [space.exists(name, {**defaults, **part.settings}) for part in earlier.candidates]
+        lacks = [needed and value is None for needed, value in zip(exists, values, strict=True)]
+        if 2 * sum(lacks) < sum(exists):
+            usable = [kept and not lacking for kept, lacking in zip(usable, lacks, strict=True)]
         else:
             values = [None] * len(values)
-        columns[parameter.name] = [parameter.sweep(1)[0] if v is None else v for v in values]
+        columns[name] = [defaults[name] if value is None else value for value in values]
     parts = tuple(
         Candidate(
-            {name: values[i] for name, values in columns.items()},
+            space.present({name: values[i] for name, values in columns.items()}),
             part.status if usable[i] else Status.ABANDONED,
             part.measurements,
             batch=part.batch,
@@ -51,7 +55,7 @@ def translated(earlier: Study, study: Study) -> Study:
         for i, part in enumerate(earlier.candidates)
     )
     return Study(
-        Space(study.space.parameters),
+        Space(space.parameters),
         parts,
         earlier.choices,
         replace(study.options, utilities=earlier.options.utilities),
