@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from choicebo.v1 import service_pb2
+from choicebo_engine.notices.production import CALLS_FOR_ACTION
 from choicebo_server.access.blinding import blind
 from choicebo_server.access.rate import RateLimit
 from choicebo_server.access.roles import ANYONE, KEPT_FROM_JUDGES, LEAST_ROLE, REPORTS, Caller, Role
@@ -114,6 +115,8 @@ class Gateway:
             handler = getattr(self._service, _HANDLERS[method])
             call = Call(deadline, caller.may_see, cancelled, blind=caller.role is Role.JUDGE)
             response: Message = handler(request, call)
+            if isinstance(response, service_pb2.WatchResponse):
+                self._record_watch(request, response)
             if call.blind:
                 blind(response)
             return response
@@ -130,6 +133,14 @@ class Gateway:
     def _charge(self, account: str) -> None:
         if self._rate:
             self._rate.charge(account)
+
+    def _record_watch(self, request: Message, response: service_pb2.WatchResponse) -> None:
+        """The metric has no label for the study, so the log says which one has drifted."""
+        if self._metrics is None:
+            return
+        self._metrics.watches.labels(code := response.watch.advice.code).inc()
+        if code in CALLS_FOR_ACTION:
+            log.warning("production has drifted", extra={"study": _study_of(request), "code": code})
 
     def _record(
         self,

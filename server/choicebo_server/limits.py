@@ -42,7 +42,7 @@ MAX_PHOTO_BYTES = 3 * 2**20
 MAX_PHOTO_PIXELS = 50_000_000
 
 # What a study or a store may hold.
-MAX_CANDIDATES = 20_000  # and so photos, of which each has at most one
+MAX_CANDIDATES = 40_000  # production included, and so photos, of which each has at most one
 MAX_COMPARISONS = 200_000
 MAX_CHOICES = 200_000
 MAX_MARKS = 200_000

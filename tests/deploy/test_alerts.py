@@ -5,6 +5,7 @@ import pytest
 import yaml
 from prometheus_client import generate_latest
 
+from choicebo_engine.notices.notice import WORDING
 from choicebo_server.errors import Reason
 from choicebo_server.telemetry.metrics import Metrics
 from tests.support.kubernetes import CHART
@@ -31,6 +32,9 @@ HEALTHY = {
     'choicebo_call_seconds_bucket{method="Tell",le="+Inf"}': "0+60x60",
     'choicebo_reload_failed{what="tokens"}': "0x58 1x1",
     "choicebo_fits_out_of_memory_total{}": "0x60",
+    'choicebo_watches_total{code="DRIFT"}': "0x10 3x49",  # long since corrected
+    'choicebo_watches_total{code="CORRECTED"}': "0+1x60",
+    'choicebo_watches_total{code="DRIFT_HARMLESS"}': "0+1x60",
     "process_start_time_seconds{}": ONCE,
     'process_start_time_seconds{job="another"}': "0+1x60",
 }
@@ -51,6 +55,7 @@ FAULTS = {
     "ChoiceboRestarting": ("process_start_time_seconds{}", "0x30 1x20 2x8"),
     "ChoiceboTellsSlow": ('choicebo_call_seconds_bucket{method="Tell",le="0.01"}', "0+50x60"),
     "ChoiceboReloadFailed": ('choicebo_reload_failed{what="tokens"}', "0x50 1x9"),
+    "ChoiceboProductionDrifted": ('choicebo_watches_total{code="DRIFT"}', "0x55 1x4"),
 }
 
 
@@ -87,7 +92,7 @@ def test_alerts_use_only_metrics_and_reasons_that_exist():
     expressions = " ".join(rule["expr"] for rule in RULES.values())
     names = {name.removesuffix("_bucket") for name in re.findall(r"choicebo_\w+", expressions)}
     assert names <= set(exposed)
-    assert set(re.findall(r"\b[A-Z][A-Z_]+\b", expressions)) <= set(Reason.__members__)
+    assert set(re.findall(r"\b[A-Z][A-Z_]+\b", expressions)) <= {*Reason.__members__, *WORDING}
 
 
 def test_the_docs_explain_every_alert_and_metric(pytestconfig):

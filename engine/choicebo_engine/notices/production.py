@@ -8,6 +8,9 @@ from choicebo_engine.notices.phrases import Subject, Words, counted, listed
 
 Shifts = Sequence[Mapping[str, Any]]  # each has a name, its usual centre and its present level
 
+# The codes of a drift that does harm, and that no correction is yet running against.
+CALLS_FOR_ACTION = ("DRIFT", "DRIFT_UNCORRECTABLE")
+
 
 def _moved(part: str, shifts: Shifts) -> str:
     return f"Production has drifted since part {part}: {listed([_shift(**s) for s in shifts])}."

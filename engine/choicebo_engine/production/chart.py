@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from choicebo_engine.production.evidence import LEAST_PARTS, Evidence, Rows, of_a_shift
+from choicebo_engine.production.sample import WHOLE_RUN, sampled
 from choicebo_engine.production.series import Series
 from choicebo_engine.space.axes import Array
 
@@ -67,6 +68,8 @@ class Chart:
         """
         series, steady, since = self.series, self.standard, self.since
         rows = series.trusted[np.isin(series.parts[series.trusted], parts)]
+        if len(rows) > 2 * WHOLE_RUN:  # and so was not sampled already
+            rows = np.array(sampled(rows.tolist()))
         shares, shifted = self.evidence.copy(), _NO_ROWS
         while len(rows):
             known, joined = len(steady), np.concatenate([steady, rows])

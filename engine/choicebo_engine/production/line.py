@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from choicebo_engine.production.chart import Chart
+from choicebo_engine.production.sample import SHORT_RUN
 from choicebo_engine.production.series import series_of
 from choicebo_engine.space.axes import Array
 from choicebo_engine.study import Role, Status, Study
@@ -19,8 +20,6 @@ from choicebo_engine.study import Role, Status, Study
 SAME_RECIPE = 0.02
 # Settings were changed if they moved by this many times their usual change from part to part.
 _CHANGE = 6
-# Fewer parts than this can neither raise an alarm nor show that the line runs another recipe.
-SHORT_RUN = 5
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import numpy as np
 from choicebo_engine.notices import Notice
 from choicebo_engine.production.aims import is_harmful
 from choicebo_engine.production.chart import Chart
-from choicebo_engine.production.line import SHORT_RUN, Line
+from choicebo_engine.production.line import Line
+from choicebo_engine.production.sample import SHORT_RUN
 from choicebo_engine.results import Advice, ChartPoint, ControlChart, NoConclusionError, Watch
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Objective, Role, Status, Study

@@ -82,7 +82,9 @@ class EngineCalls:
         with self._turns.take(name, receipt, self._patience(call)) as patience:
             attempt = 0
             while (first := self._journal.first_reply(name, receipt, deadline)) is None:
-                snapshot = self._snapshot(name, deadline)
+                with self._journal.read(name, deadline) as state:
+                    batches.checked(state, request.batch, "batch")
+                    snapshot = self._journal.snapshot(name, state)
                 record = partial(
                     proposals.record,
                     snapshot=snapshot,
@@ -125,7 +127,8 @@ class EngineCalls:
         return self._cached(ConcludeResponse, request, compute, call)
 
     def predict(self, request: requests.Predict, call: Call) -> PredictResponse:
-        snapshot = self._snapshot(request.study, call.deadline)
+        with self._journal.read(request.study, call.deadline) as state:
+            snapshot = self._journal.snapshot(request.study, state)
         space = conversion.space(snapshot.definition)
         sets = []
         for index, members in enumerate(request.sets):
@@ -181,8 +184,7 @@ class EngineCalls:
         # Comparisons among parts that exist need no context.
         context = _context(snapshot, request.context, complete=request.count != 0)
         verb = partial(engine.ask, count=request.count, context=context, confirm=request.confirm)
-        batch = batches.checked(snapshot, request.batch, "batch")
-        verb = partial(verb, batch=batch, **tastes.keywords(snapshot, request))
+        verb = partial(verb, batch=request.batch, **tastes.keywords(snapshot, request))
         new_parts = 0 if request.confirm else 1 if request.count is None else request.count
         with conversion.settings_faults("context"):
             return self._run(verb, snapshot, request, patience, new_parts=new_parts)
@@ -206,10 +208,6 @@ class EngineCalls:
             self._replies[key] = reply.SerializeToString()
         return reply
 
-    def _snapshot(self, name: str, deadline: float | None) -> Snapshot:
-        with self._journal.read(name, deadline) as state:
-            return self._journal.snapshot(name, state)
-
     def _read(
         self, verb: Callable[..., T], snapshot: Snapshot, request: requests.Read, call: Call
     ) -> T:
@@ -231,9 +229,9 @@ class EngineCalls:
         name, shared = request.study, self._fits.shared(request.study)
 
         def prepare() -> Job[T]:
-            known = [*self._fits.own(name), *shared]
             if isinstance(request, requests.Watch):
                 return partial(jobs.without_fit, snapshot, verb)
+            known = [*self._fits.own(name), *shared]
             return partial(jobs.answer, snapshot, verb, known, new_parts=new_parts)
 
         work = Work(

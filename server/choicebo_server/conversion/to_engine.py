@@ -119,7 +119,7 @@ def seed(snapshot: Snapshot) -> int:
     The revision counts candidates, and active choices and marks. Counting events would let a
     photo, a note or a retracted answer change later candidates.
     """
-    text = f"{snapshot.definition.options.seed} {len(snapshot.candidates)} {snapshot.answers}"
+    text = f"{snapshot.definition.options.seed} {snapshot.parts} {snapshot.answers}"
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")
 
 

@@ -16,6 +16,7 @@ from choicebo.v1.choice_pb2 import (
 from choicebo.v1.study_pb2 import Study, StudyCounts
 from choicebo_server.log.checkpoints import Checkpoints, Stored
 from choicebo_server.log.judges import Judges
+from choicebo_server.log.production import Production
 from choicebo_server.log.table import Table
 from choicebo_server.log.v1.log_pb2 import Event, Recipes
 from choicebo_server.log.versions import present_pairing
@@ -82,6 +83,8 @@ class State(Summary):
         self.proposed: dict[str, str] = {}  # for each candidate from an Ask, the Ask's own batch
         self.batches: set[str] = set()  # every one that a part has had
         self.last_batch: tuple[str, ...] = ()  # candidate ids
+        self._production = Production()
+        self._marks_by_part: dict[int, list[int]] = {}  # all are positions
         self.checkpoints = Checkpoints(self.choices, self.marks)
         # The definition and the checkpoint, as they were when the last data came.
         self.before_updates: tuple[Study, Stored | None] = (self.definition, None)
@@ -117,27 +120,40 @@ class State(Summary):
         tables = (self.candidates, self.comparisons, self.choices, self.marks)
         sources = (self.candidate_sources, self.choice_sources, self.mark_sources)
         indexes = (*sources, self.responses, self.requests, self.answers_by_part, self.proposed)
-        small = (self.batches, self.judges, self.codes, self.pairs)
+        small = (
+            self.batches,
+            self.judges,
+            self.codes,
+            self.pairs,
+            self._production,
+            self._marks_by_part,
+        )
         entries = sum(len(each) for each in (*tables, *indexes, *small)) + 2 * len(self.open_sets)
         rows = sum(table.row_bytes for table in tables)
         copied = self._catalogue_bytes + sum(map(len, self.earlier.values()))
         return super().weight() + rows + copied + ENTRY_OVERHEAD * entries
 
     def snapshot(self, checkpoint: bytes) -> "Snapshot":
+        kept = marks = None
+        if reference := self.definition.reference_id:
+            kept = self._production.sample(self.candidates.position(reference))
+        if kept:
+            kept.update(map(self.candidates.position, self.last_batch))
+            marks = [mark for part in kept for mark in self._marks_by_part.get(part, ())]
+        candidates = self.candidates.copy(kept)
         return Snapshot(
             self.definition,
-            self.candidates.copy(),
+            candidates,
             self.comparisons.copy(),
             self.choices.copy(),
-            self.marks.copy(),
+            self.marks.copy(marks),
             checkpoint,
             self.last_id,
             self.last_ask_id,
             self.last_voiding_id,
             catalogue=self.catalogue,
             earlier=tuple(self.earlier.values()),
-            proposed=frozenset(self.proposed),
-            batches=frozenset(self.batches),
+            proposed=frozenset(filter(self.proposed.__contains__, candidates.ids())),
             last_batch=self.last_batch,
             judges=frozenset(self.answers_by_judge),
             before_updates=self.before_updates,
@@ -148,7 +164,12 @@ class State(Summary):
         for candidate in event.candidates:
             self._fill_implied(candidate)
             self.batches.add(candidate.batch)
-            if not self.candidates.put(candidate):
+            is_new = self.candidates.put(candidate)
+            position = self.candidates.position(candidate.id)
+            if is_new:
+                self._production.add(position, candidate, self.definition)
+            self._production.record(position, candidate.measurements)
+            if not is_new:
                 continue
             if candidate.source_id:
                 self.candidate_sources[candidate.source_id] = candidate.id
@@ -157,7 +178,8 @@ class State(Summary):
             if candidate.role:
                 paired.add(candidate.id)
         for comparison in event.comparisons:
-            self.comparisons.put(comparison)
+            if self.comparisons.put(comparison):
+                self._production.keep(map(self.candidates.position, comparison.candidate_ids))
             if paired.issuperset(comparison.candidate_ids):
                 self.pairs |= dict.fromkeys(comparison.candidate_ids, comparison.id)
             if comparison.status == COMPARISON_STATUS_OPEN:
@@ -167,11 +189,11 @@ class State(Summary):
         for choice in event.choices:
             self._tally(choice, self.choices.status(choice.id), choice.shown_ids)
             if self.choices.put(choice):
-                self._index(choice)
+                self._index_choice(choice)
         for mark in event.marks:
             self._tally(mark, self.marks.status(mark.id), [mark.candidate_id])
-            if self.marks.put(mark) and mark.source_id:
-                self.mark_sources[mark.source_id] = mark.id
+            if self.marks.put(mark):
+                self._index_mark(mark)
 
     def _fill_implied(self, part: Candidate) -> None:
         """Formats 1 and 2 hold neither a part's batch nor the terms of its pair."""
@@ -194,7 +216,16 @@ class State(Summary):
             if not self.answers_by_judge[answer.judge]:
                 del self.answers_by_judge[answer.judge]
 
-    def _index(self, choice: Choice) -> None:
+    def _index_mark(self, mark: Mark) -> None:
+        part = self.candidates.position(mark.candidate_id)
+        self._marks_by_part.setdefault(part, []).append(len(self.marks) - 1)
+        kinds = filter(mark.HasField, ("score", "acceptable"))
+        self._production.record(part, (*mark.remarks, *kinds))
+        if mark.source_id:
+            self.mark_sources[mark.source_id] = mark.id
+
+    def _index_choice(self, choice: Choice) -> None:
+        self._production.keep(map(self.candidates.position, choice.shown_ids))
         if choice.source_id:
             self.choice_sources[choice.source_id] = choice.id
         if choice.comparison_id:
@@ -204,7 +235,10 @@ class State(Summary):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A study at one moment, for a fit to work on while writes go on."""
+    """A study at one moment, for a fit to work on while writes go on.
+
+    Of long runs of production it holds only a sample, with that sample's marks.
+    """
 
     definition: Study
     candidates: Table[Candidate]
@@ -218,10 +252,14 @@ class Snapshot:
     catalogue: Recipes
     earlier: tuple[bytes, ...]
     proposed: frozenset[str]
-    batches: frozenset[str]
     last_batch: tuple[str, ...]
     judges: frozenset[str]
     before_updates: tuple[Study, Stored | None]
+
+    @property
+    def parts(self) -> int:
+        """How many the study has, in the sample or not."""
+        return self.candidates.tally.total()
 
     @property
     def answers(self) -> int:

@@ -1,7 +1,7 @@
 """The records of one kind in a study, oldest first."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from choicebo.v1.candidate_pb2 import Candidate
@@ -16,6 +16,7 @@ class Table(Generic[R]):
     def __init__(self, kind: type[R]) -> None:
         self._kind: type[R] = kind
         self._rows: list[bytes] = []
+        self._ids: list[str] = []
         self._statuses = bytearray()
         self._positions: dict[str, int] = {}
         self.tally: Counter[int] = Counter()  # by status
@@ -35,6 +36,9 @@ class Table(Generic[R]):
 
     def get(self, record_id: str) -> R:
         return self[self._positions[record_id]]
+
+    def ids(self) -> Sequence[str]:
+        return self._ids
 
     def position(self, record_id: str) -> int:
         return self._positions[record_id]
@@ -59,10 +63,9 @@ class Table(Generic[R]):
         row = record.SerializeToString()
         self.tally[record.status] += 1
         self.row_bytes += len(row)
-        position = self._positions.setdefault(record.id, len(self._rows))
+        position = self._positions.setdefault(record_id := record.id, len(self._rows))
         if position == len(self._rows):
-            self._rows.append(row)
-            self._statuses.append(record.status)
+            self._append(record_id, row, record.status)
             return True
         self.tally[self._statuses[position]] -= 1
         self.row_bytes -= len(self._rows[position])
@@ -70,11 +73,19 @@ class Table(Generic[R]):
         self._statuses[position] = record.status
         return False
 
-    def copy(self) -> "Table[R]":
+    def copy(self, positions: Iterable[int] | None = None) -> "Table[R]":
+        """With only the records at `positions`, if those are given. `tally` still counts all."""
         twin = Table(self._kind)
-        twin._rows = self._rows.copy()
-        twin._statuses = self._statuses.copy()
-        twin._positions = self._positions.copy()
         twin.tally = self.tally.copy()
-        twin.row_bytes = self.row_bytes
+        if positions is None:  # many times as fast as a step for each record
+            twin._rows, twin._ids = self._rows.copy(), self._ids.copy()
+            twin._statuses, twin._positions = self._statuses.copy(), self._positions.copy()
+        for at in sorted(positions or ()):
+            twin._positions[self._ids[at]] = len(twin)
+            twin._append(self._ids[at], self._rows[at], self._statuses[at])
         return twin
+
+    def _append(self, record_id: str, row: bytes, status: int) -> None:
+        self._ids.append(record_id)
+        self._rows.append(row)
+        self._statuses.append(status)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from choicebo.v1.candidate_pb2 import Candidate
-from choicebo_server.log.state import UNNAMED_BATCH, Snapshot, State, unnamed_batch
+from choicebo_server.log.state import UNNAMED_BATCH, State, unnamed_batch
 from choicebo_server.rules.fields import invalid
 
 
-def checked(study: State | Snapshot, name: str, field: str) -> str:
+def checked(study: State, name: str, field: str) -> str:
     """A name in the form of an unnamed batch's must be one, or a later Ask could be given it."""
     if UNNAMED_BATCH.fullmatch(name) and name not in study.batches:
         message = f"the study has no batch {name!r}, and only an Ask gives such names"

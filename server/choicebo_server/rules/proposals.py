@@ -26,7 +26,7 @@ def require_room(snapshot: Snapshot, request: requests.Ask) -> None:
     if request.confirm and count > limits.MAX_CONFIRM_PAIRS:
         message = f"must be at most {limits.MAX_CONFIRM_PAIRS} pairs"
         raise Refusal(Reason.LIMIT_EXCEEDED, message, "count")
-    if len(snapshot.candidates) + count * (2 if request.confirm else 1) > limits.MAX_CANDIDATES:
+    if snapshot.parts + count * (2 if request.confirm else 1) > limits.MAX_CANDIDATES:
         raise study_full(limits.MAX_CANDIDATES, "parts")
     if len(snapshot.comparisons) >= limits.MAX_COMPARISONS:
         raise study_full(limits.MAX_COMPARISONS, "comparisons")
@@ -48,7 +48,7 @@ def record(
     ):
         raise Outdated
     if not (proposal.roles or proposal.held):  # those repeat their recipes on purpose
-        for position in range(len(snapshot.candidates), len(state.candidates)):
+        for position in range(snapshot.parts, len(state.candidates)):
             if conversion.settings(state.candidates[position].settings) in proposal.settings:
                 raise Outdated
 

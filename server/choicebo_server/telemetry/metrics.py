@@ -9,6 +9,8 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from choicebo_engine.notices.production import CALLS_FOR_ACTION
+
 # From a cached read to the longest fit. More buckets give finer quantiles and more series.
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)
 
@@ -24,6 +26,9 @@ class Metrics:
         self.calls = self._counter("calls", "Calls answered.", "method", "code", "reason")
         self.call_seconds = self._histogram("call_seconds", "Time to answer a call.", "method")
         self.calls_running = self._gauge("calls_running", "Calls being answered.")
+        self.watches = self._counter("watches", "Watch calls, by the code of their advice.", "code")
+        for code in CALLS_FOR_ACTION:
+            self.watches.labels(code)
 
         self.fit_seconds = self._histogram("fit_seconds", "Time that a worker spent on a fit.")
         self.fits_out_of_memory = self._counter("fits_out_of_memory", "Fits that lacked memory.")

@@ -92,3 +92,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} cannot use its new {{ $labels.what }}."
+
+      - alert: ChoiceboProductionDrifted
+        expr: >-
+          sum by (job, code)
+          (increase(choicebo_watches_total{code=~"DRIFT|DRIFT_UNCORRECTABLE"}[30m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "A study's production has drifted: {{ $labels.code }}. The log names the study."
