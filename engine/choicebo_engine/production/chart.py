@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from choicebo_engine.production.evidence import LEAST_PARTS, Evidence, Rows, of_a_shift
 from choicebo_engine.production.sample import WHOLE_RUN, sampled
@@ -77,9 +78,10 @@ class Chart:
             onsets[known] = CHANGE_WEIGHT
             found = self._evidence(joined, series.side, onsets)
             shares[rows] = found.log_ratio[known:] / self.threshold
-            if (alarm := _standing_since(shares[rows])) is None:
+            if not (alarms := standing(shares[rows]))[-1]:
                 steady = joined
                 break
+            alarm = len(rows) - int(np.append(alarms[::-1], False).argmin())
             onset = int(found.onset[min(known + alarm + HINDSIGHT, len(joined) - 1)])
             if since is None or onset >= known + LEAST_PARTS:
                 since = int(series.parts[joined[onset]])
@@ -103,7 +105,8 @@ class Chart:
         return of_a_shift(values, batches, resolution=resolution, side=side, onsets=onsets)
 
 
-def _standing_since(shares: Array) -> int | None:
-    """The row that raised the alarm, if it still stands."""
-    start = int(max(np.flatnonzero(shares < STANDING), default=0))
-    return next((start + int(row) for row in np.flatnonzero(shares[start:] >= 1)), None)
+def standing(shares: Array) -> NDArray[np.bool_]:
+    """For each row, whether an alarm stands."""
+    rows = np.arange(1, len(shares) + 1)
+    raised, cleared = np.maximum.accumulate([rows * (shares >= 1), rows * (shares < STANDING)], 1)
+    return np.asarray(raised > cleared)

@@ -2,9 +2,9 @@
 
 At each part it sums, over every earlier onset, the Bayes factor of a step there against a steady
 line. The centre, the scatter and the size of the step are integrated out in closed form, and the
-way in which neighbouring parts share their luck is averaged over a few models. The statistic of a
-steady line grows by one for each part on average, so a threshold of n allows at most one false
-alarm in n parts (Pollak, 1987).
+way in which neighbouring parts share their luck is averaged over a few models. On a steady line
+the statistic grows by at most one for each part on average, so the parts between false alarms are
+in proportion to the threshold.
 """
 
 from typing import NamedTuple
@@ -16,26 +16,32 @@ from choicebo_engine.space.axes import Array
 
 Rows = NDArray[np.intp]
 
-# Each row is a model of a steady line: the share of the variance that neighbours have in common,
-# how much of that is left after a part (NaN: all within a batch, and none across), and its prior.
+
+class Luck(NamedTuple):
+    """A model of a steady line."""
+
+    prior: float
+    shared: float  # the share of the variance that neighbouring parts have in common
+    persistence: float | None  # of that, from part to part. None: it lasts as long as the batch
+
+
 # More weight on shared luck gives fewer false alarms where days differ, and later true ones.
-_SHARED, _PERSISTENCE, _PRIOR = np.array(
-    [
-        (0.0, 0.0, 0.4),
-        (0.25, np.nan, 0.2),
-        (0.55, np.nan, 0.15),
-        (0.85, np.nan, 0.15),
-        (0.4, 0.85, 0.04),
-        (0.85, 0.7, 0.04),
-        (0.8, 0.95, 0.02),
-    ]
-).T
+MODELS = (
+    Luck(0.74, 0.0, 0.0),
+    Luck(0.15, 0.35, None),
+    Luck(0.08, 0.8, None),
+    Luck(0.02, 0.85, 0.7),
+    Luck(0.01, 0.6, 0.9),
+)
 # The size of step that is expected, and the least that is worth an adjustment, in standard
 # deviations. A lower least size sees smaller shifts in the end, and adjusts to noise more often.
 USUAL_SHIFT = 2.0
-LEAST_SHIFT = 0.75
+LEAST_SHIFT = 0.9
 # A level takes this many parts, so that a single odd one is neither a standard nor a drift.
 LEAST_PARTS = 2
+# The scatter is at least this share of a step between values. Without it, two slight faults in a
+# row would be a drift on a line that seldom has one.
+LEAST_SCATTER = 0.4
 
 
 class Evidence(NamedTuple):
@@ -52,48 +58,61 @@ def of_a_shift(
 
     `onsets` weigh each part as the first after a step, and are all one if left out.
     """
-    count, unit = len(values), float(np.ptp(values)) or 1.0
-    residuals, steps, variances = _innovations((values - values[0]) / unit, batches)
-    level, seen = steps[:, 0], np.arange(1, count + 1)
-    # Least squares up to each part. Arrays are (models, parts) or (models, onsets, parts).
-    level_level, level_value = (level**2).cumsum(1), (level * residuals).cumsum(1)
-    rounding = max((resolution / unit) ** 2 / 12, 1e-12) / variances
-    squares = (residuals**2 + rounding).cumsum(1) - level_value**2 / level_level
-    steady = -(np.log(variances).cumsum(1) + np.log(level_level) + (seen - 1) * np.log(squares)) / 2
-    steady = steady + np.log(_PRIOR)[:, None]
-    steady = steady - np.logaddexp.reduce(steady, 0)
-
-    step_level = (steps * level[:, None]).cumsum(2)
-    precision = (steps**2).cumsum(2) - step_level**2 / level_level[:, None] + USUAL_SHIFT**-2
-    score = (steps * residuals[:, None]).cumsum(2) - step_level * (level_value / level_level)[
-        :, None
-    ]
-    shift = score / precision
-    left = np.maximum(squares[:, None] - score * shift, 1e-300)
-    factors = (seen - 1) * np.log(squares[:, None] / left) - np.log(precision * USUAL_SHIFT**2)
-    counts = (shift**2 * seen >= LEAST_SHIFT**2 * left) & (side * shift >= 0)
-    ratios = np.exp(np.minimum(factors / 2 + steady[:, None], 600), where=counts, out=0 * shift)
-
-    weights = (np.ones(count) if onsets is None else onsets) * (seen > LEAST_PARTS)
-    by_onset = np.triu(ratios.sum(0), LEAST_PARTS - 1) * weights[:, None]
-    return Evidence(np.log1p(by_onset.sum(0)), by_onset.argmax(0))
+    unit, seen = float(np.ptp(values)) or 1.0, np.arange(len(values))
+    values, least = (values - values[0]) / unit, max(LEAST_SCATTER * resolution / unit, 1e-6)
+    steady, shifted = np.full(len(values), -np.inf), np.zeros((len(values), len(values)))
+    for model in MODELS:
+        fit, factors, sizes = _regressions(values, batches, model, least)
+        counts = (side * sizes if side else np.abs(sizes)) >= LEAST_SHIFT
+        steady, others = np.logaddexp(steady, fit), steady
+        shifted *= np.exp(others - steady)
+        shifted += np.exp(np.minimum(factors + fit - steady, 600)) * counts
+    weights = (np.ones(len(values)) if onsets is None else onsets) * (seen >= LEAST_PARTS)
+    ratios = np.triu(shifted, LEAST_PARTS - 1) * weights[:, None]
+    return Evidence(np.log1p(ratios.sum(0)), ratios.argmax(0))
 
 
-def _innovations(values: Array, batches: Rows) -> tuple[Array, Array, Array]:
-    """A Kalman filter for each model whitens the values, and a unit step at each onset.
+def _regressions(
+    values: Array, batches: Rows, model: Luck, least_scatter: float
+) -> tuple[Array, Array, Array]:
+    """Generalised least squares up to each part, on a constant and on a step at each onset.
 
-    Returns both, and the variance of each part given those before it.
+    Returns the steady line's log posterior, (parts,), and each step's log Bayes factor and its size
+    in standard deviations, (onsets, parts).
     """
-    count, models = len(values), len(_PRIOR)
-    inputs = np.vstack([values, np.triu(np.ones((count, count)))]).T
-    together = np.append(batches[1:] == batches[:-1], False)
-    kept = np.where(np.isnan(_PERSISTENCE), together[:, None], _PERSISTENCE)
-    errors, variances = np.empty((count, models, count + 1)), np.empty((count, models))
-    luck, doubt = np.zeros((models, count + 1)), _SHARED
-    for part, keep in enumerate(kept):
-        errors[part], variances[part] = inputs[part] - luck, doubt + 1 - _SHARED
-        gain = doubt / variances[part]
-        luck = keep[:, None] * (luck + gain[:, None] * errors[part])
-        doubt = keep**2 * doubt * (1 - gain) + (1 - keep**2) * _SHARED
-    whitened = np.ascontiguousarray((errors / np.sqrt(variances)[..., None]).transpose(1, 2, 0))
-    return whitened[:, 0], whitened[:, 1:], variances.T
+    errors, steps, deviations = _whitened(values, batches, model)
+    constant, freedom = steps[0], np.arange(len(values))
+    weight, total = (constant**2).cumsum(), (constant * errors).cumsum()
+    squares = (errors**2).cumsum() - total**2 / weight
+    floor = least_scatter**2 * (1 + freedom)
+    fit = np.log(model.prior / np.sqrt(weight)) - np.log(deviations).cumsum()
+    fit -= freedom / 2 * np.log(np.maximum(squares, floor))
+
+    overlap = (steps * constant).cumsum(1)
+    precision = (steps**2).cumsum(1) - overlap**2 / weight + USUAL_SHIFT**-2
+    score = (steps * errors).cumsum(1) - overlap * (total / weight)
+    explained = score**2 / precision
+    left = np.maximum(squares - explained, floor)
+    factors = (freedom * np.log1p(explained / left) - np.log(precision * USUAL_SHIFT**2)) / 2
+    return fit, factors, score / precision * np.sqrt(freedom / left)
+
+
+def _whitened(values: Array, batches: Rows, model: Luck) -> tuple[Array, Array, Array]:
+    """A Kalman filter follows the shared luck, and leaves what it did not foresee of each value.
+
+    Returns that, the same of a unit step at each onset, and the standard deviation that divides it.
+    """
+    goes_on = np.append(batches[1:] == batches[:-1], False).tolist()
+    luck, constant, doubt, rows = 0.0, 0.0, model.shared, []
+    for value, is_same_batch in zip(values.tolist(), goes_on, strict=True):
+        kept = is_same_batch if model.persistence is None else model.persistence
+        variance = doubt + 1 - model.shared
+        gain = doubt / variance
+        rows.append((value - luck, constant, variance**0.5, kept * (1 - gain)))
+        luck, constant = (kept * (x + gain * (y - x)) for x, y in [(luck, value), (constant, 1)])
+        doubt = kept**2 * doubt * (1 - gain) + (1 - kept**2) * model.shared
+    errors, foreseen, deviations, memory = np.array(rows).T
+    # A step differs from a constant in what the filter had foreseen at its onset, which then fades.
+    fading = np.where(np.tri(len(values), dtype=bool), 1, np.roll(memory, 1)).cumprod(1)
+    steps = np.triu(1 - foreseen + foreseen[:, None] * fading)
+    return errors / deviations, steps / deviations, deviations
