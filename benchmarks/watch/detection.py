@@ -109,7 +109,9 @@ def measure(cell: Cell) -> Result:
 def tables(results: Results) -> list[str]:
     rows = []
     for problem, method in dict.fromkeys(cell[:2] for cell in sorted(results.cells, key=_order)):
-        cells = [results.load(c) for c in results.cells if c[:2] == (problem, method) and c in results]
+        cells = [
+            results.load(c) for c in results.cells if c[:2] == (problem, method) and c in results
+        ]
         false, alarmed, delays = (
             [value for cell in cells for value in cell[key]]
             for key in ("false_alarms", "alarmed_parts", "delay")
@@ -117,7 +119,9 @@ def tables(results: Results) -> list[str]:
         rates = [[500 * n / STEADY_PARTS for n in counts] for counts in (false, alarmed)]
         delay = figures.median(delays, ".0f")
         soon = figures.share([delay <= SOON for delay in delays])
-        rows.append([problem, method, *(figures.mean_and_error(r, ".2f") for r in rates), delay, soon])
+        rows.append(
+            [problem, method, *(figures.mean_and_error(r, ".2f") for r in rates), delay, soon]
+        )
     header = ["record", "method", "false alarms", "parts under alarm", "median delay", "within 10"]
     caption = "False alarms are for each 500 steady parts. The delay is in parts."
     return [figures.table(caption, header, rows)]

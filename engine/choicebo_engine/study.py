@@ -216,6 +216,10 @@ class Study:
         """Whether the prior still has more say in a conclusion than the judges have."""
         return self.answers_on_liking() < FEW_ANSWERS
 
+    def answers(self) -> int:
+        """How many choices, rankings and marks count."""
+        return len(self.training_choices()) + len(self.training_marks())
+
     def answers_on_liking(self) -> int:
         return len(self.training_choices()) + sum(m.tells_liking for m in self.training_marks())
 
@@ -226,7 +230,19 @@ class Study:
         """Today's recipe, as it would be run in `context`."""
         if self.reference is None:
             return None
-        return {**self.candidates[self.reference].settings, **context}
+        return self.space.present({**self.candidates[self.reference].settings, **context})
+
+    def production(self) -> set[int]:
+        """The parts that were added after the reference, and that repeat an earlier recipe."""
+        if self.reference is None:
+            return set()
+        firsts: dict[frozenset[object], int] = {}
+        return {
+            at
+            for at, part in enumerate(self.candidates)
+            if firsts.setdefault(frozenset(self.tuned(part.settings).items()), at) < at
+            if part.added and at > self.reference
+        }
 
     def last_run(self) -> Candidate | None:
         """Where a move starts: the newest part that is not abandoned, even one still to be made."""

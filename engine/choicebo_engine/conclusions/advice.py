@@ -20,10 +20,11 @@ from choicebo_engine.goals.hypervolume import Front, Hypervolume
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.notices import Notice
 from choicebo_engine.proposals.batch import PROPOSAL_SAMPLES, propose
+from choicebo_engine.proposals.holding import searched
 from choicebo_engine.proposals.maximiser import NEARBY_WIDTH, scatter
 from choicebo_engine.results import Advice, Confirmation, NextStep, Outcome
 from choicebo_engine.space import EmptySpaceError, Region
-from choicebo_engine.study import Role, Status, Study
+from choicebo_engine.study import Status, Study
 
 # Stop when the best next part is expected to gain less than this, divided by the parts on the
 # front, since each serves only its own stretch. Lower ends nearer to the best, after more parts.
@@ -88,6 +89,8 @@ def advise_on(end: Concluded) -> Advice:
     gain = short.regret
     if end.trial and end.trial.outcome != "no_better":
         return _on_test(end.trial.tally(), gain)
+    if end.is_adopted:
+        return Advice(False, Notice("ADOPTED"), gain)
     go_on, why = _on_search(end, short)
     if end.trial and go_on:
         return _go_on(study, Notice("FAILED_GO_ON", **why), gain)
@@ -118,6 +121,8 @@ def status_of(end: Concluded, advice: Advice) -> Outcome:
         return "unproven" if end.trial.tally().contradicted else end.trial.outcome
     if not end.is_reference:
         return "provisional"
+    if end.is_adopted:
+        return "confirmed"
     if end.study.is_too_early():
         return "provisional" if advice.go_on else "unproven"
     little_is_left = not advice.go_on and advice.expected_gain < WORTHWHILE_REGRET
@@ -142,14 +147,14 @@ def _on_test(tally: Confirmation, gain: float) -> Advice:
 def _on_search(end: Concluded, short: Shortfall) -> tuple[bool, dict[str, Any]]:
     """Whether more parts are likely to pay, and why, as a notice's arguments."""
     study, rng = end.study, np.random.default_rng(end.seed)
-    searched = sum(study.candidates[i].role is Role.SEARCH for i in _runs(study))
+    trials = len(searched(study))
     if not len(end.region.design(1, study.points()[_runs(study)], rng)):
         return False, {"why": "all_tried"}
-    if study.options.budget and searched >= study.options.budget:
+    if study.options.budget and trials >= study.options.budget:
         return False, {"why": "budget_spent", "budget": study.options.budget}
     if any(all_outside(study, end.context)):
         return True, {"why": "all_outside"}
-    if searched < study.initial_candidates + _LEAST_PROPOSED:
+    if trials < study.initial_candidates + _LEAST_PROPOSED:
         return True, {"why": "too_early"}
     go_on = short.regret >= WORTHWHILE_REGRET
     why = {"why": "more_to_find" if go_on else "little_left", "standing": 1 - short.regret}

@@ -60,8 +60,7 @@ def _warnings(end: Concluded, made: list[int]) -> Iterator[Notice]:
         else:
             yield Notice("TOO_MUCH_SCRAP", max_scrap=most)
     if study.is_too_early():
-        answers = len(study.training_choices()) + len(study.training_marks())
-        yield Notice("TOO_EARLY_TO_CONCLUDE", answers=answers)
+        yield Notice("TOO_EARLY_TO_CONCLUDE", answers=study.answers())
     if split := flags.split_vote(study, made):
         yield split
     elif is_unacceptable(end.goal.belief, [end.settings])[0]:

@@ -39,7 +39,7 @@ def best_recipe(goal: Goal, region: Region, rng: np.random.Generator) -> Setting
         or not _will_do(goal, recipe)
     ):
         return _best(goal, region, rng)
-    if len(study.training_choices()) + len(study.training_marks()) < 2:
+    if study.answers() < 2:
         return recipe  # one answer may be a slip
     best = _best(
         replace(goal, constraints={**goal.constraints, "alike": alike(goal, today)}), region, rng
@@ -79,7 +79,9 @@ def _will_do(goal: Goal, today: Settings) -> bool:
 def _best(goal: Goal, region: Region, rng: np.random.Generator) -> Settings:
     surrogates, study = goal.belief.surrogates, goal.belief.study
     parts, points = baseline(study, region.context)
-    recipes: list[Settings] = [{**study.candidates[i].settings, **region.context} for i in parts]
+    recipes = [
+        study.space.present({**study.candidates[i].settings, **region.context}) for i in parts
+    ]
     scores, (low, high) = goal.score(points), explored(study, region.context)
     failed = surrogates.points[study.having(Status.FAILED)]
 
@@ -114,7 +116,9 @@ def rounded(
     """With as few digits as a plant would write, if the constraints and a move `after` allow it."""
     parameters = list(space.parameters)
     for position, p in enumerate(parameters):
-        if isinstance(p, Float) and not p.step and not p.context and p.high > p.low:
+        if p.context or p.name not in recipe:
+            continue
+        if isinstance(p, Float) and not p.step and p.high > p.low:
             size = min(p.high - p.low, float(recipe[p.name])) if p.log else p.high - p.low
             step = 10.0 ** math.floor(math.log10(size * RESOLUTION))
             parameters[position] = replace(p, step=step)

@@ -21,7 +21,7 @@ def splits(end: Concluded) -> tuple[Split, ...]:
     """The deepest first. Each setting moves alone from the recipe, as far as constraints allow."""
     if end.goal.belief.judge.restarts.departures is None:
         return ()
-    tuned = (parameter for parameter in end.study.space.parameters if not parameter.context)
+    tuned = (p for p in end.study.space.parameters if not p.context and p.name in end.settings)
     ways = (sorted(_ways(end, parameter), key=lambda way: way[0])[-1:] for parameter in tuned)
     deepest = sorted((way for each in ways for way in each), key=lambda way: -way[0])
     return tuple(split for _, split in deepest)
@@ -32,7 +32,9 @@ def _ways(end: Concluded, parameter: Parameter) -> Iterator[tuple[float, Split]]
     belief, name = end.goal.belief, parameter.name
     line = [{**end.settings, name: value} for value in parameter.sweep(_VALUES)[:_MOST_VALUES]]
     points = end.region.snap(end.study.space.encode(line))
-    values = [recipe[name] for recipe in end.region.decode(points)]
+    recipes = end.region.decode(points)
+    points = points[[name in recipe for recipe in recipes]]
+    values = [recipe[name] for recipe in recipes if name in recipe]
     tastes, groups = belief.at(torch.from_numpy(points)).tastes, belief.judge.roster.groups
     favourites = {values[at]: at for at in tastes.mean(-1).argmax(1).tolist()}
     for low, high in combinations(sorted(favourites), 2):

@@ -28,7 +28,7 @@ def warnings(found: tuple[Suspect, ...]) -> tuple[Notice, ...]:
 def _settings(study: Study) -> Iterator[Suspect]:
     parts = [i for i, part in enumerate(study.candidates) if part.status is not Status.ABANDONED]
     points = study.points()[parts]
-    far = zip(*far_out(points).nonzero(), strict=True)
+    far = zip(*(far_out(points) & ~study.space.absent(points)).nonzero(), strict=True)
     for row, column in sorted(far, key=lambda at: -abs(points[at] - 0.5)):
         part, name = parts[row], study.space.parameters[study.space.columns[column]].name
         value = float(study.candidates[part].settings[name])

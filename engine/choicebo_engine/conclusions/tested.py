@@ -13,9 +13,10 @@ from choicebo_engine.goals.aims import ASSURANCE, goal_of
 from choicebo_engine.goals.goal import Goal
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.notices import Notice
+from choicebo_engine.proposals.holding import searched
 from choicebo_engine.results import NoConclusionError
 from choicebo_engine.space import Region, Settings
-from choicebo_engine.study import Role, Study
+from choicebo_engine.study import Status, Study
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,20 @@ class Concluded:
     def is_reference(self) -> bool:
         return self.settings == self.study.reference_recipe(self.context)
 
+    @property
+    def is_adopted(self) -> bool:
+        """Whether it became today's recipe by passing its blind test, and the search has rested."""
+        study, own = self.study, self.study.tuned(self.settings)
+        return self.is_reference and any(
+            study.tuned(trial.recipe) == own and not has_searched_since(study, trial)
+            for trial in self.other_trials
+            if trial.outcome == "confirmed" and not trial.tally().contradicted
+        )
+
+
+def has_searched_since(study: Study, trial: Trial) -> bool:
+    return max(searched(study, Status.PENDING), default=-1) >= trial.newest
+
 
 def _holds(trial: Trial, best: Settings, goal: Goal, context: Settings) -> bool:
     """Whether a trial's recipe stays the conclusion, though the model now prefers `best`.
@@ -97,7 +112,7 @@ def _holds(trial: Trial, best: Settings, goal: Goal, context: Settings) -> bool:
     """
     if not _may_stay(trial, best, goal, context):
         return False
-    if all(part.role is not Role.SEARCH for part in goal.belief.study.candidates[trial.newest :]):
+    if not has_searched_since(goal.belief.study, trial):
         return True
     old, new = goal.merit(goal.belief.of_recipes({**trial.recipe, **context}, best))[0]
     surpassed = (new - old > goal.belief.noticeable).float().mean() >= ASSURANCE

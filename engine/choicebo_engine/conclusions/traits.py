@@ -12,12 +12,17 @@ CAUSE_SHARE = 0.3
 def trait_changes(
     belief: Belief, recipe: Settings, today: Settings | None
 ) -> tuple[TraitChange, ...]:
-    """A setting's part is the mean of changing it first and of changing it last."""
+    """A setting's part is the mean of changing it first and of changing it last.
+
+    One that only one recipe has changes with the category that it depends on.
+    """
     own = levels(belief.of_recipes(recipe))
     if today is None or not own:
         return tuple(TraitChange(name, level) for name, level in own.items())
-    names = [name for name in recipe if recipe[name] != today[name]]
-    firsts, lasts = ([{**a, n: b[n]} for n in names] for a, b in [(today, recipe), (recipe, today)])
+    names = [name for name in recipe if name in today and recipe[name] != today[name]]
+    firsts, lasts = (
+        [{**b, **a, n: b[n]} for n in names] for a, b in [(today, recipe), (recipe, today)]
+    )
     means = belief.of_recipes(today, recipe, *firsts, *lasts).traits.mean(-1)
     before, after, first, last = means.split([1, 1, len(names), len(names)], 1)
     shares = ((first - before + after - last) / 2 / (after - before)).tolist()

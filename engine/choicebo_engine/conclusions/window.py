@@ -18,7 +18,7 @@ from choicebo_engine.goals.aims import alike, liking_claims
 from choicebo_engine.goals.baseline import explored
 from choicebo_engine.goals.goal import Constraint, Goal
 from choicebo_engine.results import Claim
-from choicebo_engine.space import Linear, Settings
+from choicebo_engine.space import Formula, Linear, Settings
 from choicebo_engine.space.axes import Array, Axes
 from choicebo_engine.space.parameters import Numeric
 
@@ -44,9 +44,15 @@ class Window:
 
     @classmethod
     def around(cls, goal: Goal, recipe: Settings, context: Settings, *, seed: int) -> "Window":
-        """It has no ranges and no claims where the data cannot support a window."""
+        """It has no ranges and no claims where the data cannot support a window.
+
+        A setting that is absent has no range, and nor has an ingredient that `AtMost` leaves out.
+        """
         study, claims = goal.belief.study, _claims(goal, recipe)
-        numbers = [p for p in study.space.parameters if isinstance(p, Numeric) and not p.context]
+        fixed = {**study.space.left_out(recipe), **context}
+        numbers = [
+            p for p in study.space.parameters if isinstance(p, Numeric) and p.name not in fixed
+        ]
         values = goal.belief.of_recipes(recipe)
         if study.is_too_early() or any(claim.slack(values) < 0 for claim in claims.values()):
             return cls({}, (), ())
@@ -96,11 +102,13 @@ class _Box:
         self.centre: Array = self._point[0, self._columns].numpy()
         self._movable = self._axes.high > self._axes.low
         self._uniform = qmc.Sobol(len(numbers), rng=seed).random(_SLAB_POINTS)
+        self._formulas = [c for c in space.limits_on(recipe) if isinstance(c, Formula)]
+        sums = [c for c in space.limits_on(recipe) if isinstance(c, Linear)]
         self._weights = np.array(
-            [[c.coefficients.get(p.name, 0) for p in numbers] for c in space.linear], float
+            [[c.coefficients.get(p.name, 0) for p in numbers] for c in sums], float
         ).reshape(-1, len(numbers))
-        rest = np.array([_total_of(c, context) for c in space.linear])
-        self._limits = np.array([[c.lower, c.upper] for c in space.linear]).reshape(-1, 2).T - rest
+        rest = np.array([_total_of(c, context) for c in sums])
+        self._limits = np.array([[c.lower, c.upper] for c in sums]).reshape(-1, 2).T - rest
         self._equal: Mask = self._limits[0] == self._limits[1]
 
     def explored(self) -> Array:
@@ -171,15 +179,14 @@ class _Box:
 
     def _within_formulas(self, box: Array, trial: Array) -> Array:
         """`trial`, less the moves of faces that might let any point of it break a formula."""
-        context, names = self._context, [parameter.name for parameter in self._axes.parameters]
-        fixed = {n: (float(x), float(x)) for n, x in context.items() if not isinstance(x, str)}
+        names = [parameter.name for parameter in self._axes.parameters]
+        others = {**self._belief.study.space.left_out(self._recipe), **self._context}
+        fixed = {n: (float(x), float(x)) for n, x in others.items() if not isinstance(x, str)}
 
         def holds(corners: Array) -> bool:
             low, high = self._axes.unclipped(corners).tolist()
             ranges = fixed | dict(zip(names, zip(low, high, strict=True), strict=True))
-            return all(
-                formula.holds_throughout(ranges) for formula in self._belief.study.space.formulas
-            )
+            return all(formula.holds_throughout(ranges) for formula in self._formulas)
 
         if holds(trial):
             return trial

@@ -8,8 +8,6 @@ from typing import Any
 
 from choicebo_engine.notices.phrases import Subject, Words, counted
 
-_SCALE = "a scale from 0 for a typical recipe to 100 for the best"
-
 
 def _standing(
     standing: float, today: float | None = None, today_fits: bool = True, is_reference: bool = False
@@ -17,17 +15,20 @@ def _standing(
     """`today` is left out if there is no reference, or if the recipe is today's own."""
 
     def points(share: float) -> str:
-        return "0 or below" if share < 0.005 else f"about {min(100 * share, 99):.0f}"
+        return "0 or less" if share < 0.005 else f"about {min(100 * share, 99):.0f}"
 
-    recipe = "today's recipe" if is_reference else "the best recipe found"
-    rival = "today's" if today_fits else "today's, which makes too much scrap,"
-    beside = "" if today is None else f", and {rival} at {points(today)}"
-    return f"On {_SCALE} possible, the model puts {recipe} at {points(standing)}{beside}"
+    recipe = "today's recipe" if is_reference else "the best recipe so far"
+    beside = "" if today is None else f" and today's {points(today)}"
+    scrap = "" if today_fits else ". Today's recipe may make too much scrap"
+    return (
+        "If a middling recipe scores 0 and the best possible scores 100, the model gives"
+        f" {recipe} {points(standing)}{beside}{scrap}"
+    )
 
 
 def _gain(gain: float) -> str:
-    amount = f"about {100 * gain:.2f}" if gain >= 0.0001 else "less than 0.01"
-    return f"the next part is expected to gain {amount} points, on {_SCALE} so far"
+    amount = f"about {100 * gain:.2f}%" if gain >= 0.0001 else "less than 0.01%"
+    return f"the next part is expected to add {amount} to what the search has gained so far"
 
 
 _WHY: dict[str, Callable[..., str]] = {
@@ -53,9 +54,7 @@ def _confirm_now(
     length = f"about {pairs} pairs" if pairs else f"more than {most} pairs"
     saves = panel_pairs and (not pairs or panel_pairs < pairs)
     saving = f", or about {panel_pairs} with {panel} judges for each" if saves else ""
-    return (
-        f"Confirm now: {_WHY[why](**arguments)}. The blind test is likely to need {length}{saving}."
-    )
+    return f"Start the blind test: {_WHY[why](**arguments)}. The test is likely to need {length}{saving}."
 
 
 _ADVICE: dict[str, Words] = {
@@ -64,11 +63,11 @@ _ADVICE: dict[str, Words] = {
     "CHANGE_LIMITS": "Go on, or change the limits: no part has kept them so far.",
     "STOP": _because("Stop: {}."),
     "MAY_STOP": _because("You can stop: {}."),
-    "SET_REFERENCE": _because("Stop: {}. To confirm the recipe, set a reference."),
-    "KEEP_TODAYS": _because("Stop, and keep today's recipe, which none has beaten: {}."),
+    "SET_REFERENCE": _because("Stop: {}. For a blind test, first name a part as today's recipe."),
+    "KEEP_TODAYS": _because("Stop, and keep today's recipe, since no other has beaten it: {}."),
     "CONFIRM_NOW": _confirm_now,
     "GO_ON_CONFIRMING": lambda wins: (
-        f"Go on confirming: to pass, the new recipe must win at least"
+        f"Go on with the blind test: to pass, the new recipe must win at least"
         f" {counted(wins, 'more blind pair')}."
     ),
     "FAILED_GO_ON": _because("Keep today's recipe, and go on with the search: {}."),
@@ -77,17 +76,18 @@ _ADVICE: dict[str, Words] = {
         "Keep today's recipe for now. To settle it, ask for a stated number of further pairs,"
         " with more judges if you can. Asking for an ordinary part resumes the search instead."
     ),
-    "OVERTURNED": "Keep today's recipe: the later pairs speak against the confirmation.",
-    "CONFIRMED": "Stop: the blind pairs have confirmed this recipe, so it can be put to use.",
+    "OVERTURNED": "Keep today's recipe: the later blind pairs contradict the test.",
+    "CONFIRMED": "The blind test has confirmed this recipe. Adopt it as today's, and run it.",
+    "ADOPTED": "Record the parts that production makes, and watch them for drift.",
 }
 
 # These are clauses, since they become the messages of refusals.
 _NO_CONCLUSION: dict[str, Words] = {
     "NOTHING_TO_CONCLUDE": _WHY["nothing_judged"],
-    "NO_REFERENCE": "the study has no reference to confirm against; set today's recipe",
+    "NO_REFERENCE": "a blind test needs today's recipe, so name a part as that first",
     "NOTHING_TO_WATCH": "there is no production to watch until a part is named as today's recipe",
     "LIVE_NEEDS_REFERENCE": "a live study starts from today's recipe, so name that before you ask",
-    "NOTHING_TO_CONFIRM": "today's recipe is still the best known, so there is none to confirm",
+    "NOTHING_TO_CONFIRM": "today's recipe is still the best known, so there is none to test",
     "REFERENCE_NOT_ALLOWED": lambda breaches: (
         f"today's recipe cannot be made, since {'; '.join(breaches)}"
     ),

@@ -21,6 +21,10 @@ def _recipe(is_reference: bool) -> str:
     return "Today's recipe" if is_reference else "The new recipe"
 
 
+def _criteria(count: int) -> str:
+    return "one criterion" if count == 1 else f"{count} separate criteria"
+
+
 def _all_break_limits(limits: Mapping[str, Mapping[str, Any]], unmeasured: int) -> str:
     every = "Every part that was measured" if unmeasured else "Every part"
     rules = ", and ".join(f"{gauge} must be {_limits(**ends)}" for gauge, ends in limits.items())
@@ -66,21 +70,22 @@ _STUDY: dict[str, Words] = {
         " predicts."
     ),
     "MANY_SUSPECTS": "In all, {count} values look mistyped. The diagnosis lists them.",
-    "POOR_PREDICTIONS": "The model foresees choices no better than the commonest answer does.",
-    "OTHER_UTILITIES": (
-        "The choices are explained better with the number of utilities at {utilities}."
+    "POOR_PREDICTIONS": "The model predicts the judges' answers no better than a fixed guess does.",
+    "OTHER_UTILITIES": lambda utilities: (
+        f"The answers are explained better if judges weigh {_criteria(utilities)}. You can set that"
+        " with the option utilities."
     ),
-    "SHAKY_CROSS_CHECK": (
-        "A cross-check puts the number of utilities at {utilities}, but it is shaky for"
-        " {share:.0%} of the choices."
+    "SHAKY_CROSS_CHECK": lambda utilities, share: (
+        f"Cross-validation suggests that judges weigh {_criteria(utilities)}, but it is unreliable"
+        f" for {share:.0%} of the answers."
     ),
     "EVIDENCE_SAMPLED": (
-        "The evidence for each number of utilities is from {weighed} of the {choices:,} choices."
+        "The number of criteria was checked on {weighed} of the {choices:,} answers."
     ),
     "DIRECTION_OVERRULED": _direction_overruled,
     "REFERENCE_DISCARDED": (
-        "The reference was discarded, so no new part is compared with today's recipe. Make another"
-        " part of it, and name that as the reference."
+        "The part of today's recipe was discarded, so no new part can be compared with it. Make"
+        " another, and name that as today's recipe."
     ),
     "NO_SAFE_TRIAL": (
         "Every untried recipe within reach is too likely to be worse than today's, so the best"
@@ -120,7 +125,7 @@ _RECIPE: dict[str, Words] = {
         f"{_recipe(is_reference)} may not be acceptable: judges would accept {chance(accepted)} of"
         " its parts."
     ),
-    "CONTRADICTED": "The pairs that were judged after the confirmation contradict it.",
+    "CONTRADICTED": "The pairs that were judged after the blind test had ended contradict it.",
     "MAY_BE_WORSE": "It is not yet sure that the new recipe is no worse than today's.",
     "OTHER_CONTEXT": lambda setting, value, wanted: (
         f"It was made with {setting} at {shown(value)}, not {shown(wanted)}."
@@ -148,8 +153,8 @@ _PART: dict[str, Words] = {
     ),
     "SUSPECT_READING": (
         "Part {part} reads {value:.12g} for {gauge}, where the other parts suggest about"
-        " {expected:.12g}. Check the reading and the part's settings. It counts for little unless"
-        " a part near it reads alike."
+        " {expected:.12g}. Check the reading and the part's settings. The model gives it little"
+        " weight unless a similar part reads alike."
     ),
 }
 

@@ -9,8 +9,8 @@ Subject = Literal["study", "recipe", "part"]
 Words = str | Callable[..., str]
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def listed(items: Sequence[str], most: int | None = None) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from choicebo_engine.notices.phrases import Subject, Words, counted, listed
 
-Shifts = Sequence[Mapping[str, Any]]  # each has a name, its usual centre and its present level
+Shifts = Sequence[Mapping[str, Any]]  # each holds the arguments of `_shift`
 
 # The codes of a drift that does harm, and that no correction is yet running against.
 CALLS_FOR_ACTION = ("DRIFT", "DRIFT_UNCORRECTABLE")
@@ -16,10 +16,17 @@ def _moved(part: str, shifts: Shifts) -> str:
     return f"Production has drifted since part {part}: {listed([_shift(**s) for s in shifts])}."
 
 
-def _shift(name: str, centre: float, level: float) -> str:
-    """To two digits of the difference."""
+def _shift(name: str, centre: float, level: float, kind: str, towards: str = "") -> str:
+    """A reading or a score is given to two digits of its change."""
+    if kind == "share":
+        what = "acceptable parts" if name == "acceptable" else name
+        usual, present = (f"{min(max(share, 0), 1):.0%}" for share in (centre, level))
+        return f"the share of {what} went from {usual} to {present}"
+    if kind == "trait":
+        change = f"{name} has moved towards {towards}" if towards else f"there is more {name}"
+        return f"{change} (the average remark went from {centre:z.1f} to {level:z.1f})"
     places = max(0, 1 - math.floor(math.log10(abs(level - centre) or 1)))
-    return f"the average of {name} went from {centre:z.{places}f} to {level:z.{places}f}"
+    return f"the average {name} went from {centre:z.{places}f} to {level:z.{places}f}"
 
 
 def _drift(part: str, shifts: Shifts, uncorrectable: Sequence[str]) -> str:

@@ -1,19 +1,27 @@
 """A control chart: one series, held against the standard that its first parts set."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from choicebo_engine.production.evidence import LEAST_PARTS, Evidence, Rows, of_a_shift
-from choicebo_engine.production.sample import WHOLE_RUN, sampled
+from choicebo_engine.production.evidence import (
+    LEAST_PARTS,
+    LEAST_SCATTER,
+    Evidence,
+    Rows,
+    of_a_shift,
+)
+from choicebo_engine.production.sample import SHORT_RUN, WHOLE_RUN, sampled
 from choicebo_engine.production.series import Series
 from choicebo_engine.space.axes import Array
+from choicebo_engine.study import Objective
 
-# A steady line raises at most one false alarm in so many parts, over all its charts. More make a
-# true alarm later.
-PARTS_PER_FALSE_ALARM = 500
+# The evidence that raises the alarm, for each side that any chart watches. It keeps a steady line
+# under one false alarm in 500 parts. More makes false alarms rarer, and true ones later.
+THRESHOLD = 150
 # An alarm stands until the evidence falls below this share, so that it does not flicker.
 STANDING = 0.7
 # A shift is as likely to begin with a change of settings as anywhere in so many other parts.
@@ -23,13 +31,15 @@ CHANGE_WEIGHT = 20
 LEVEL_PARTS = 30
 # The onset is placed with the help of so many parts after the alarm, and then stays.
 HINDSIGHT = 5
+# A line was within its limits if at most this share of its parts broke them.
+USUAL_SCRAP = 0.1
 
 _NO_ROWS: Rows = np.zeros(0, np.intp)
 
 
 @dataclass(frozen=True)
 class Chart:
-    """Rows are those of `series`. The evidence is a share of what raises the alarm."""
+    """Rows are those of `series`. The evidence is a share of what raises the alarm, in logs."""
 
     series: Series
     threshold: float
@@ -39,9 +49,13 @@ class Chart:
     evidence: Array
 
     @classmethod
-    def empty(cls, series: Series, *, charts: int) -> "Chart":
-        threshold = math.log(PARTS_PER_FALSE_ALARM * charts)
-        return cls(series, threshold, _NO_ROWS, _NO_ROWS, None, np.zeros(len(series.parts)))
+    def blanks(cls, recorded: Sequence[Series]) -> tuple["Chart", ...]:
+        sides = sum(1 if series.side else 2 for series in recorded)
+        threshold = math.log(THRESHOLD * max(sides, 2))
+        return tuple(
+            cls(series, threshold, _NO_ROWS, _NO_ROWS, None, np.zeros(len(series.parts)))
+            for series in recorded
+        )
 
     @property
     def centre(self) -> float:
@@ -51,10 +65,11 @@ class Chart:
     @property
     def scatter(self) -> float:
         """Zero while it is not known."""
-        if len(self.standard) < LEAST_PARTS:
+        rows = self.standard if len(self.standard) >= SHORT_RUN else self.shifted
+        if len(rows) < LEAST_PARTS:
             return 0.0
-        spread = float(self.series.values[self.standard].std(ddof=1))
-        return max(spread, self.series.resolution / math.sqrt(12))
+        spread = float(self.series.values[rows].std(ddof=1))
+        return max(spread, LEAST_SCATTER * self.series.resolution)
 
     @property
     def level(self) -> float:
@@ -62,10 +77,11 @@ class Chart:
             return self.centre
         return float(self.series.values[self.shifted[-LEVEL_PARTS:]].mean())
 
-    def following(self, parts: list[int]) -> "Chart":
+    def following(self, parts: list[int], enough: float = 1.0) -> "Chart":
         """After these parts of one recipe. The first recipe to have a record sets the standard.
 
         A level that has since given way to another is left out, so the alarm is about the present.
+        `enough` is the share of evidence that raises it.
         """
         series, steady, since = self.series, self.standard, self.since
         rows = series.trusted[np.isin(series.parts[series.trusted], parts)]
@@ -74,15 +90,10 @@ class Chart:
         shares, shifted = self.evidence.copy(), _NO_ROWS
         while len(rows):
             known, joined = len(steady), np.concatenate([steady, rows])
-            onsets = np.concatenate([np.zeros(known), np.ones(len(rows))])
-            onsets[known] = CHANGE_WEIGHT
-            found = self._evidence(joined, series.side, onsets)
-            shares[rows] = found.log_ratio[known:] / self.threshold
-            if not (alarms := standing(shares[rows]))[-1]:
+            onset, shares[rows] = self._alarm(joined, known, enough)
+            if onset is None:
                 steady = joined
                 break
-            alarm = len(rows) - int(np.append(alarms[::-1], False).argmin())
-            onset = int(found.onset[min(known + alarm + HINDSIGHT, len(joined) - 1)])
             if since is None or onset >= known + LEAST_PARTS:
                 since = int(series.parts[joined[onset]])
             steady, after = joined[:onset], joined[onset:]
@@ -93,11 +104,33 @@ class Chart:
             rows = after[further.onset[-1] :]
         return replace(
             self,
-            standard=self.standard if len(self.standard) > LEAST_PARTS else steady,
+            standard=self.standard if len(self.standard) >= SHORT_RUN else steady,
             shifted=shifted,
             since=since if len(shifted) else None,
             evidence=shares,
         )
+
+    def _alarm(self, rows: Rows, known: int, enough: float) -> tuple[int | None, Array]:
+        """The onset of an alarm that stands, and the evidence at all but the `known` rows."""
+        onsets = np.concatenate([np.zeros(known), [CHANGE_WEIGHT], np.ones(len(rows) - known - 1)])
+        found = self._evidence(rows, self.series.side, onsets)
+        shares = found.log_ratio[known:] / self.threshold
+        if lasted := int(np.append(standing(shares / enough)[::-1], False).argmin()):
+            return int(found.onset[min(len(rows) - lasted + HINDSIGHT, len(rows) - 1)]), shares
+        if (onset := self._out_of_limits_since(rows, known)) is not None:
+            raised = slice(onset - known + SHORT_RUN - 1, None)
+            shares[raised] = shares[raised].clip(min=1)
+        return onset, shares
+
+    def _out_of_limits_since(self, rows: Rows, known: int) -> int | None:
+        """A run of scrap is a drift, even with too few batches to tell it from a bad day."""
+        if not isinstance(gauge := self.series.subject, Objective):
+            return None
+        broken = np.array([not gauge.allows(value) for value in self.series.values[rows]])
+        excess = np.where(broken, 1, -1)[known:][::-1].cumsum()
+        onset = len(rows) - 1 - int(excess.argmax())
+        is_new = onset > 0 and broken[:onset].mean() <= USUAL_SCRAP
+        return onset if is_new and excess.max() >= SHORT_RUN else None
 
     def _evidence(self, rows: Rows, side: int, onsets: Array | None) -> Evidence:
         values, batches = self.series.values[rows], self.series.batches[rows]

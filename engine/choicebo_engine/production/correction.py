@@ -33,10 +33,11 @@ _STANDARD_PARTS = 8
 MOVE_LOSS = 1.0
 LIKING_LOSS = 0.1
 LIMIT_LOSS = 100.0
-# A chart is brought back if at most this share of its loss is left. A move must gain at least
-# `LEAST_GAIN`, and each setting that takes part in it a tenth of that.
-LEFT_OVER = 0.4
-LEAST_GAIN = 0.5
+# A chart is brought back if at most this share of its loss is left.
+LEFT_OVER = 0.5
+# A move must take away this share of the whole loss, and each setting in it a tenth as much. Less
+# corrects more of what can only be eased, and more often follows a slope that the model imagines.
+LEAST_GAIN = 0.2
 
 Loss = Callable[[Tensor], Tensor]
 
@@ -45,7 +46,8 @@ def corrected(
     line: Line, running: Settings, context: Settings, *, seed: int, checkpoint: bytes
 ) -> tuple[Settings, set[str]]:
     """The next settings after `running`, and the charts that they lead back to the standard."""
-    study, here = line.study, {**running, **context}
+    study = line.study
+    here = study.space.present({**running, **context})
     generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
     surrogates = Surrogates.of(_before_the_drift(line), seed=seed, checkpoint=checkpoint)
     belief = Belief.draw(surrogates, _SAMPLES, generator)
@@ -84,7 +86,7 @@ def corrected(
         return here, set()
     values = belief.of_recipes(here, best)
     before, after = loss(values.points).tolist()
-    if before - after < LEAST_GAIN:
+    if before - after < LEAST_GAIN * before:
         return here, set()
     left = {chart.series.name: miss(values, chart, tolerated(chart)) for chart in charts}
     return step, {name for name, (old, new) in left.items() if new <= LEFT_OVER * old}
@@ -131,13 +133,13 @@ def _least(
         found = maximise(lambda at: -loss(at), within, promising=near, taken=near[:0], rng=rng)
         return min(within.decode(np.concatenate([found, near])), key=loss_of)
 
-    best = search(region, here)
+    best, slack = search(region, here), LEAST_GAIN / 10 * loss_of(here)
     for name in study.tuned(here):
         try:
             within = region.holding({name: here[name]})
         except EmptySpaceError:
             continue
         trial = search(within, best)
-        if study.space.allows(trial) and loss_of(trial) < loss_of(best) + LEAST_GAIN / 10:
+        if study.space.allows(trial) and loss_of(trial) < loss_of(best) + slack:
             best, region = trial, within
     return rounded(study.space, region, best, after)

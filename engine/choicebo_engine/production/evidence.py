@@ -41,7 +41,7 @@ LEAST_SHIFT = 0.9
 LEAST_PARTS = 2
 # The scatter is at least this share of a step between values. Without it, two slight faults in a
 # row would be a drift on a line that seldom has one.
-LEAST_SCATTER = 0.4
+LEAST_SCATTER = 0.35
 
 
 class Evidence(NamedTuple):
@@ -84,7 +84,7 @@ def _regressions(
     constant, freedom = steps[0], np.arange(len(values))
     weight, total = (constant**2).cumsum(), (constant * errors).cumsum()
     squares = (errors**2).cumsum() - total**2 / weight
-    floor = least_scatter**2 * (1 + freedom)
+    floor = least_scatter**2 * (deviations**-2).cumsum()
     fit = np.log(model.prior / np.sqrt(weight)) - np.log(deviations).cumsum()
     fit -= freedom / 2 * np.log(np.maximum(squares, floor))
 

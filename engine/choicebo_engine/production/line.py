@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from choicebo_engine.production.chart import Chart
-from choicebo_engine.production.sample import SHORT_RUN
+from choicebo_engine.production.sample import NEWEST, SHORT_RUN
 from choicebo_engine.production.series import series_of
 from choicebo_engine.space.axes import Array
 from choicebo_engine.study import Role, Status, Study
@@ -20,6 +20,10 @@ from choicebo_engine.study import Role, Status, Study
 SAME_RECIPE = 0.02
 # Settings were changed if they moved by this many times their usual change from part to part.
 _CHANGE = 6
+# A controller changes the settings at the first alarm, when the evidence is just enough. Later it
+# may seem a little less, and far less once the old run is only a sample. These shares of it show
+# that a change was a correction: at once, and when it is that old.
+_PROMPTED, _BORNE_OUT = 0.85, 0.5
 
 
 @dataclass(frozen=True)
@@ -37,26 +41,26 @@ class Line:
     @classmethod
     def of(cls, study: Study) -> "Line":
         assert study.reference is not None
-        points, reference = recipe_points(study), study.reference
-        parts = _eligible(study, points)
-        recorded = [*series_of(study, parts)]
-        blank = tuple(Chart.empty(series, charts=len(recorded)) for series in recorded)
-        line = cls(study, (), blank)
-        for run in _runs(parts, points, reference):
-            last, is_adopted = line.runs[-1] if line.runs else run, run[0] > reference
-            moved = np.abs(points[run[0]] - points[last[-1]]).max()
-            is_added = study.candidates[run[0]].added
-            if line.runs and (not moved or (moved <= SAME_RECIPE and not line.is_alarmed)):
-                # A reference that was made after the alarm accepts the new level.
-                accepts = run[0] == reference and line.is_alarmed
-                runs = (*line.runs[:-1], last + run)
-                line = cls(study, (run,), blank) if accepts else replace(line, runs=runs)
-            elif (line.is_alarmed or line.drifted) and (is_added or is_adopted):
-                is_back = np.array_equal(points[run[0]], points[reference])
-                drifted = (line.drifted or line.charts) if is_adopted and not is_back else ()
-                # Only the newest correction bears on what to run now.
-                before = line.earlier if line.drifted else line.charts
-                line = cls(study, (*line.runs, run), before, drifted)
+        points, reference = _recipe_points(study), study.reference
+        parts = _eligible(study, points, reference)
+        blank = Chart.blanks([*series_of(study, parts)])
+        first, *others = _runs(parts, points, reference)
+        line = cls(study, (first,), blank)
+        for run in others:
+            start, is_adopted = run[0], run[0] > reference
+            moved = np.abs(points[start] - points[line.runs[-1][-1]]).max()
+            is_old = is_adopted and moved > SAME_RECIPE and start in parts[:-NEWEST]
+            enough = _BORNE_OUT if is_old else _PROMPTED
+            if not moved:  # a reference that was made after the alarm accepts the new level
+                accepts = start == reference and line._alarmed(1)
+                line = cls(study, (run,), blank) if accepts else line._extended(run)
+            elif line.drifted:  # only the newest correction bears on what to run now
+                is_back = np.array_equal(points[start], points[reference])
+                line = cls(study, (*line.runs, run), line.earlier, () if is_back else line.drifted)
+            elif study.candidates[start].added and (charts := line._alarmed(enough)):
+                line = cls(study, (*line.runs, run), charts, charts if is_adopted else ())
+            elif moved <= SAME_RECIPE:
+                line = line._extended(run)
             elif not is_adopted:
                 line = cls(study, (run,), blank)
         return line
@@ -66,28 +70,32 @@ class Line:
         return tuple(chart.following(self.runs[-1]) for chart in self.earlier)
 
     @property
-    def is_alarmed(self) -> bool:
-        if sum(map(len, self.runs)) < SHORT_RUN:
-            return False
-        return any(chart.since is not None for chart in self.charts)
-
-    @property
     def parts(self) -> list[int]:
         return [part for run in self.runs for part in run]
 
+    def _alarmed(self, enough: float) -> tuple[Chart, ...]:
+        """All the charts if any has that much evidence, and otherwise none."""
+        if len(self.parts) < SHORT_RUN:
+            return ()
+        charts = tuple(chart.following(self.runs[-1], enough) for chart in self.earlier)
+        return charts if any(chart.since is not None for chart in charts) else ()
 
-def recipe_points(study: Study) -> Array:
+    def _extended(self, parts: list[int]) -> "Line":
+        return replace(self, runs=(*self.runs[:-1], self.runs[-1] + parts))
+
+
+def _recipe_points(study: Study) -> Array:
     """Each part's encoded settings, without its context."""
     space = study.space
     return study.points()[:, [not space.parameters[at].context for at in space.columns]]
 
 
-def _eligible(study: Study, points: Array) -> list[int]:
+def _eligible(study: Study, points: Array, reference: int) -> list[int]:
     """The reference, other runs of its recipe, and added runs. An open blind pair stays unseen."""
     hidden = {part for pair in study.pairs or () if pair.is_open for part in pair.parts}
-    near = np.abs(points - points[study.reference]).max(1) <= SAME_RECIPE
-    same = (points == points[study.reference]).all(1)
-    parts = {study.reference or 0}
+    near = np.abs(points - points[reference]).max(1) <= SAME_RECIPE
+    same = (points == points[reference]).all(1)
+    parts = {reference}
     for at in study.having(Status.MADE, Status.DISCARDED, Status.FAILED):
         part = study.candidates[at]
         is_own = part.added and part.role is Role.SEARCH

@@ -1,10 +1,12 @@
-"""Which parts stand for a long run of production, so that no work grows with its length."""
+"""How long a run must be, and which parts stand for a long one, so that no work grows with it."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
 
 # Fewer parts than this can neither raise an alarm nor show that the line runs another recipe.
 SHORT_RUN = 5
+# Fewer than this say too little of the scatter to tell a shift or a typing slip from it.
+FEW_PARTS = 10
 # A run of up to so many parts is kept whole.
 WHOLE_RUN = 200
 # Of a longer one, the first parts are kept, since they set the standard, and so are the newest.

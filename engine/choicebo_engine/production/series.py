@@ -8,6 +8,7 @@ import numpy as np
 
 from choicebo_engine.observations import Trait
 from choicebo_engine.production.evidence import Rows
+from choicebo_engine.production.sample import FEW_PARTS
 from choicebo_engine.space.axes import Array
 from choicebo_engine.study import Objective, Status, Study
 
@@ -78,7 +79,7 @@ def _resolution(values: Array) -> float:
 
 def _lone(values: Array, resolution: float) -> Array:
     """A jump in the newest reading counts once the next bears it out."""
-    if len(values) < 4:
+    if len(values) < FEW_PARTS:
         return np.zeros(len(values), bool)
     padded = np.pad(values, 1, "reflect")
     usual = np.median([padded[:-2], values, padded[2:]], axis=0)

@@ -5,45 +5,41 @@ from typing import Any
 import numpy as np
 
 from choicebo_engine.notices import Notice
+from choicebo_engine.observations import Trait
 from choicebo_engine.production.aims import is_harmful
 from choicebo_engine.production.chart import Chart
 from choicebo_engine.production.line import Line
-from choicebo_engine.production.sample import SHORT_RUN
+from choicebo_engine.production.sample import FEW_PARTS, SHORT_RUN
+from choicebo_engine.production.series import SCORE
+from choicebo_engine.proposals.holding import held_parts
 from choicebo_engine.results import Advice, ChartPoint, ControlChart, NoConclusionError, Watch
 from choicebo_engine.space import Settings
-from choicebo_engine.study import Objective, Role, Status, Study
+from choicebo_engine.study import Objective, Study
 
 # The newest so many parts are drawn.
 CHART_POINTS = 100
-# A chart with fewer parts than this is slow to see a shift, and the advice says so.
-FEW_PARTS = 10
 
 
 def watch(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> Watch:
     if study.reference is None:
         raise NoConclusionError(Notice("NOTHING_TO_WATCH"))
     context, line = {**study.latest_context(), **context}, Line.of(study)
-    settings = study.reference_recipe(context) or {}
-    produced = [
-        part
-        for part in line.parts
-        if part != study.reference and study.candidates[part].role is Role.SEARCH
-    ]
-    shown = line.charts if produced else ()
+    settings, parts = study.reference_recipe(context) or {}, line.parts
+    added = {part for part in parts[1:] if study.candidates[part].added}
+    shown = line.charts if added or held_parts(study).intersection(parts) else ()
     charts = tuple(filter(None, (_drawn(chart, line) for chart in shown)))
     moved = [chart for chart in (*line.drifted, *shown) if chart.since is not None]
     if not moved:
-        return Watch(settings=settings, advice=_without_drift(line, produced), charts=charts)
+        return Watch(settings=settings, advice=_without_drift(line, shown), charts=charts)
 
-    running = study.candidates[line.runs[-1][-1]].settings
-    if line.drifted:
-        settings = {**running, **context}
-    since, regained = min(c.since or 0 for c in moved), set[str]()
-    harmful = [chart for chart in line.charts if is_harmful(chart)]
+    if line.drifted:  # as first run, so that what a PLC reads back cannot walk them away
+        settings = study.space.present({**study.candidates[line.runs[-1][0]].settings, **context})
+    since, regained = min(chart.since or 0 for chart in moved), set[str]()
+    running, harmful = settings, [chart for chart in line.charts if is_harmful(chart)]
     if any(chart.series.subject for chart in harmful):
         from choicebo_engine.production.correction import corrected  # it imports torch
 
-        start = {**running, **study.tuned(settings)}
+        start = {**study.candidates[parts[-1]].settings, **study.tuned(settings)}
         settings, regained = corrected(line, start, context, seed=seed, checkpoint=checkpoint)
     lost = [chart for chart in harmful if chart.series.name not in regained]
     if regained.intersection(chart.series.name for chart in harmful):
@@ -55,7 +51,7 @@ def watch(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> W
         names=tuple(dict.fromkeys(chart.series.name for chart in moved)),
         settings=settings,
         uncorrectable=tuple(chart.series.name for chart in lost),
-        advice=_on_drift(line, since, harmful, lost),
+        advice=_on_drift(line, since, harmful, lost, settings != running),
         charts=charts,
     )
 
@@ -72,23 +68,23 @@ def advice(study: Study, seen: Watch | None, otherwise: Advice) -> Advice:
     """A drift for the worse comes before all else, until the search for a new recipe resumes."""
     if seen is None or seen.advice.code == "DRIFT_HARMLESS":
         return otherwise
-    if Line.of(study).parts[-1] < study.having(*set(Status) - {Status.ABANDONED})[-1]:
+    if (newest := study.last_run()) and not newest.added and newest.settings != seen.settings:
         return otherwise
     return Advice(False, seen.advice, otherwise.expected_gain, step="correct")
 
 
-def _without_drift(line: Line, produced: list[int]) -> Notice:
+def _without_drift(line: Line, charts: tuple[Chart, ...]) -> Notice:
     study, last = line.study, line.runs[-1][-1]
     newest = study.candidates[last + 1 :][-SHORT_RUN:]
     recipes = [study.tuned(part.settings) for part in newest if part.added]
     if len(recipes) == SHORT_RUN and recipes.count(recipes[0]) == SHORT_RUN:
         return Notice("OTHER_RECIPE_RUNS", part=study.label(len(study.candidates) - 1))
-    records = max((len(chart.standard) for chart in line.charts), default=0)
-    if not produced or not records:
+    records = max((len(chart.standard) for chart in charts), default=0)
+    if not records:
         return Notice("NO_PRODUCTION")
     outside = [
         chart.series.name
-        for chart in line.charts
+        for chart in charts
         if isinstance(gauge := chart.series.subject, Objective) and not gauge.allows(chart.centre)
     ]
     if records < FEW_PARTS:
@@ -96,11 +92,13 @@ def _without_drift(line: Line, produced: list[int]) -> Notice:
     return Notice("STEADY_OUT_OF_LIMITS", gauges=outside) if outside else Notice("STEADY")
 
 
-def _on_drift(line: Line, since: int, harmful: list[Chart], lost: list[Chart]) -> Notice:
+def _on_drift(
+    line: Line, since: int, harmful: list[Chart], lost: list[Chart], is_corrected: bool
+) -> Notice:
     part = line.study.label(since)
     if harmful:
         shifts, names = _shifts(harmful), [chart.series.name for chart in lost]
-        if len(lost) == len(harmful):
+        if not is_corrected:
             return Notice("DRIFT_UNCORRECTABLE", part=part, shifts=shifts)
         return Notice("DRIFT", part=part, shifts=shifts, uncorrectable=names)
     if not line.drifted:
@@ -117,7 +115,18 @@ def _on_drift(line: Line, since: int, harmful: list[Chart], lost: list[Chart]) -
 
 
 def _shifts(charts: list[Chart]) -> list[dict[str, Any]]:
-    return [{"name": c.series.name, "centre": c.centre, "level": c.level} for c in charts]
+    return [
+        {"name": chart.series.name, "centre": chart.centre, "level": chart.level, **_kind(chart)}
+        for chart in charts
+    ]
+
+
+def _kind(chart: Chart) -> dict[str, str]:
+    if isinstance(trait := chart.series.subject, Trait):
+        towards = trait.too_much if chart.level > chart.centre else trait.too_little
+        return {"kind": "trait", "towards": towards}
+    is_share = trait is None and chart.series.name != SCORE
+    return {"kind": "share" if is_share else "number"}
 
 
 def _drawn(chart: Chart, line: Line) -> ControlChart | None:

@@ -36,8 +36,8 @@ def held_parts(study: Study) -> set[int]:
 def searched(study: Study, *also: Status) -> list[int]:
     """The runs that count against the budget."""
     runs = study.having(Status.MADE, Status.DISCARDED, Status.FAILED, *also)
-    held = held_parts(study)
-    return [i for i in runs if study.candidates[i].role is Role.SEARCH and i not in held]
+    routine = held_parts(study) | study.production()
+    return [i for i in runs if study.candidates[i].role is Role.SEARCH and i not in routine]
 
 
 def _judged(study: Study) -> set[int]:

@@ -52,6 +52,7 @@ def blind(reply: Message) -> None:
     if isinstance(reply, Candidate) and reply.role:  # these would tell the two of a pair apart
         reply.ClearField("settings")
         reply.ClearField("measurements")
+        reply.ClearField("batch")
     if isinstance(reply, Diagnosis | Recommendation | RecommendResponse):
         for at in reversed(range(len(reply.notices))):
             if reply.notices[at].code not in TOLD:

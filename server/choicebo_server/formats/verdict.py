@@ -11,7 +11,7 @@ from choicebo_server.formats import blind_test, panel, wording
 from choicebo_server.formats.explanation import explanation
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.numbers import format_number
-from choicebo_server.formats.wording import chance, counted, listed, places_for, with_unit
+from choicebo_server.formats.wording import chance, counted, listed, places_for, value_of, with_unit
 
 # The usual digits of an expected reading. A wide range gets fewer, and a tight tolerance more.
 EXPECTED_DIGITS = 4
@@ -23,12 +23,26 @@ WINDOW_DIGITS = 2
 
 # These warnings say how often parts are accepted, so the verdict does not say it again.
 _ON_ACCEPTANCE = ("SPLIT_VOTE", "UNACCEPTABLE", "LIKELY_REJECTED")
+_ON_READINGS = (
+    "Each reading is the average to expect over many parts. The true figure lies within the "
+    "brackets with a chance of 95%. Single parts scatter around it."
+)
+_ON_SCRAP = (
+    "Scrap is the share of parts that break a limit. Cpk is the distance from the average to the "
+    "nearer limit, divided by three standard deviations. Plants often ask for 1.33 or more."
+)
 _CLAIMS = {
     pb.WINDOW_CLAIM_ACCEPTABLE: "are acceptable",
     pb.WINDOW_CLAIM_NO_WORSE: "are no worse than today's",
     pb.WINDOW_CLAIM_ALIKE: "a judge would hardly find worse than this recipe's",
     pb.WINDOW_CLAIM_WITHIN_LIMITS: "keep the gauges' limits",
     pb.WINDOW_CLAIM_RUNS: "are unlikely to fail",
+}
+_DRIFT = {
+    "DRIFT": "Production has drifted: run the corrected settings",
+    "DRIFT_UNCORRECTABLE": "Production has drifted, and no setting is known to make up for it",
+    "CHECKING_CORRECTION": "Production has drifted: keep running the corrected settings",
+    "CORRECTED": "Production has drifted, and the corrected settings have brought it back",
 }
 
 
@@ -55,6 +69,8 @@ def verdict(
 ) -> Verdict:
     """`judge` and `least_pleased` are those of the request."""
     end, who = as_shown(conclusion), "judges" if judge is None else panel.judge_name(judge)
+    if end.advice.step == pb.NEXT_STEP_CORRECT:  # the model's figures are from before the drift
+        return Verdict(_DRIFT[end.drift.advice.code], end.drift.advice.text, (_to_run(study, end),))
     sections = (
         Section("care", "Take care", tuple(end.warnings)),
         _recipe(study, end),
@@ -71,8 +87,12 @@ def verdict(
         summary.insert(0, "The recipe below is chosen for the judge whom it pleases least.")
     elif judge is not None:
         summary.insert(0, f"The recipe below is chosen for the taste of {who} alone.")
+    headline = _headline(study, end)
+    if end.HasField("drift"):
+        headline = f"Production has drifted. {headline}"
+        summary.insert(0, end.drift.advice.text)
     return Verdict(
-        _headline(study, end),
+        headline,
         " ".join(summary),
         tuple(section for section in sections if section.rows or any(section.paragraphs)),
     )
@@ -100,6 +120,8 @@ def _headline(study: Study, end: Conclusion) -> str:
         return (
             "Keep today's recipe: the new one passed its blind test, but later pairs contradict it"
         )
+    if end.status == pb.CONCLUSION_STATUS_CONFIRMED and end.is_reference:
+        return "Run today's recipe: it has passed its blind test"
     if end.status == pb.CONCLUSION_STATUS_CONFIRMED:
         return f"Confirmed: run this recipe, which judges find {claim} than today's"
     if tally.status == pb.CONCLUSION_STATUS_NO_BETTER:
@@ -163,9 +185,9 @@ def _recipe(study: Study, end: Conclusion) -> Section:
     rows = [
         (
             with_unit(p.name, p.unit),
-            kind_of(p).format(end.settings[p.name]),
-            kind_of(p).format(end.reference.settings[p.name]) if beside and not p.context else "",
-            _drift(p, end),
+            value_of(p, end.settings),
+            value_of(p, end.reference.settings) if beside and not p.context else "",
+            _leeway(p, end),
         )
         for p in study.parameters
     ]
@@ -179,11 +201,21 @@ def _recipe(study: Study, end: Conclusion) -> Section:
     return _table("recipe", title, tuple(_window(study, end)), headings, rows)
 
 
+def _to_run(study: Study, end: Conclusion) -> Section:
+    """The settings that Watch gives, with today's beside those that differ."""
+    rows = []
+    for p in study.parameters:
+        now, usual = value_of(p, end.drift.settings), value_of(p, end.reference.settings)
+        beside = "" if p.context or now == usual else usual
+        rows.append((with_unit(p.name, p.unit), now, beside, ""))
+    return _table("drift", "The settings to run now", (), ("setting", "run this", "was", ""), rows)
+
+
 def _column(end: Conclusion) -> str:
     return blind_test.recipe_name(end).removeprefix("the ")
 
 
-def _drift(parameter: Parameter, end: Conclusion) -> str:
+def _leeway(parameter: Parameter, end: Conclusion) -> str:
     if parameter.context:
         return "context: not set by you"
     if parameter.name not in end.window:
@@ -206,20 +238,20 @@ def _range(name: str, end: Conclusion) -> tuple[float, float]:
 def _window(study: Study, end: Conclusion) -> Iterator[str]:
     if not end.window:
         if any(not (p.context or p.HasField("categories")) for p in study.parameters):
-            yield "The data do not support a window yet, so hold the settings as they are."
+            yield "It is too early to say how far the settings may vary, so hold them as they are."
         return
     if claims := [_CLAIMS[claim] for claim in end.window_claims if claim in _CLAIMS]:
         yield (
-            "All settings may drift at once within the window. The model expects at least nine in "
-            f"ten recipes there to give parts that {listed(claims)}."
+            "The window is how far each setting may vary, with all of them varying at once. The "
+            f"model expects at least nine in ten recipes there to give parts that {listed(claims)}."
         )
     for constraint, words in zip(study.constraints, wording.constraints(study), strict=False):
         if constraint.HasField("equals"):
-            yield f"However they drift, this must still hold: {words}."
+            yield f"However they vary, this must still hold: {words}."
     if edges := [*_at_an_end(study, end)]:
         yield f"For {listed(edges)}, the recipe is at an end of the window, with no room beyond it."
     if study.favour and not end.is_reference:
-        yield f"The window makes no promise about {study.favour}, which drifts too."
+        yield f"The window makes no promise about {study.favour}, which varies with the settings."
     if end.short_of_data:
         yield (
             f"For {listed(end.short_of_data)}, the window is narrow only for lack of data. More "
@@ -245,12 +277,9 @@ def _expectations(study: Study, end: Conclusion) -> Section:
     rows += _capability(study, end)
     recipe = blind_test.recipe_name(end)
     measured = any(not gauge.formula and gauge.name in end.readings for gauge in study.objectives)
-    notes = ["Readings are averages over many parts, with their 95% ranges."] if measured else []
+    notes = [_ON_READINGS] if measured else []
     if end.HasField("scrap"):
-        notes.append(
-            "Scrap is the share of fresh parts that break a limit. Cpk is the distance from the "
-            "average to the nearer limit, over three standard deviations."
-        )
+        notes.append(_ON_SCRAP)
     if study.favour and not end.HasField("reference"):
         standard = (
             "are acceptable"
@@ -258,7 +287,8 @@ def _expectations(study: Study, end: Conclusion) -> Section:
             else "a judge would hardly find worse than the best part so far"
         )
         notes.append(
-            f"With no reference, it is the best on {study.favour} of those that {standard}."
+            f"No part is named as today's recipe, so this one has the best {study.favour} of the "
+            f"recipes that {standard}."
         )
     for gauge in study.objectives:
         if gauge.goal and gauge.name != study.favour:
@@ -315,7 +345,8 @@ def _estimates(end: Conclusion, who: str) -> Iterator[str]:
     doubt, recipe = "" if span == mean else f" (95% range: {span})", blind_test.recipe_name(end)
     yield (
         f"Side by side with today's, {who} would prefer {recipe} in {mean} of blind pairs{doubt}. "
-        "An equal recipe would get 50%. A tie counts as half, and judges' slips are allowed for."
+        "A blind pair is one fresh part of each, judged without knowing which is which. An equally "
+        "good recipe would get 50%, since a tie counts as half."
     )
     yield from panel.stances(end, recipe)
 

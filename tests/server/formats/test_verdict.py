@@ -306,10 +306,10 @@ def test_warnings_come_before_the_recipe():
 
 
 def test_without_a_reference_it_says_what_a_favoured_gauge_is_traded_against():
-    assert "With no reference" not in text(page("cost"))
+    assert "No part is named" not in text(page("cost"))
     assert "hardly find worse than the best part" in text(page("cost", reference=None))
     marked = page("cost", reference=None, acceptable_chance=0.9)
-    assert "best on cost of those that are acceptable" in text(marked)
+    assert "that are acceptable" in text(marked)
 
 
 def test_a_formula_has_no_range_and_todays_recipe_has_no_context_of_its_own():
@@ -317,4 +317,21 @@ def test_a_formula_has_no_range_and_todays_recipe_has_no_context_of_its_own():
     study.objectives[0].formula, study.parameters[2].context = "flour", True
     shown = verdict(study, ParseDict(END, Conclusion()))
     assert shown.sections[0].rows[2] == ("fat", "oil", "", "context: not set by you")
-    assert "Readings are averages" not in text(shown)
+    assert "Each reading" not in text(shown)
+
+
+def test_a_drift_comes_first_and_its_settings_replace_the_recipe():
+    advice = {"code": "DRIFT", "text": "What moved."}
+    drift = {"drifted": True, "settings": TODAYS | {"fat": "butter"}, "advice": advice}
+    shown = page(drift=drift, advice={"step": "NEXT_STEP_CORRECT"}, **ended("CONFIRMED"))
+    assert ("drifted" in shown.headline, shown.summary) == (True, "What moved.")
+    [settings] = shown.sections
+    assert settings.rows[1:] == (("sugar (%)", "45", ""), ("fat", "butter", "oil"))
+    resumed = page(drift=drift)
+    assert "drifted" in resumed.headline.split(".")[0]
+    assert (resumed.summary[:11], resumed.sections) == ("What moved.", page().sections)
+
+
+def test_a_setting_that_a_recipe_lacks_has_no_value_and_no_window():
+    shown = page(settings={"flour": 61.5, "fat": "oil"}, window={"flour": END["window"]["flour"]})
+    assert topic(shown, "recipe").rows[1] == ("sugar (%)", "–", "45", "")
