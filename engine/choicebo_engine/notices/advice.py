@@ -54,7 +54,8 @@ def _confirm_now(
     length = f"about {pairs} pairs" if pairs else f"more than {most} pairs"
     saves = panel_pairs and (not pairs or panel_pairs < pairs)
     saving = f", or about {panel_pairs} with {panel} judges for each" if saves else ""
-    return f"Start the blind test: {_WHY[why](**arguments)}. The test is likely to need {length}{saving}."
+    reason = _WHY[why](**arguments)
+    return f"Start the blind test: {reason}. The test is likely to need {length}{saving}."
 
 
 _ADVICE: dict[str, Words] = {

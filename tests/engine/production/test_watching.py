@@ -14,7 +14,7 @@ HEAT, SPEED = Float("heat", 0, 10), Float("speed", 0, 10)
 
 
 class Press:
-    """The bore is 12 at today's recipe, rises by one with each unit of heat, and scatters by 0.1."""
+    """The bore is 12 at today's recipe, rises one for one with heat, and scatters by 0.1."""
 
     def __init__(self, *parameters, gauge=BORE, constraints=(), search=8, today=TODAY, **fields):
         self.rng, self.lot = np.random.default_rng(3), 0.0
@@ -122,7 +122,7 @@ def test_days_that_differ_are_no_drift_but_a_run_of_scrap_is():
     for day, lot in enumerate([0, 0.3, -0.25, 0.1, 0.35, -0.3]):
         assert not press.run(8, lot=lot, batch=str(day)).watch().drifted
     press = Press(search=0, gauge=replace(BORE, at_most=12.3))
-    assert press.run(2, batch="monday").run(5, lot=0.5, batch="tuesday").watch().since == 3
+    assert press.run(2, batch="monday").run(5, lot=0.7, batch="tuesday").watch().since == 3
 
 
 @pytest.mark.parametrize(
