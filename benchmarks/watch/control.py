@@ -92,7 +92,7 @@ class Line:
         space, found = self.process.space, []
         tied = {name for constraint in space.constraints for name in constraint.names}
         free = [p for p in space.parameters if isinstance(p, engine.Float) and p.name not in tied]
-        for p, end in [(p, end) for p in free for end in (p.low, p.high)]:
+        for p, end in [(each, end) for each in free for end in (each.low, each.high)]:
             values = np.linspace(float(self.today[p.name]), end, 60).tolist()
             recipes = [{**self.today, p.name: value} for value in values]
             worse = [r for r in recipes if self.process.regret(r) >= DRIFTED_REGRET][:1]

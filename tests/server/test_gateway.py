@@ -15,13 +15,9 @@ from choicebo_server.stores import open_store
 from choicebo_server.telemetry.metrics import Metrics
 
 VIEWER = {"GetStudy", "ListStudies", "ListCandidates", "ListComparisons", "ListChoices"}
-VIEWER |= {"GetPhoto", "Recommend", "Predict", "Diagnose", "ListMarks", "Conclude", "GetCatalogue"}
-JUDGE = VIEWER - {"Conclude", "GetCatalogue"} | {
-    "Tell",
-    "RetractChoice",
-    "RetractMark",
-    "AttachPhoto",
-}
+VIEWER |= {"GetPhoto", "Recommend", "Predict", "Diagnose", "ListMarks"}
+JUDGE = VIEWER | {"Tell", "RetractChoice", "RetractMark", "AttachPhoto"}
+VIEWER |= {"Conclude", "GetCatalogue", "Watch"}  # these tell recipes
 CONTROLLER = VIEWER | JUDGE | {"Ask", "AddCandidates", "ImportHistory", "CreateStudy"}
 ALLOWED = {"viewer": VIEWER, "judge": JUDGE, "controller": CONTROLLER, "admin": set(METHODS)}
 

@@ -87,7 +87,8 @@ def _best(goal: Goal, region: Region, rng: np.random.Generator) -> Settings:
 
     def supported_score(at: Tensor) -> Tensor:
         """The model's slopes are not trusted past the parts made, nor its odds at a failed run."""
-        outside = (torch.maximum(low - at, at - high) - RESOLUTION).relu().sum(1)
+        absent = torch.from_numpy(study.space.absent(at.detach().numpy()))
+        outside = ((torch.maximum(low - at, at - high) - RESOLUTION).relu() * ~absent).sum(1)
         at_failure = (torch.cdist(at.detach(), failed, p=torch.inf) < RESOLUTION).any(1)
         return goal.score(at) - 1e4 * (outside + at_failure)
 

@@ -19,6 +19,7 @@ HIDDEN = frozenset(
         "choicebo.v1.Diagnosis.standings",
         "choicebo.v1.Diagnosis.suspects",
         "choicebo.v1.Diagnosis.traits",
+        "choicebo.v1.Diagnosis.trial_cost",
         "choicebo.v1.Prediction.forecasts",
         "choicebo.v1.Recommendation.beats_reference",  # exactly a half for the reference itself
     }

@@ -36,9 +36,9 @@ def new_event(previous_id: str, receipt: Receipt) -> Event:
     )
 
 
-def seal(event: Event, *, version: int = FORMAT) -> bytes:
+def seal(event: Event) -> bytes:
     payload = event.SerializeToString()
-    envelope = Envelope(format=version, payload=payload, checksum=_checksum(version, payload))
+    envelope = Envelope(format=FORMAT, payload=payload, checksum=_checksum(FORMAT, payload))
     return envelope.SerializeToString()
 
 

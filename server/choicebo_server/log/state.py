@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from google.protobuf.json_format import MessageToDict
+
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import (
     CHOICE_STATUS_ACTIVE,
@@ -83,6 +85,8 @@ class State(Summary):
         self.proposed: dict[str, str] = {}  # for each candidate from an Ask, the Ask's own batch
         self.batches: set[str] = set()  # every one that a part has had
         self.last_batch: tuple[str, ...] = ()  # candidate ids
+        # By candidate id: the values that a changed `only_if` took away, and a later may restore.
+        self.dropped: dict[str, dict[str, float | str]] = {}
         self._production = Production()
         self._marks_by_part: dict[int, list[int]] = {}  # all are positions
         self.checkpoints = Checkpoints(self.choices, self.marks)
@@ -101,6 +105,8 @@ class State(Summary):
             parts = tuple(part.id for part in event.candidates)
             self.proposed |= dict.fromkeys(parts, unnamed_batch(len(self.candidates)))
             self.last_batch = parts or self.last_batch
+        if event.HasField("definition"):
+            self._keep_dropped(event)
         self._put_records(event)
         if event.HasField("catalogue"):
             self.catalogue = Recipes.FromString(event.catalogue.SerializeToString())
@@ -119,7 +125,14 @@ class State(Summary):
     def weight(self) -> int:
         tables = (self.candidates, self.comparisons, self.choices, self.marks)
         sources = (self.candidate_sources, self.choice_sources, self.mark_sources)
-        indexes = (*sources, self.responses, self.requests, self.answers_by_part, self.proposed)
+        indexes = (
+            *sources,
+            self.dropped,
+            self.responses,
+            self.requests,
+            self.answers_by_part,
+            self.proposed,
+        )
         small = (
             self.batches,
             self.judges,
@@ -158,6 +171,12 @@ class State(Summary):
             judges=frozenset(self.answers_by_judge),
             before_updates=self.before_updates,
         )
+
+    def _keep_dropped(self, event: Event) -> None:
+        for part in (part for part in event.candidates if part.id in self.candidates):
+            before = MessageToDict(self.candidates.get(part.id).settings)
+            for name in before.keys() - part.settings.keys():
+                self.dropped.setdefault(part.id, {})[name] = before[name]
 
     def _put_records(self, event: Event) -> None:
         paired = set()

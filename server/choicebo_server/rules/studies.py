@@ -10,7 +10,7 @@ from choicebo.v1.layout_pb2 import SheetLayout
 from choicebo.v1.service_pb2 import UpdateStudyResponse
 from choicebo.v1.study_pb2 import Study
 from choicebo_engine.options import MODEL_OPTIONS
-from choicebo_engine.space import Settings, SpaceError
+from choicebo_engine.space import SpaceError
 from choicebo_server import conversion, limits
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.draft import Draft
@@ -107,7 +107,7 @@ def _refit_settings(draft: Draft, revision: Revision) -> None:
         return
     space = conversion.space(revision.study)
     for held in draft.state.candidates:
-        values: Settings = revision.earlier_settings
+        values = {**revision.earlier_settings, **draft.state.dropped.get(held.id, {})}
         for field in ("settings", "proposed_settings"):
             if not held.HasField(field):
                 continue

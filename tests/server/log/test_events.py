@@ -40,7 +40,10 @@ def test_missing_repeated_and_shuffled_events_are_noticed(events, order):
 
 def test_a_newer_format_or_kind_of_event_is_not_taken_for_damage(events):
     event = unseal(events[-1], position=2)
-    assert fault([*events[:-1], seal(event, version=FORMAT + 1)]) is Reason.NEWER_FORMAT
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("choicebo_server.log.events.FORMAT", FORMAT + 1)
+        newer = seal(event)
+    assert fault([*events[:-1], newer]) is Reason.NEWER_FORMAT
     event.ClearField("reply")
     assert fault([*events[:-1], seal(event)]) is Reason.NEWER_FORMAT
 

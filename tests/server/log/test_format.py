@@ -89,3 +89,10 @@ def test_stored_remarks_reach_the_engine(replica):
     study = replica.engine_study("traits")
     assert [trait.levels for trait in study.traits] == [range(-2, 3), range(3)]
     assert [mark.remarks for mark in study.marks] == [{"colour": -2, "flash": 0}, {"flash": 1}]
+
+
+def test_a_stored_plants_rules_reach_the_engine(replica):
+    install(replica, 3)
+    study = replica.engine_study("plant")
+    assert (study.options.live, study.space.parameters[0].per_batch) == (True, True)
+    assert study.space.left_out(study.reference_recipe({})) == {"dose": 0, "b": 0}
