@@ -15,6 +15,12 @@ def events(replica):
     return replica.store.read("s")
 
 
+def by_a_later_release(event):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("choicebo_server.log.events.FORMAT", FORMAT + 1)
+        return seal(event)
+
+
 def fault(events):
     with pytest.raises(Refusal) as caught:
         verify(events)
@@ -40,10 +46,7 @@ def test_missing_repeated_and_shuffled_events_are_noticed(events, order):
 
 def test_a_newer_format_or_kind_of_event_is_not_taken_for_damage(events):
     event = unseal(events[-1], position=2)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("choicebo_server.log.events.FORMAT", FORMAT + 1)
-        newer = seal(event)
-    assert fault([*events[:-1], newer]) is Reason.NEWER_FORMAT
+    assert fault([*events[:-1], by_a_later_release(event)]) is Reason.NEWER_FORMAT
     event.ClearField("reply")
     assert fault([*events[:-1], seal(event)]) is Reason.NEWER_FORMAT
 
@@ -53,7 +56,7 @@ def test_an_unreadable_event_stops_its_own_study_only_and_is_never_overwritten(
     replica, events, reason
 ):
     replica.create("sound")
-    newer = seal(unseal(events[-1], position=2), version=FORMAT + 1)
+    newer = by_a_later_release(unseal(events[-1], position=2))
     rewrite(replica.store, [*events[:-1], newer if reason == "NEWER_FORMAT" else b"garbage"])
     for server in (replica, Replica(replica.store)):
         for call in (server.get_study, server.ask, server.create, lambda s=server: s.add(3)):
@@ -68,7 +71,7 @@ def test_an_unreadable_event_stops_its_own_study_only_and_is_never_overwritten(
 
 
 def test_a_damaged_study_can_be_deleted_but_a_newer_one_cannot(replica, events):
-    rewrite(replica.store, [*events[:-1], seal(unseal(events[-1], position=2), version=FORMAT + 1)])
+    rewrite(replica.store, [*events[:-1], by_a_later_release(unseal(events[-1], position=2))])
     with replica.refuses("NEWER_FORMAT"):
         replica.delete_study()
     rewrite(replica.store, [b"garbage", events[1]])
