@@ -25,7 +25,7 @@ def seeded():
     return torch.Generator().manual_seed(0)
 
 
-def slice_samples(log_likelihood, root, *, walkers=200, sweeps=250):
+def slice_samples(log_likelihood, root, *, walkers=100, sweeps=250):
     """Elliptical slice sampling (Murray, Adams and MacKay, 2010): (parts, utilities, samples)."""
     generator = seeded()
 
@@ -41,7 +41,7 @@ def slice_samples(log_likelihood, root, *, walkers=200, sweeps=250):
         level, other = log_likelihood(state) + uniform().log(), prior()
         high = 2 * torch.pi * uniform()
         low, angle, open_ = high - 2 * torch.pi, high, torch.ones(walkers, dtype=torch.bool)
-        while open_.any():
+        for _ in range(9):  # a walker that has not moved by then stays, which keeps the balance
             tried = state * angle.cos() + other * angle.sin()
             accepted = open_ & (log_likelihood(tried) >= level)
             state, open_ = torch.where(accepted, tried, state), open_ & ~accepted
