@@ -151,7 +151,7 @@ def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) 
         batch_noise=float(variances.batch.mean().sqrt()),
         drift=float(variances.drift.mean().sqrt()),
     )
-    warnings = _warnings(diagnosis, len(answers), len(answers) + len(study.training_marks()))
+    warnings = _warnings(diagnosis, len(answers), study.answers())
     return replace(diagnosis, warnings=(*diagnosis.warnings, *warnings))
 
 

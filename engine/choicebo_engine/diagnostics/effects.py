@@ -22,7 +22,7 @@ def effects(study: Study, restart: Posterior) -> tuple[Effect, ...]:
         recipes = [
             study.candidates[judged[k * len(judged) // count]].settings for k in range(count)
         ]
-        varied = [{**recipe, parameter.name: value} for recipe in recipes for value in values]
+        varied = [study.space.varied(r, parameter.name, value) for r in recipes for value in values]
         mean, covariance = restart.at(torch.from_numpy(study.space.encode(varied))[None])
         mean, covariance = mean[0, :, 0], covariance[0, :, 0]
         centring = torch.eye(len(values), dtype=torch.float64) - 1 / len(values)

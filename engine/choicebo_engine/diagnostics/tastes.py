@@ -47,7 +47,7 @@ def tastes(study: Study, model: ChoiceGP, *, seed: int) -> dict[str, Taste]:
     for parameter in study.space.parameters:
         values = parameter.sweep(_VALUES)[:_PARTS]
         around = recipes[:: -(-len(recipes) // _RECIPES)]
-        varied = [{**recipe, parameter.name: value} for recipe in around for value in values]
+        varied = [study.space.varied(r, parameter.name, value) for r in around for value in values]
         points = torch.from_numpy(study.space.encode(varied))
         by_setting[parameter.name] = reversed_share(points, len(values)).tolist()
 

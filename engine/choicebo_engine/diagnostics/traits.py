@@ -37,7 +37,9 @@ def _slopes(belief: Belief, parameter: Parameter) -> Tensor:
     parts, (low, *_, high) = belief.surrogates.traits.edges.parts.tolist(), parameter.sweep(2) * 2
     recipes = [belief.study.candidates[i].settings for i in parts[:: -(-len(parts) // RECIPES)]]
     first, last = (
-        belief.of_recipes(*({**recipe, parameter.name: end} for recipe in recipes)).traits
+        belief.of_recipes(
+            *(belief.study.space.varied(r, parameter.name, end) for r in recipes)
+        ).traits
         for end in (low, high)
     )
     ends = torch.tensor([[t.levels[0], t.levels[-1]] for t in belief.traited]).T[..., None, None]

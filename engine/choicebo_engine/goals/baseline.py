@@ -29,7 +29,11 @@ def baseline(study: Study, context: Settings) -> tuple[list[int], Tensor]:
 def explored(study: Study, context: Settings) -> Tensor:
     """The low and the high corner of the box that holds every recipe made, as run in `context`."""
     points = study.space.encode(list(_recipes(study, study.made(), context).values()))
-    return torch.stack(torch.from_numpy(points).clamp(0, 1).aminmax(dim=0))
+    units, absent = (
+        torch.from_numpy(points).clamp(0, 1),
+        torch.from_numpy(study.space.absent(points)),
+    )
+    return torch.stack([units.masked_fill(absent, 1).amin(0), units.masked_fill(absent, 0).amax(0)])
 
 
 def pending_recipes(study: Study, context: Settings) -> Tensor:
