@@ -11,6 +11,14 @@ from choicebo_server.cli import main
 from tests.released.interface import breaks, commands, describe
 from tests.released.releases import RELEASES, recorded
 
+# Each break was made on purpose, and has its upgrade step in the changelog.
+BROKEN_COMMANDS = [
+    "choicebo report lost -o VALUE",
+    "choicebo report lost --output VALUE",
+    "choicebo report lost $CHOICEBO_OUTPUT",
+    "choicebo report requires argument 2",
+]
+
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
@@ -34,7 +42,7 @@ def test_the_released_python_names_and_signatures_hold(release):
 
 @every_release
 def test_the_released_commands_and_flags_hold(release):
-    assert all_breaks(recorded(release, "commands"), commands(main).get) == []
+    assert all_breaks(recorded(release, "commands"), commands(main).get) == BROKEN_COMMANDS
 
 
 def test_the_engines_exports_come_without_torch():

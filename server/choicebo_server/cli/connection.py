@@ -1,34 +1,36 @@
 """Where a command finds its studies: at a server, or straight in a store."""
 
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Iterator
+from functools import partial, wraps
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
 import choicebo
+from choicebo_server.cli.command import FOR_PROGRAMS, Run, rare_option
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.stores import DEFAULT_STORE, sqlite_path
 
+_option = partial(rare_option, heading=FOR_PROGRAMS)
 _OPTIONS = {
-    "server": click.option("--server", metavar="HOST:PORT", help="Work on this server."),
-    "store": click.option(
+    "server": _option("--server", metavar="HOST:PORT", help="Work on this server."),
+    "store": _option(
         "--store",
         metavar="URL",
         default=DEFAULT_STORE,
         show_default=True,
         help="Without --server, work straight on this store.",
     ),
-    "token": click.option("--token", help="The server's token. Safer as CHOICEBO_TOKEN."),
-    "tls": click.option("--tls", is_flag=True, help="Use TLS. The next three imply it."),
-    "ca_cert": click.option("--ca-cert", metavar="FILE", help="Trust this authority."),
-    "client_cert": click.option("--client-cert", metavar="FILE", help="For mutual TLS."),
-    "client_key": click.option("--client-key", metavar="FILE", help="For mutual TLS."),
+    "token": _option("--token", help="The server's token. Safer as CHOICEBO_TOKEN."),
+    "tls": _option("--tls", is_flag=True, help="Use TLS. The next three imply it."),
+    "ca_cert": _option("--ca-cert", metavar="FILE", help="Trust this authority."),
+    "client_cert": _option("--client-cert", metavar="FILE", help="For mutual TLS."),
+    "client_key": _option("--client-key", metavar="FILE", help="For mutual TLS."),
 }
 
 
-def connected(command: Callable[..., None]) -> Callable[..., None]:
+def connected(command: Run) -> Run:
     """Adds the options that say where the studies are, and passes `client` in their place."""
 
     @wraps(command)
@@ -36,10 +38,20 @@ def connected(command: Callable[..., None]) -> Callable[..., None]:
         with _connect(**{name: arguments.pop(name) for name in _OPTIONS}) as client:
             command(client=client, **arguments)
 
-    decorated: Callable[..., None] = run
+    decorated: Run = run
     for option in reversed(_OPTIONS.values()):
         decorated = option(decorated)
     return decorated
+
+
+def typed_place() -> Iterator[str]:
+    """Those options as they were typed, but for a token or a Redis URL, which may be secret."""
+    values = click.get_current_context().params
+    for name in filter(typed, _OPTIONS):
+        if name != "token" and (name != "store" or sqlite_path(values[name])):
+            yield f"--{name.replace('_', '-')}"
+            if name != "tls":
+                yield values[name]
 
 
 def typed(option: str) -> bool:

@@ -24,6 +24,7 @@ class Exit(IntEnum):
     CONFLICT = 5
     TRY_AGAIN = 6
     NOT_ALLOWED = 7
+    DRIFTED = 8
     INTERRUPTED = 130
 
 
@@ -81,8 +82,6 @@ def explained() -> Iterator[None]:
     """Turns every error that a user can cause into a `Failure`."""
     try:
         yield
-    except click.exceptions.NoArgsIsHelpError:
-        raise
     except click.UsageError as error:
         hint = f" (see '{error.ctx.command_path} --help')" if error.ctx else ""
         raise Failure(Exit.USAGE, error.format_message().rstrip(".") + hint) from error

@@ -1,10 +1,11 @@
-"""A study as people speak of it: parts by their labels, and answers by the start of their ids."""
+"""A study as people speak of it: parts by their numbers, and answers by the start of their ids."""
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any
 
+import click
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
@@ -13,6 +14,8 @@ from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, Choice, Comparison, Mark, Tier
 from choicebo.v1.study_pb2 import Catalogue, Study
+from choicebo_server.cli.command import Run, command, json_option
+from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure, refused
 from choicebo_server.errors import WORDING, worded
 from choicebo_server.formats.sheets.numbers import format_number
@@ -69,6 +72,18 @@ class Lookup:
         study: Study = self.call("GetStudy", api.GetStudyRequest(study=self.name)).study
         return study
 
+    def reread(self) -> Study:
+        """The definition and its counts after a write."""
+        vars(self).pop("definition", None)
+        return self.definition
+
+    def today(self) -> Candidate:
+        """The part that stands for today's recipe."""
+        if not self.definition.reference_id:
+            message = "today's recipe is not named yet ('choicebo reference' names it)"
+            raise Failure(Exit.CONFLICT, message)
+        return self.candidates(ids=[self.definition.reference_id])[0]
+
     def candidates(self, **filters: Any) -> list[Candidate]:
         return all_candidates(self.call, self.name, **filters)
 
@@ -92,8 +107,8 @@ class Lookup:
         answers: list[Choice | Mark] = [*self.choices(), *self.marks()]
         return sorted(answers, key=lambda answer: answer.create_time.ToNanoseconds())
 
-    def set_reference(self, part_id: str) -> Any:
-        study, mask = Study(name=self.name, reference_id=part_id), FieldMask(paths=["reference_id"])
+    def update(self, field: str, value: object) -> Any:
+        study, mask = Study(name=self.name, **{field: value}), FieldMask(paths=[field])  # type: ignore[arg-type]
         return self.call("UpdateStudy", api.UpdateStudyRequest(study=study, update_mask=mask))
 
     def retract(self, answer: Choice | Mark) -> Any:
@@ -113,10 +128,10 @@ class Lookup:
     def part(self, label: str) -> Candidate:
         part = self._labelled.get(label.lstrip("#0"))
         if part is None:
-            listing = f"are in 'choicebo candidates {self.name}'"
-            span = listing if self._labelled else "come with a part"
             imported = {p.source_id: p.label for p in self._labelled.values() if p.source_id}
-            hint = f"its label is {imported[label]}" if label in imported else f"labels {span}"
+            hint = f"'choicebo candidates {self.name}' lists their numbers"
+            if label in imported:
+                hint = f"that run is part {imported[label]}"
             raise Failure(Exit.NOT_FOUND, f"{self.name} has no part {label!r}: {hint}")
         self._parts[part.id] = part
         return part
@@ -157,6 +172,16 @@ class Lookup:
         if answer.chosen_ids:
             return f"chose {self.labels(answer.chosen_ids)} from {shown}"
         return f"skipped {shown}"
+
+
+def study_command(run: Run) -> click.Command:
+    """A command whose first argument names a study. `run` gets it as a `Lookup`, and `as_json`."""
+
+    @wraps(run)
+    def look_up(client: choicebo.Client, study: str, **arguments: Any) -> None:
+        run(Lookup(client, study), **arguments)
+
+    return command(click.argument("study")(json_option(connected(look_up))))
 
 
 def short_id(answer: Choice | Mark) -> str:

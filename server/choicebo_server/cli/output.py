@@ -18,18 +18,15 @@ from rich.console import Console
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.failures import printable
-from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.sheets.numbers import readings
 from choicebo_server.formats.verdict import Verdict
-from choicebo_server.formats.wording import reading, with_unit
+from choicebo_server.formats.wording import reading, value_of, with_unit
 
 # A note is cut to this many characters in a table. --json and an export give it whole.
 NOTE_WIDTH = 40
 GAP = "  "
 # Prose wraps here even on a wide terminal.
 PROSE_WIDTH = 88
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for programs.")
 
 
 def show_json(value: Message | Mapping[str, Any]) -> None:
@@ -92,13 +89,12 @@ def _aligned(column: Sequence[str]) -> list[str]:
 
 def show_parts(study: Study, parts: Sequence[Candidate], **more: Sequence[str]) -> None:
     """A row for each part, with its settings, its readings and then the columns in `more`."""
-    kinds = {p.name: kind_of(p) for p in study.parameters}
     names = [with_unit(p.name, p.unit) for p in study.parameters]
     names += [with_unit(o.name, o.unit) for o in study.objectives]
     rows = (
         [
             part.label,
-            *(kind.format(part.settings[name]) for name, kind in kinds.items()),
+            *(value_of(parameter, part.settings) for parameter in study.parameters),
             *(reading(objective, part) for objective in study.objectives),
             *(column[row] for column in more.values()),
         ]
@@ -109,24 +105,24 @@ def show_parts(study: Study, parts: Sequence[Candidate], **more: Sequence[str]) 
 
 def show_verdict(verdict: Verdict) -> None:
     title(verdict.headline, first=True)
-    _show_prose(verdict.summary)
+    show_prose(verdict.summary)
     for section in verdict.sections:
         title(section.title)
         if section.rows:
             show_table(section.headings, section.rows)
             click.echo("\n" if section.paragraphs else "", nl=False)
         for paragraph in section.paragraphs:
-            _show_prose(paragraph)
+            show_prose(paragraph)
 
 
 def show_warnings(warnings: Sequence[str]) -> None:
     if warnings:
         title("Read with care")
     for warning in warnings:
-        say(warning)
+        show_prose(warning)
 
 
-def _show_prose(paragraph: str) -> None:
+def show_prose(paragraph: str) -> None:
     click.echo(textwrap.fill(printable(paragraph), min(Console().width, PROSE_WIDTH)))
 
 

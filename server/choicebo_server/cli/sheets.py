@@ -7,10 +7,11 @@ from functools import partial, wraps
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from choicebo_server.cli.command import Decorator, Run, rare_option
 from choicebo_server.cli.failures import Exit, Failure, printable
 from choicebo_server.cli.output import shortened, show_table, title, warn
 from choicebo_server.formats.files import Problem, by_cause, read_file
@@ -22,18 +23,20 @@ from choicebo_server.formats.sheets.table import Table
 from choicebo_server.formats.sheets.workbook import is_workbook, open_book
 from choicebo_server.formats.wording import counted
 
+if TYPE_CHECKING:
+    from choicebo_server.formats.sheets.history import History
+
 SHEET = click.Path(dir_okay=False, path_type=Path)
 MARK = click.Choice(["point", "comma"], case_sensitive=False)
+COLUMNS = "the name of a setting or a gauge, id, date, score, judge, note, ignore and so on"
 # Of more columns of scores side by side, the rest are counted.
 SCORES_LISTED = 8
 
-Command = Callable[..., None]
-dry_run_option = click.option(
+_option = partial(rare_option, heading="If a sheet is read wrongly")
+dry_run_option = _option(
     "--dry-run", is_flag=True, help="Show how each column is read, and change nothing."
 )
-yes_option = click.option(
-    "--yes", is_flag=True, help="Accept every guess that would be asked about."
-)
+yes_option = _option("--yes", is_flag=True, help="Accept every guess that would be asked about.")
 
 
 def _encoding(_context: click.Context, _option: click.Parameter, name: str) -> str:
@@ -62,7 +65,7 @@ def _pairs(_context: click.Context, option: click.Parameter, pairs: Sequence[str
     return found
 
 
-def reads_sheets(meaning: str, meanings: str, *, runs: bool = True) -> Callable[[Command], Command]:
+def reads_sheets(meaning: str, meanings: str, *, runs: bool = True) -> Decorator:
     """Adds the options that say how a sheet is read, and passes `dialect` in their place."""
     pairs: dict[str, Any] = {"multiple": True, "callback": _pairs}
     options: dict[str, tuple[str, str, dict[str, Any]]] = {
@@ -117,14 +120,14 @@ def reads_sheets(meaning: str, meanings: str, *, runs: bool = True) -> Callable[
             ),
         }
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Run) -> Run:
         @wraps(command)
         def run(**arguments: Any) -> None:
             command(dialect=Dialect(**{key: arguments.pop(key) for key in options}), **arguments)
 
-        decorated: Command = run
+        decorated: Run = run
         for key, (flag, words, more) in reversed(options.items()):
-            decorated = click.option(flag, key, help=words, **more)(decorated)
+            decorated = _option(flag, key, help=words, **more)(decorated)
         return decorated
 
     return decorate
@@ -191,7 +194,12 @@ def require_word(questions: Sequence[Problem], show: Callable[[], None] = lambda
     raise Failure(Exit.INVALID, *map(str, questions), f"nothing was changed: {ways}")
 
 
+def name_today(history: "History", id: str) -> None:
+    try:
+        history.name_reference(id)
+    except ValueError as error:
+        raise Failure(Exit.INVALID, f"--today: {error}") from None
+
+
 def history_size(parts: int, choices: int, marks: int) -> str:
-    if not marks:
-        return f"{counted(parts, 'part')} and {counted(choices, 'choice')}"
-    return f"{counted(parts, 'part')}, {counted(choices, 'choice')} and {counted(marks, 'mark')}"
+    return f"{counted(parts, 'part')} and {counted(choices + marks, 'answer')}"

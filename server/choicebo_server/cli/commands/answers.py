@@ -1,39 +1,39 @@
 """Commands that record one answer of a judge, and take one back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import click
 
-import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.choice_pb2 import (
     CHOICE_STATUS_RETRACTED,
     COMPARISON_STATUS_CLOSED,
+    Choice,
+    Mark,
     NewChoice,
     NewMark,
 )
 from choicebo_server.cli.assignments import remarks_in, typed_number
-from choicebo_server.cli.connection import connected
+from choicebo_server.cli.command import rare_option
 from choicebo_server.cli.failures import Exit, Failure
-from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.output import json_option, say, show_json
+from choicebo_server.cli.lookup import Lookup, study_command
+from choicebo_server.cli.next_step import (
+    show_open_work,
+)
+from choicebo_server.cli.output import say, show_json
 
 judge_option = click.option("--judge", default="", metavar="NAME", help="Who is judging.")
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.option("--shown", metavar="PARTS", required=True, help="The parts compared, as in 4,7,9.")
 @click.option("--ranked", metavar="PARTS", help="Their order, the best first: 9,4,7 or 9=4,7 or 9.")
-@click.option("--chosen", metavar="PARTS", help="Those that no other one clearly beats.")
-@click.option("--skip", is_flag=True, help="The judge cannot answer this comparison.")
+@rare_option("--chosen", metavar="PARTS", help="In place of an order: all that no other one beats.")
+@rare_option("--skip", is_flag=True, help="The judge cannot answer this comparison.")
 @judge_option
-@click.option("--note", default="", help="Free text to keep with the choice.")
-@json_option
-@connected
+@rare_option("--note", default="", help="Free text to keep with the answer.")
 def tell(
-    client: choicebo.Client,
-    study: str,
+    study: Lookup,
     shown: str,
     ranked: str | None,
     chosen: str | None,
@@ -42,39 +42,45 @@ def tell(
     note: str,
     as_json: bool,
 ) -> None:
-    """Record how a set of parts was ranked, or which were chosen.
+    """Record an answer that was given elsewhere, such as on paper.
 
-    If the study asked for that set, in any order, this answers it. Any other set counts too.
+    If the study asked for a comparison of these parts, in any order, this answers it. To give it
+    another answer, retract the first. Any other parts may be compared too. A ranking may stop
+    early, and the parts left out are then liked less.
     """
     if [ranked is not None, chosen is not None, skip].count(True) != 1:
         raise click.UsageError("Give one of --ranked, --chosen and --skip")
-    lookup = Lookup(client, study)
-    shown_ids = lookup.ids(shown)
-    choice = NewChoice(chosen_ids=lookup.ids(chosen or ""), judge=judge, note=note, skip=skip)
-    choice.ranked.extend(lookup.tiers(ranked or ""))
+    shown_ids = study.ids(shown)
+    choice = NewChoice(chosen_ids=study.ids(chosen or ""), judge=judge, note=note, skip=skip)
+    choice.ranked.extend(study.tiers(ranked or ""))
     if ranked is not None and not choice.ranked:
         raise Failure(Exit.INVALID, "ranked: name at least the favourite")
-    if asked := _comparison_of(lookup, shown_ids, judge):
+    if asked := _comparison_of(study, shown_ids, judge):
         choice.comparison_id = asked
     elif skip:
-        raise Failure(Exit.NOT_FOUND, f"nothing to skip: {study} has not asked about {shown}")
+        raise Failure(Exit.NOT_FOUND, f"nothing to skip: {study.name} has not asked about {shown}")
     else:
         choice.shown_ids.extend(shown_ids)
-    reply = lookup.call("Tell", api.TellRequest(study=study, choices=[choice]))
-    return show_json(reply) if as_json else say(f"Recorded {lookup.describe(reply.choices[0])}")
+    reply = study.call("Tell", api.TellRequest(study=study.name, choices=[choice]))
+    return show_json(reply) if as_json else _show(study, "Recorded", reply.choices)
 
 
-def _comparison_of(lookup: Lookup, ids: Sequence[str], judge: str) -> str | None:
+def _show(study: Lookup, verb: str, answers: Iterable[Choice | Mark]) -> None:
+    for answer in answers:
+        say(f"{verb} {study.describe(answer)}")
+    show_open_work(study.reread())
+
+
+def _comparison_of(study: Lookup, ids: Sequence[str], judge: str) -> str | None:
     """The comparison of these parts that waits for this judge, or else the latest one."""
-    for comparison in (*lookup.open_comparisons(judge), *reversed(lookup.comparisons())):
+    for comparison in (*study.open_comparisons(judge), *reversed(study.comparisons())):
         alike = sorted(comparison.candidate_ids) == sorted(ids)
         if alike and comparison.status != COMPARISON_STATUS_CLOSED:
             return comparison.id
     return None
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.argument("parts")
 @click.option("--acceptable/--unacceptable", default=None, help="Whether the part will do.")
 @click.option("--score", metavar="NUMBER", help="On the study's scale, 1 to 9 unless it says so.")
@@ -86,12 +92,9 @@ def _comparison_of(lookup: Lookup, ids: Sequence[str], judge: str) -> str | None
     help="As in colour=pale, flash=slight or colour=-2. Repeat it for each trait.",
 )
 @judge_option
-@click.option("--note", default="", help="Free text to keep with the mark.")
-@json_option
-@connected
+@rare_option("--note", default="", help="Free text to keep with the mark.")
 def mark(
-    client: choicebo.Client,
-    study: str,
+    study: Lookup,
     parts: str,
     acceptable: bool | None,
     score: str | None,
@@ -102,14 +105,13 @@ def mark(
 ) -> None:
     """Say whether a part will do, give it a score, or remark on its traits.
 
-    PARTS is one label, or several that get the same mark, as in 4,7,9. A fault is none, slight or
-    bad (0 to 2). A quality runs from -2 to 2: very pale, pale, just right, dark or very dark.
+    PARTS is one part's number, or several that get the same mark, as in 4,7,9. A fault is none,
+    slight or bad (0 to 2). A quality runs from -2 to 2, and 0 is just right.
     """
     if acceptable is None and score is None and not remarks:
         raise click.UsageError("Give --acceptable, --unacceptable, --score or --remark")
-    lookup = Lookup(client, study)
     points = None if score is None else typed_number("score", score)
-    levels = remarks_in(remarks, lookup.definition.traits) if remarks else {}
+    levels = remarks_in(remarks, study.definition.traits) if remarks else {}
     marks = [
         NewMark(
             candidate_id=id,
@@ -119,43 +121,33 @@ def mark(
             judge=judge,
             note=note,
         )
-        for id in dict.fromkeys(lookup.ids(parts))
+        for id in dict.fromkeys(study.ids(parts))
     ]
     if not marks:
         raise click.UsageError("Name at least one part")
-    reply = lookup.call("Tell", api.TellRequest(study=study, marks=marks))
-    if as_json:
-        show_json(reply)
-        return
-    for recorded in reply.marks:
-        say(f"Recorded {lookup.describe(recorded)}")
+    reply = study.call("Tell", api.TellRequest(study=study.name, marks=marks))
+    return show_json(reply) if as_json else _show(study, "Recorded", reply.marks)
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.argument("choice", metavar="[ID]", required=False)
 @click.option("--last", is_flag=True, help="The latest answer, of --judge if one is named.")
 @judge_option
-@json_option
-@connected
-def retract(
-    client: choicebo.Client, study: str, choice: str | None, last: bool, judge: str, as_json: bool
-) -> None:
-    """Take a choice, a ranking or a mark back.
+def retract(study: Lookup, choice: str | None, last: bool, judge: str, as_json: bool) -> None:
+    """Take an answer back.
 
     ID is the start of its id, as choices, marks and diagnose print it. The model forgets the
     answer, the history keeps it, and its comparison is open again.
     """
     if last == (choice is not None):
         raise click.UsageError("Give either an answer's id or --last")
-    lookup = Lookup(client, study)
     if choice is not None:
-        wrong = lookup.answer(choice)
+        wrong = study.answer(choice)
     else:
-        standing = [c for c in lookup.answers() if c.status != CHOICE_STATUS_RETRACTED]
+        standing = [c for c in study.answers() if c.status != CHOICE_STATUS_RETRACTED]
         own = [c for c in standing if judge in ("", c.judge)]
         if not own:
-            raise Failure(Exit.NOT_FOUND, f"{judge or study} has no answer to retract")
+            raise Failure(Exit.NOT_FOUND, f"{judge or study.name} has no answer to retract")
         wrong = own[-1]
-    reply = lookup.retract(wrong)
-    return show_json(reply) if as_json else say(f"Retracted {lookup.describe(wrong)}")
+    reply = study.retract(wrong)
+    return show_json(reply) if as_json else _show(study, "Retracted", [wrong])

@@ -9,12 +9,13 @@ from pathlib import Path
 import click
 
 import choicebo
+from choicebo_server.cli.command import command
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.output import say
 
 
-@click.command()
+@command
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), default="bridge.toml")
 @click.option("--check", is_flag=True, help="Check every node and stop. The PLC is only read.")
 @connected

@@ -5,12 +5,13 @@ from pathlib import Path
 import click
 from google.protobuf.field_mask_pb2 import FieldMask
 
-import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.study_pb2 import Catalogue, Study
-from choicebo_server.cli.connection import connected
-from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.output import json_option, say, show_json
+from choicebo_server.cli.lookup import Lookup, study_command
+from choicebo_server.cli.next_step import (
+    show_open_work,
+)
+from choicebo_server.cli.output import say, show_json
 from choicebo_server.cli.sheets import (
     SHEET,
     dry_run_option,
@@ -25,17 +26,13 @@ from choicebo_server.formats.sheets.preview import column_readings
 from choicebo_server.formats.wording import counted
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.argument("file", type=SHEET, required=False)
 @click.option("--none", "clear", is_flag=True, help="Go on without a catalogue.")
-@reads_sheets("NAME", "a parameter, or ignore", runs=False)
+@reads_sheets("NAME", "a setting's name, or ignore", runs=False)
 @dry_run_option
-@json_option
-@connected
 def catalogue(
-    client: choicebo.Client,
-    study: str,
+    study: Lookup,
     file: Path | None,
     clear: bool,
     dialect: Dialect,
@@ -44,18 +41,16 @@ def catalogue(
 ) -> None:
     """Propose only the recipes that a sheet lists.
 
-    FILE has a column for each parameter but context. It replaces any earlier catalogue.
+    FILE has a column for each setting. It replaces any earlier catalogue.
     """
     from choicebo_server.formats.sheets.catalogue import read_catalogue, read_catalogue_table
 
     if clear == (file is not None) or (clear and dry_run):
         raise click.UsageError("Give either a file or, on its own, --none")
-    lookup = Lookup(client, study)
     if file is None:
-        reply = _replace(lookup, None)
-        return show_json(reply) if as_json else say(f"{study} has no catalogue.")
-    table = read_catalogue_table(open_sheet(file, dialect.encoding), lookup.definition, dialect)
-    recipes, count = read_catalogue(table, lookup.definition)
+        return _replace(study, None, "has no catalogue", as_json)
+    table = read_catalogue_table(open_sheet(file, dialect.encoding), study.definition, dialect)
+    recipes, count = read_catalogue(table, study.definition)
     columns = column_readings(table)
     if dry_run and not as_json:
         show_columns([table])
@@ -66,13 +61,15 @@ def catalogue(
         return show_json({"recipes": count, "columns": {table.file: columns}})
     if dry_run:
         return say(f"The file lists {size}. Nothing was changed.")
-    reply = _replace(lookup, recipes)
-    return show_json(reply) if as_json else say(f"{study} now proposes only from {size}.")
+    return _replace(study, recipes, f"now proposes only from {size}", as_json)
 
 
-def _replace(lookup: Lookup, recipes: Catalogue | None) -> api.UpdateStudyResponse:
+def _replace(study: Lookup, recipes: Catalogue | None, outcome: str, as_json: bool) -> None:
     request = api.UpdateStudyRequest(
-        study=Study(name=lookup.name), update_mask=FieldMask(paths=["catalogue"]), catalogue=recipes
+        study=Study(name=study.name), update_mask=FieldMask(paths=["catalogue"]), catalogue=recipes
     )
-    reply: api.UpdateStudyResponse = lookup.call("UpdateStudy", request)
-    return reply
+    reply = study.call("UpdateStudy", request)
+    if as_json:
+        return show_json(reply)
+    say(f"{study.name} {outcome}.")
+    return show_open_work(reply.study)

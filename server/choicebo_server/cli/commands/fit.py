@@ -11,9 +11,10 @@ from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, CHOICE_STATUS_RETRACTED
 from choicebo.v1.study_pb2 import Parameter
 from choicebo_engine.study import MAX_UTILITIES
+from choicebo_server.cli.command import command, json_option, rare_option
 from choicebo_server.cli.commands.results.insight import limit_option
 from choicebo_server.cli.failures import Exit, Failure
-from choicebo_server.cli.output import json_option, say, show_json, show_parts, title, warn, working
+from choicebo_server.cli.output import say, show_json, show_parts, title, warn, working
 from choicebo_server.cli.sheets import (
     SHEET,
     dry_run_option,
@@ -40,18 +41,18 @@ from choicebo_server.formats.sheets.questions import SHOWN_IN_FILE, questions
 from choicebo_server.formats.wording import chance, counted, with_unit
 
 
-@click.command()
-@click.argument("candidates", type=SHEET)
-@click.argument("choices", type=SHEET, required=False)
+@command
+@click.argument("candidates", metavar="RUNS", type=SHEET)
+@click.argument("choices", metavar="[ANSWERS]", type=SHEET, required=False)
 @click.option("--marks", type=SHEET, help="Past marks: part, and acceptable, score or traits.")
 @click.option("--skip-invalid", is_flag=True, help="List bad lines, and go on without them.")
-@click.option("--ignore", metavar="COLUMN", multiple=True, help="A column that is no setting.")
-@click.option(
+@rare_option("--ignore", metavar="COLUMN", multiple=True, help="A column that is no setting.")
+@rare_option(
     "--utilities",
     type=click.IntRange(1, MAX_UTILITIES),
-    help="How many criteria the judge has. Left out: learnt from the choices.",
+    help="How many criteria the judge has. Left out: learnt from the answers.",
 )
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@rare_option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="For the fit and folds.")
 @limit_option
 @reads_sheets("ROLE", ", ".join([*DECLARED, *roles_in("recipes")]))
 @yes_option
@@ -73,9 +74,12 @@ def fit(
 ) -> None:
     """Find the best parts in CSV files or workbooks, with no study.
 
-    CANDIDATES has the column id and one for each setting. A column of text is a category, and
-    score and acceptable are marks. CHOICES has the columns shown and chosen, each with ids between
-    spaces, or ranked, as in 3 > 1 = 2.
+    RUNS has the column id and one for each setting, and may have scores. ANSWERS has the columns
+    shown and chosen, each with ids between spaces, or ranked, as in 3 > 1 = 2.
+
+    The accuracy is cross-validated in five folds. It is about the fate of each part shown: whether
+    it was chosen, or ranked first. The log score is the mean natural logarithm of the chance that
+    was given to the true fate.
     """
     dialect = replace(dialect, columns={**dialect.columns, **dict.fromkeys(ignore, IGNORE)})
     files = {"": candidates, "choices": choices, "marks": marks}
@@ -99,7 +103,7 @@ def fit(
     require_word(asked, lambda: show_columns(tables))
     compared = sum(choice.status == CHOICE_STATUS_ACTIVE for choice in history.choices) >= 2
     if not compared and sum(mark.status != CHOICE_STATUS_RETRACTED for mark in history.marks) < 2:
-        message = "a fit needs at least two good choices or marks"
+        message = "a fit needs at least two good answers to comparisons, or two marks"
         raise Failure(Exit.INVALID, f"{choices or marks or candidates}: {message}")
 
     study = engine_study(definition, history, utilities)

@@ -10,16 +10,22 @@ import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.choice_pb2 import QUESTION_RANK, Choice, Comparison, Mark, NewChoice, NewMark, Tier
 from choicebo_server.cli.assignments import remarks_in
+from choicebo_server.cli.command import command
 from choicebo_server.cli.commands.answers import judge_option
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, split_labels, split_tiers
-from choicebo_server.cli.output import say, title
+from choicebo_server.cli.next_step import (
+    show_advised,
+    show_next,
+    show_open_work,
+)
+from choicebo_server.cli.output import say, show_prose, title, working
 from choicebo_server.formats.wording import counted
 from choicebo_server.rules import levels
 
 _TO_CHOOSE = (
-    "Type the number of every part that no other one in the set clearly beats.",
+    "Type the number of every part that none of the others clearly beats.",
     "Or type: a for all of them, s to skip, u to undo, q to quit.",
 )
 _TO_RANK = (
@@ -31,23 +37,44 @@ _TO_REJECT = "If none of them will do, first type n. If only part 4 will not: n 
 _REMARK = re.compile(r"r(?:emark)?\s*(?P<label>[0-9]*)[\s:,]*(?P<pairs>.*)", re.IGNORECASE)
 
 
-@click.command()
+@command
 @click.argument("study")
 @judge_option
 @connected
 def judge(client: choicebo.Client, study: str, judge: str) -> None:
-    """Answer the open comparisons at the terminal.
+    """Answer the open comparisons, and learn what to do next.
 
-    Each answer is stored at once, so you can stop at any time.
+    Each answer is stored at once, so you can stop at any time. No settings are shown, nor which
+    part is today's, so that they cannot sway you.
     """
-    sitting = Sitting(Lookup(client, study), judge)
-    if not sitting.waiting():
-        say(f"Nothing is waiting to be judged. Next: choicebo ask {study}")
+    lookup = Lookup(client, study)
+    sitting = Sitting(lookup, judge)
+    if sitting.waiting():
+        while sitting.turn():
+            pass
+    recorded, left = counted(sum(map(len, sitting.told)), "answer"), len(sitting.waiting())
+    say(f"Recorded {recorded}, with {left or 'nothing'} left to judge.")
+    if left:
+        show_next("judge", study, *(["--judge", judge] if judge else []))
+    elif lookup.definition.options.aim == "one":
+        _show_advice(lookup)
+    else:
+        show_open_work(lookup.reread())
+
+
+def _show_advice(study: Lookup) -> None:
+    try:
+        with working("Fitting the model"):
+            end = study.call("Conclude", api.ConcludeRequest(study=study.name)).conclusion
+    except Failure as failure:
+        # The answers are stored, so the command has succeeded. A judge's token gets no advice.
+        if failure.exit_code != Exit.NOT_ALLOWED:
+            show_open_work(study.reread())
         return
-    while sitting.turn():
-        pass
-    recorded = counted(sum(map(len, sitting.told)), "answer")
-    say(f"Recorded {recorded}; {len(sitting.waiting())} left to judge.")
+    # The score of a blind test would tell the judge which parts were the new recipe's.
+    if not end.HasField("confirmation"):
+        show_prose(end.advice.reason)
+    show_advised(study.definition, end.advice, end.settings)
 
 
 class Sitting:
@@ -105,7 +132,7 @@ class Sitting:
             say(f"{trait.name}: {', '.join(levels.words(trait).values())}")
 
     def _remark(self, label: str, text: str) -> None:
-        """To say the same of a part again in one sitting is no second look."""
+        """A remark that is repeated in one sitting is stored once, since it is no new evidence."""
         study = self._lookup.definition
         if label not in self._seen or not text:
             self._offer_remarks()
@@ -156,7 +183,7 @@ class Sitting:
             say(f"After n, type nothing, or some of {', '.join(ids)}.")
             return
         labels = [*dict.fromkeys(labels or ids)]
-        # A part comes up in many sets, and to reject it again in one sitting is no second look.
+        # A part comes up in many comparisons. To reject it twice in a sitting is one mark.
         marked = {mark.candidate_id for mark in self._marks() if mark.HasField("acceptable")}
         marks = [
             NewMark(candidate_id=ids[label], acceptable=False, judge=self._judge)
@@ -171,7 +198,7 @@ class Sitting:
         try:
             reply = self._lookup.call("Tell", request)
         except Failure as failure:
-            # Somebody answered this set, or reported one of its parts, while the judge looked.
+            # Meanwhile, somebody answered this comparison or reported one of its parts.
             if failure.exit_code != Exit.CONFLICT:
                 raise
             say(f"Not recorded: {failure.message}")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import click
@@ -10,70 +11,140 @@ from google.protobuf.field_mask_pb2 import FieldMask
 
 import choicebo
 from choicebo.v1 import service_pb2 as api
-from choicebo.v1.study_pb2 import Catalogue, Study
+from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_DISCARDED
+from choicebo.v1.study_pb2 import Catalogue
 from choicebo_server.cli.assignments import assigned
-from choicebo_server.cli.connection import connected
-from choicebo_server.cli.failures import Exit, Failure, refused
-from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.output import json_option, say, shortened, show_json, show_table, warn
-from choicebo_server.cli.sheets import open_sheet, refuse_bad_lines, show_notices
+from choicebo_server.cli.command import command, json_option, rare_option
+from choicebo_server.cli.connection import connected, typed
+from choicebo_server.cli.failures import Exit, Failure, printable, refused
+from choicebo_server.cli.lookup import Lookup, study_command
+from choicebo_server.cli.next_step import (
+    show_next,
+    show_open_work,
+    show_start,
+)
+from choicebo_server.cli.output import say, shortened, show_json, show_table, warn
+from choicebo_server.cli.sheets import (
+    COLUMNS,
+    SHEET,
+    at_a_terminal,
+    history_size,
+    name_today,
+    open_sheet,
+    reads_sheets,
+    refuse_bad_lines,
+    require_word,
+    show_columns,
+    show_notices,
+    yes_option,
+)
 from choicebo_server.formats.files import BadFile
 from choicebo_server.formats.sheets.dialect import Dialect
+from choicebo_server.formats.sheets.questions import questions
 from choicebo_server.formats.studyfile import StudyFile, read_study
-from choicebo_server.formats.wording import counted, terms
+from choicebo_server.formats.wording import counted, recipe
 from choicebo_server.transports.paging import all_studies
 
 STATED_IN_FILE = (
-    *("parameters", "constraints", "formulas", "objectives", "traits"),
+    *("parameters", "constraints", "formulas", "at_most", "objectives", "traits"),
     *("favour", "scale", "learn_from", "options", "note"),
 )
 
 _OWN_COMMAND = "A sheet that needs options is read by 'choicebo catalogue', not by the study file"
 
+STUDY_FILE = Path("study.toml")
+
 file_argument = click.argument(
-    "file", type=click.Path(dir_okay=False, path_type=Path), default="study.toml"
+    "file", type=click.Path(dir_okay=False, path_type=Path), default=STUDY_FILE
 )
-name_option = click.option("--study", help="The study's name, in place of the one in the file.")
+name_option = rare_option("--study", metavar="NAME", help="In place of the name in the file.")
 
 
-@click.command()
+@command
 @file_argument
+@click.option("--from", "source", type=SHEET, help="Start with the old runs in this sheet.")
+@click.option("--today", metavar="ID", help="The run in the sheet that is today's recipe.")
 @name_option
+@reads_sheets("NAME", COLUMNS)
+@yes_option
 @json_option
 @connected
-def create(client: choicebo.Client, file: Path, study: str | None, as_json: bool) -> None:
-    """Make a study from its file.
+def create(
+    client: choicebo.Client,
+    file: Path,
+    source: Path | None,
+    today: str | None,
+    study: str | None,
+    dialect: Dialect,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Start a study from its file, which is study.toml unless you name another.
 
-    FILE is study.toml unless you name another.
+    Old runs count with their scores and readings. Their parts are taken to be gone, so no judge is
+    asked to look at them, unless the sheet has a column of statuses.
     """
+    if typed("today") and not source:
+        raise click.UsageError("--today names a run: give its sheet with --from")
     stated = _read(file)
     wanted = stated.study
     wanted.name = study or wanted.name
     request = api.CreateStudyRequest(
         study=wanted, reference=stated.reference, catalogue=_catalogue(stated)
     )
+    if source:
+        _add_old_runs(request, source, today, dialect, yes=yes)
     with _naming_keys(file, stated):
         reply = client.call("CreateStudy", request)
     if as_json:
         return show_json(reply)
-    size = counted(len(wanted.parameters), "parameter")
-    if wanted.options.aim != "one" or reply.study.reference_id:
-        return say(f"Created {wanted.name} with {size}. Next: choicebo ask {wanted.name}")
-    values = shlex.join(f"{term.name}=..." for term in terms(wanted) if term.kind != "formula")
-    say(f"Created {wanted.name} with {size}. Next, record today's recipe, the one to beat:")
-    say(f"choicebo add {wanted.name} --reference {values}")
-    say(f"Or, among old runs: choicebo import {wanted.name} --candidates FILE --today ID")
-    return say(f"Then, or if there is no such recipe: choicebo ask {wanted.name}")
+    created, counts = reply.study, reply.study.counts
+    old = f", {history_size(counts.candidates, counts.choices, counts.marks)}" if source else ""
+    say(f"Created {created.name} with {counted(len(created.parameters), 'setting')}{old}.")
+    if created.reference_id:
+        label = Lookup(client, created.name).today().label
+        say(f"Part {label} is today's recipe. Make one, write {label} on it, and keep it at hand.")
+    return show_start(created)
 
 
-@click.command()
+def _add_old_runs(
+    request: api.CreateStudyRequest, sheet: Path, today: str | None, dialect: Dialect, *, yes: bool
+) -> None:
+    from choicebo_server.formats.sheets.catalogue import read_catalogue
+    from choicebo_server.formats.sheets.history import read_history
+    from choicebo_server.formats.sheets.layout import lay_out
+
+    study = request.study
+    tables = lay_out({"": open_sheet(sheet, dialect.encoding)}, study, dialect)
+    history = read_history(study, tables)
+    show_notices(history.notices)
+    refuse_bad_lines(history.problems, "nothing was created, because of {}")
+    require_word([] if yes else questions(tables), partial(show_columns, tables))
+    is_known = today is not None or history.reference or request.HasField("reference")
+    if history.names and not is_known and at_a_terminal():
+        question = f"Which run is today's recipe ({', '.join([*history.names][:3])}, ...), if any?"
+        today = click.prompt(printable(question), "", show_default=False, err=True) or None
+    if today is not None and request.HasField("reference"):
+        raise Failure(Exit.INVALID, "--today: the study file's [reference] names today's recipe")
+    if today is not None:
+        name_today(history, today)
+    if not tables[0].having("status"):
+        for part in history.parts:
+            if part.source_id != history.reference:
+                part.status = CANDIDATE_STATUS_DISCARDED
+    if history.not_run and not request.HasField("catalogue"):
+        request.catalogue.CopyFrom(read_catalogue(tables[0], study)[0])
+    request.history.CopyFrom(history.request(study))
+
+
+@command
 @file_argument
 @name_option
-@click.option(
+@rare_option(
     "--earlier",
     metavar="NAME=VALUE",
     multiple=True,
-    help="The value that a new parameter had for the parts so far. Repeat it for each.",
+    help="The value that a new setting had for the parts so far. Repeat it for each.",
 )
 @json_option
 @connected
@@ -82,9 +153,8 @@ def update(
 ) -> None:
     """Bring a study in line with its edited file.
 
-    Old choices keep counting. An option that the file leaves out goes back to its default, but
-    the seed stays. So does the reference, which only create reads from the file, and the
-    catalogue unless the file names one.
+    Old answers keep counting. An option that the file leaves out goes back to its default, but the
+    seed stays. So does today's recipe, and so does the catalogue unless the file names one.
     """
     stated = _read(file)
     wanted = stated.study
@@ -96,7 +166,7 @@ def update(
     wanted.parameters.sort(key=lambda parameter: order.get(parameter.name, len(order)))
     added = [parameter for parameter in wanted.parameters if parameter.name not in order]
     if earlier and not added:
-        raise Failure(Exit.INVALID, f"--earlier is for a new parameter, and {file} adds none")
+        raise Failure(Exit.INVALID, f"--earlier is for a new setting, and {file} adds none")
 
     keys = [*STATED_IN_FILE, *(["layout"] if wanted.HasField("layout") else [])]
     request = api.UpdateStudyRequest(
@@ -112,7 +182,8 @@ def update(
     changed = [key for key in keys if getattr(before, key) != getattr(reply.study, key)]
     if stated.catalogue and reply.study.etag != before.etag:
         changed.append(f"a catalogue of {counted(reply.study.counts.catalogue, 'recipe')}")
-    return say(f"Updated {before.name}: {', '.join(changed) or 'nothing has changed'}.")
+    say(f"Updated {before.name}: {', '.join(changed) or 'nothing has changed'}.")
+    return show_open_work(reply.study)
 
 
 def _read(file: Path) -> StudyFile:
@@ -153,60 +224,51 @@ def _naming_keys(file: Path, stated: StudyFile) -> Iterator[None]:
         raise refused(error, message) from error
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.argument("part", required=False)
-@click.option("--none", "clear", is_flag=True, help="Go on without a reference.")
-@json_option
-@connected
-def reference(
-    client: choicebo.Client, study: str, part: str | None, clear: bool, as_json: bool
-) -> None:
-    """Name the part that stands for today's recipe.
+@rare_option("--none", "clear", is_flag=True, help="Go on without a recipe to beat.")
+def reference(study: Lookup, part: str | None, clear: bool, as_json: bool) -> None:
+    """Make a part's recipe today's recipe.
 
-    Every likely winner is compared with it, blind. For a part that the study does not hold yet,
-    use: choicebo add STUDY --reference NAME=VALUE...
+    It is then the one to beat, and the one whose production 'choicebo watch' checks. So this is
+    also how a confirmed recipe is adopted. For a new part, use 'choicebo add --reference'.
     """
     if clear == (part is not None):
         raise click.UsageError("Give either a part or --none")
-    lookup = Lookup(client, study)
-    named = None if part is None else lookup.part(part)
-    reply = lookup.set_reference(named.id if named else "")
+    named = None if part is None else study.part(part)
+    reply = study.update("reference_id", named.id if named else "")
     if as_json:
         return show_json(reply)
-    return say(f"Part {named.label} is the reference." if named else f"{study} has no reference.")
+    if named is None:
+        say(f"{study.name} has no recipe to beat.")
+    else:
+        say(f"Today's recipe is that of part {named.label}: {recipe(reply.study, named.settings)}.")
+    if named and named.role:  # a recipe from a blind test goes into production
+        return show_next("watch", study.name)
+    return show_open_work(reply.study)
 
 
-@click.command()
-@click.argument("study")
-@json_option
-@connected
-def pause(client: choicebo.Client, study: str, as_json: bool) -> None:
-    """Stop a study from proposing parts.
-
-    Judging, reports and everything else go on.
-    """
-    _set_paused(client, Study(name=study, paused=True), as_json)
+@study_command
+def pause(study: Lookup, as_json: bool) -> None:
+    """Stop a study from proposing parts. Judging and everything else go on."""
+    _set_paused(study, True, as_json)
 
 
-@click.command()
-@click.argument("study")
-@json_option
-@connected
-def resume(client: choicebo.Client, study: str, as_json: bool) -> None:
-    """Let a paused study propose again."""
-    _set_paused(client, Study(name=study, paused=False), as_json)
+@study_command
+def resume(study: Lookup, as_json: bool) -> None:
+    """Let a paused study propose parts again."""
+    _set_paused(study, False, as_json)
 
 
-def _set_paused(client: choicebo.Client, study: Study, as_json: bool) -> None:
-    request = api.UpdateStudyRequest(study=study, update_mask=FieldMask(paths=["paused"]))
-    reply = client.call("UpdateStudy", request)
+def _set_paused(study: Lookup, paused: bool, as_json: bool) -> None:
+    reply = study.update("paused", paused)
     if as_json:
         return show_json(reply)
-    return say(f"{'Paused' if study.paused else 'Resumed'} {study.name}.")
+    say(f"{'Paused' if paused else 'Resumed'} {study.name}.")
+    return show_open_work(reply.study)
 
 
-@click.command()
+@command
 @json_option
 @connected
 def studies(client: choicebo.Client, as_json: bool) -> None:
@@ -233,20 +295,16 @@ def studies(client: choicebo.Client, as_json: bool) -> None:
     return show_table(["study", "parts", "answers", "to make", "to judge", "state", "note"], rows)
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.option("--yes", is_flag=True, help="Don't ask first.")
-@json_option
-@connected
-def delete(client: choicebo.Client, study: str, yes: bool, as_json: bool) -> None:
+def delete(study: Lookup, yes: bool, as_json: bool) -> None:
     """Remove a study with its history and photos, for good."""
-    request = api.DeleteStudyRequest(study=study)
+    request = api.DeleteStudyRequest(study=study.name)
     if not yes:
-        doomed = Lookup(client, study).definition
-        parts = counted(doomed.counts.candidates, "part")
-        answers = counted(doomed.counts.choices + doomed.counts.marks, "answer")
-        if not click.confirm(f"Delete {study} with its {parts} and {answers}?", err=True):
+        doomed = study.definition
+        size = history_size(doomed.counts.candidates, doomed.counts.choices, doomed.counts.marks)
+        if not click.confirm(f"Delete {study.name} with its {size}?", err=True):
             raise Failure(Exit.INTERRUPTED, "not confirmed, so nothing was deleted")
         request.etag = doomed.etag
-    reply = client.call("DeleteStudy", request)
-    return show_json(reply) if as_json else say(f"Deleted {study}.")
+    reply = study.call("DeleteStudy", request)
+    return show_json(reply) if as_json else say(f"Deleted {study.name}.")

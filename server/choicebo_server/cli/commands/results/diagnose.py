@@ -2,65 +2,67 @@
 
 import click
 
-import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.insight_pb2 import Diagnosis, Effect, Interval
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.commands.results.lists import show_choices
-from choicebo_server.cli.connection import connected
-from choicebo_server.cli.lookup import Lookup
+from choicebo_server.cli.lookup import Lookup, study_command
+from choicebo_server.cli.next_step import (
+    show_advised,
+)
 from choicebo_server.cli.output import (
-    json_option,
     say,
     show_json,
+    show_prose,
     show_table,
     show_warnings,
     title,
     working,
 )
 from choicebo_server.formats.parameters import kind_of
-from choicebo_server.formats.wording import chance, counted, estimate, share, with_unit
+from choicebo_server.formats.wording import chance, counted, estimate, share, trial_cost, with_unit
 from choicebo_server.rules import levels
 
-# Below this importance a parameter's effect is mostly noise, so its best value is not shown.
+# Below this importance a setting's effect is mostly noise, so its best value is not shown.
 NOTABLE_IMPORTANCE = 0.1
-# As many conflicting choices or values as a person will go back and check. --json has them all.
+# As many conflicting answers or values as a person will go back and check. --json has them all.
 DOUBTS_SHOWN = 10
 
 
-@click.command()
-@click.argument("study")
-@json_option
-@connected
-def diagnose(client: choicebo.Client, study: str, as_json: bool) -> None:
+@study_command
+def diagnose(study: Lookup, as_json: bool) -> None:
     """Say what has been learnt, and whether to go on."""
-    lookup = Lookup(client, study)
     with working("Fitting the model"):
-        reply = lookup.call("Diagnose", api.DiagnoseRequest(study=study))
+        reply = study.call("Diagnose", api.DiagnoseRequest(study=study.name))
     if as_json:
         show_json(reply)
         return
     diagnosis: Diagnosis = reply.diagnosis
     if diagnosis.HasField("advice"):  # a judge's token gets none
         title("Advice", first=True)
-        say(diagnosis.advice.reason)
-    _show_suspects(diagnosis, lookup)
+        show_prose(diagnosis.advice.reason)
+    if diagnosis.trial_cost.trials:
+        title("What the trials have cost")
+        show_prose(trial_cost(diagnosis.trial_cost))
+    _show_suspects(diagnosis, study)
     if diagnosis.too_early:
         title("Too early to say")
         say("There are too few answers to tell what the judges look for, or how well it is learnt.")
-    elif diagnosis.effects or lookup.definition.counts.choices:
-        only_liking = lookup.definition.options.aim == "one" and diagnosis.utilities == 1
+    elif diagnosis.effects or study.definition.counts.choices:
+        only_liking = study.definition.options.aim == "one" and diagnosis.utilities == 1
         if not only_liking:
             _show_utilities(diagnosis)
-        _show_effects(diagnosis, lookup.definition, only_liking)
+        _show_effects(diagnosis, study.definition, only_liking)
         _show_noise(diagnosis)
-        if lookup.definition.counts.choices:
+        if study.definition.counts.choices:
             _show_accuracy(diagnosis)
             if diagnosis.HasField("advice"):
-                _show_doubts(diagnosis, lookup)
-        _show_judges(diagnosis, lookup.name)
-    _show_traits(diagnosis, lookup.definition)
+                _show_doubts(diagnosis, study)
+        _show_judges(diagnosis, study.name)
+    _show_traits(diagnosis, study.definition)
     show_warnings([each.text for each in diagnosis.notices if each.subject != "part"])
+    if diagnosis.HasField("advice"):
+        show_advised(study.definition, diagnosis.advice)
 
 
 def _show_suspects(diagnosis: Diagnosis, lookup: Lookup) -> None:
@@ -74,7 +76,7 @@ def _show_suspects(diagnosis: Diagnosis, lookup: Lookup) -> None:
 
 
 def _show_utilities(diagnosis: Diagnosis) -> None:
-    source = "learnt from the choices" if diagnosis.utilities_learnt else "as the study states"
+    source = "learnt from the answers" if diagnosis.utilities_learnt else "as the study states"
     title(f"Utilities: {diagnosis.utilities}, {source}")
     say("A utility is one hidden criterion of the judge. It has no name and no unit.")
     if not diagnosis.evidence:
@@ -159,17 +161,17 @@ def _show_noise(diagnosis: Diagnosis) -> None:
 
 
 def _show_accuracy(diagnosis: Diagnosis) -> None:
-    title("Accuracy on choices left out of the fit")
+    title("Accuracy on answers left out of the fit")
     say(
         f"{diagnosis.accuracy:.0%} of the parts shown are predicted rightly. "
         f"Always giving the commonest answer scores {diagnosis.baseline_accuracy:.0%}."
     )
     say(f"The log score of an answer is {diagnosis.log_score:.2f}. Nearer to zero is better.")
-    say(f"The share of the choices that look like slips is {chance(diagnosis.slip_rate)}.")
+    say(f"The share of the answers that look like slips is {chance(diagnosis.slip_rate)}.")
 
 
 def _show_doubts(diagnosis: Diagnosis, lookup: Lookup) -> None:
-    title(f"Choices that conflict with the rest: {len(diagnosis.doubts) or 'none'}")
+    title(f"Answers that conflict with the rest: {len(diagnosis.doubts) or 'none'}")
     if doubts := diagnosis.doubts[:DOUBTS_SHOWN]:
         choices = {choice.id: choice for choice in lookup.choices()}
         chances = [chance(doubt.probability) for doubt in doubts]

@@ -1,20 +1,19 @@
 """Commands that ask the model which settings are good."""
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import click
 from google.protobuf.struct_pb2 import Struct
 
-import choicebo
 from choicebo.v1 import insight_pb2 as pb
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.insight_pb2 import Forecast, Notice, Recommendation, SettingsSet
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.assignments import assigned
+from choicebo_server.cli.command import rare_option
 from choicebo_server.cli.commands.parts import (
     context_of,
     context_option,
@@ -22,10 +21,14 @@ from choicebo_server.cli.commands.parts import (
     taste_of,
     taste_option,
 )
-from choicebo_server.cli.connection import connected
-from choicebo_server.cli.lookup import Lookup
+from choicebo_server.cli.lookup import Lookup, study_command
+from choicebo_server.cli.next_step import (
+    command_line,
+    show_advised,
+    show_next,
+    show_open_work,
+)
 from choicebo_server.cli.output import (
-    json_option,
     say,
     show_json,
     show_parts,
@@ -36,81 +39,57 @@ from choicebo_server.cli.output import (
     working,
 )
 from choicebo_server.formats.explanation import level
-from choicebo_server.formats.parameters import kind_of
 from choicebo_server.formats.verdict import verdict
 from choicebo_server.formats.wording import best_means, chance, estimate, listed, share, with_unit
 from choicebo_server.limits import MAX_RECOMMENDATIONS
 
-limit_option = click.option(
+limit_option = rare_option(
     "--limit",
     type=click.IntRange(1, MAX_RECOMMENDATIONS),
     help="The most parts to list. Left out: as few as cover the trade-offs.",
 )
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @taste_option
 @least_pleased_option
 @context_option
-@json_option
-@connected
 def conclude(
-    client: choicebo.Client,
-    study: str,
+    study: Lookup,
     judge: str | None,
     least_pleased: bool,
     context: Sequence[str],
     as_json: bool,
 ) -> None:
-    """Give the one recipe to run, its window and the evidence."""
-    lookup = Lookup(client, study)
-    values = context_of(lookup.definition, context)
+    """Give the verdict: the recipe to run, its window, the evidence and the next step."""
+    values = context_of(study.definition, context)
     with working("Fitting the model"):
         request = api.ConcludeRequest(
-            study=study, context=values, judge=taste_of(judge), least_pleased=least_pleased
+            study=study.name, context=values, judge=taste_of(judge), least_pleased=least_pleased
         )
-        reply = lookup.call("Conclude", request)
+        reply = study.call("Conclude", request)
     if as_json:
         show_json(reply)
         return
     end = reply.conclusion
     whose = taste_of(judge)
-    show_verdict(verdict(lookup.definition, end, judge=whose, least_pleased=least_pleased))
+    show_verdict(verdict(study.definition, end, judge=whose, least_pleased=least_pleased))
     taste = ["--judge", whose] if whose is not None else ["--least-pleased"] * least_pleased
-    plant = [
-        word
-        for p in lookup.definition.parameters
-        if p.context
-        for word in ("--context", f"{p.name}={kind_of(p).format(end.settings[p.name])}")
-    ]
-    ask, pairs = ["choicebo", "ask", study], ["--confirm", *taste]
-    commands = {
-        pb.NEXT_STEP_SEARCH: ("Run", [*ask, *plant]),
-        pb.NEXT_STEP_JUDGE: ("Run", ["choicebo", "judge", study]),
-        pb.NEXT_STEP_CONFIRM: ("Run", [*ask, *pairs, *plant]),
-        pb.NEXT_STEP_EXTEND_TEST: (
-            "For ten more pairs, run",
-            [*ask, *pairs, "--count", "10", *plant],
-        ),
-        pb.NEXT_STEP_EXTEND_SEARCH: ("To search further, run", [*ask, *plant]),
-        pb.NEXT_STEP_SET_REFERENCE: ("Run", ["choicebo", "reference", study, "PART"]),
-    }
-    if end.advice.step in commands:
-        lead, words = commands[end.advice.step]
-        say(f"{lead}: {shlex.join(words)}")
+    if end.advice.step != pb.NEXT_STEP_DONE:
+        show_advised(study.definition, end.advice, end.settings, taste)
+        return
+    show_next("html", study.name, lead="For a page to send to a colleague")
+    if end.status == pb.CONCLUSION_STATUS_CONFIRMED and not end.is_reference:
+        adopt = command_line("reference", study.name, end.candidate.label)
+        say(f"Once you run this recipe, make it today's: {adopt}")
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @taste_option
 @context_option
 @limit_option
-@json_option
-@connected
 def recommend(
-    client: choicebo.Client,
-    study: str,
+    study: Lookup,
     judge: str | None,
     context: Sequence[str],
     limit: int | None,
@@ -121,26 +100,28 @@ def recommend(
     Each comes with the chance that no other part beats it, what it is best at, and how it fares
     against today's recipe. For one recipe to run, use conclude.
     """
-    lookup = Lookup(client, study)
-    values = context_of(lookup.definition, context)
+    values = context_of(study.definition, context)
     with working("Fitting the model"):
-        reply = lookup.call(
+        reply = study.call(
             "Recommend",
-            api.RecommendRequest(study=study, context=values, limit=limit, judge=taste_of(judge)),
+            api.RecommendRequest(
+                study=study.name, context=values, limit=limit, judge=taste_of(judge)
+            ),
         )
     best = reply.recommendations
     if as_json:
         show_json(reply)
     elif best:
-        _show_recommendations(lookup, best)
+        _show_recommendations(study, best)
         flagged = {
             entry.candidate.label: [each for each in entry.notices if each not in reply.notices]
             for entry in best
         }
         show_warnings([*reply.warnings, *_of_parts(flagged)])
+        show_next("conclude", study.name, lead="For the one recipe to run")
     else:
         say(" ".join(["Nothing can be recommended yet.", *reply.warnings]))
-        say(f"See: choicebo status {study}")
+        show_open_work(study.definition)
 
 
 def _of_parts(notices: Mapping[str, Sequence[Notice]]) -> list[str]:
@@ -172,7 +153,6 @@ def _show_recommendations(lookup: Lookup, best: Sequence[Recommendation]) -> Non
         say(f"Best means: {best_means(lookup.definition)}.")
     if any(entry.HasField("beats_reference") for entry in best):
         say("Wins are the share of blind pairs, with its 95% range. An equal recipe gets 50%.")
-    say(f"For the one recipe to run: choicebo conclude {lookup.name}")
 
 
 def _against_today(lookup: Lookup, entry: Recommendation) -> str:
@@ -181,37 +161,31 @@ def _against_today(lookup: Lookup, entry: Recommendation) -> str:
     return share(entry.beats_reference) if entry.HasField("beats_reference") else ""
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.argument("recipes", nargs=-1, required=True)
 @taste_option
-@json_option
-@connected
-def predict(
-    client: choicebo.Client, study: str, recipes: Sequence[str], judge: str | None, as_json: bool
-) -> None:
-    """Say what a judge would choose from a set of recipes.
+def predict(study: Lookup, recipes: Sequence[str], judge: str | None, as_json: bool) -> None:
+    """Say what a judge would choose among some recipes, and what each would give.
 
-    A recipe is a part (12), a part with changes (12,speed=80), or a value for every parameter
+    A recipe is a part (12), a part with changes (12,speed=80), or a value for every setting
     (melt_temp=230,speed=80).
     """
-    lookup = Lookup(client, study)
-    members = [_recipe(lookup, recipe) for recipe in recipes]
+    members = [_recipe(study, recipe) for recipe in recipes]
     request = api.PredictRequest(
-        study=study, sets=[SettingsSet(settings=members)], judge=taste_of(judge)
+        study=study.name, sets=[SettingsSet(settings=members)], judge=taste_of(judge)
     )
     with working("Fitting the model"):
-        [prediction] = lookup.call("Predict", request).predictions
+        [prediction] = study.call("Predict", request).predictions
     if as_json:
         show_json(prediction)
         return
     names = [text if text.isdigit() else chr(ord("A") + i) for i, text in enumerate(recipes)]
     parts = [Candidate(label=n, settings=m) for n, m in zip(names, members, strict=True)]
-    show_parts(lookup.definition, parts, chosen=[*map(chance, prediction.probabilities)])
+    show_parts(study.definition, parts, chosen=[*map(chance, prediction.probabilities)])
     likeliest = " and ".join(names[member] for member in prediction.likeliest_choice)
     say(f"The likeliest answer is {likeliest}, at {chance(prediction.likeliest_probability)}.")
     if prediction.forecasts:  # a judge's token gets none
-        _show_forecasts(lookup.definition, dict(zip(names, prediction.forecasts, strict=True)))
+        _show_forecasts(study.definition, dict(zip(names, prediction.forecasts, strict=True)))
 
 
 def _show_forecasts(study: Study, forecasts: Mapping[str, Forecast]) -> None:

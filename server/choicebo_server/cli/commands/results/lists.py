@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import click
 
-import choicebo
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
 from choicebo.v1.choice_pb2 import Choice
 from choicebo_server.cli.commands.parts import show_work
-from choicebo_server.cli.connection import connected
-from choicebo_server.cli.lookup import Lookup, acceptance, score_of, short_id
+from choicebo_server.cli.lookup import Lookup, acceptance, score_of, short_id, study_command
+from choicebo_server.cli.next_step import (
+    show_open_work,
+)
 from choicebo_server.cli.output import (
-    json_option,
     say,
     shortened,
     show_json,
@@ -25,28 +25,32 @@ from choicebo_server.formats.sheets.columns import (
     CHOICE_STATUSES,
     CHOICE_WORDS,
 )
-from choicebo_server.formats.wording import Term, constraints, counted, override, purpose, terms
+from choicebo_server.formats.wording import (
+    Term,
+    constraints,
+    counted,
+    override,
+    purpose,
+    recipe,
+    terms,
+)
 from choicebo_server.log.state import UNNAMED_BATCH
 from choicebo_server.rules import levels
 
 
-@click.command()
-@click.argument("study")
-@json_option
-@connected
-def status(client: choicebo.Client, study: str, as_json: bool) -> None:
+@study_command
+def status(study: Lookup, as_json: bool) -> None:
     """Show a study, and the work that is still open."""
-    lookup = Lookup(client, study)
-    definition, counts = lookup.definition, lookup.definition.counts
-    pending = lookup.candidates(status=CANDIDATE_STATUS_PENDING)
-    waiting = lookup.open_comparisons()
+    definition, counts = study.definition, study.definition.counts
+    pending = study.candidates(status=CANDIDATE_STATUS_PENDING)
+    waiting = study.open_comparisons()
     if as_json:
         show_json({"study": definition, "pending_candidates": pending, "open_comparisons": waiting})
         return
     failed = f" ({counts.failed_candidates} failed)" if counts.failed_candidates else ""
     answers = counts.choices + counts.marks
     size = f"{counted(counts.candidates, 'part')}{failed}, {counted(answers, 'answer')}"
-    title(f"{study}: {size}{', paused' if definition.paused else ''}", first=True)
+    title(f"{study.name}: {size}{', paused' if definition.paused else ''}", first=True)
     if definition.note:
         say(definition.note)
     click.echo()
@@ -59,113 +63,101 @@ def status(client: choicebo.Client, study: str, as_json: bool) -> None:
     if definition.learn_from:
         say(f"Learns from: {', '.join(definition.learn_from)}")
     if definition.reference_id:
-        say(f"Reference: part {lookup.labels([definition.reference_id])}")
+        today = study.today()
+        say(f"Today's recipe: part {today.label}, with {recipe(definition, today.settings)}")
     click.echo()
     show_work(definition, pending, waiting)
     if not pending and not waiting:
-        say(f"No work is open. Next: choicebo {'resume' if definition.paused else 'ask'} {study}")
+        say("No work is open.")
+    show_open_work(definition)
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.option(
     "--only", type=click.Choice(CANDIDATE_STATUSES, case_sensitive=False), help="One status only."
 )
-@json_option
-@connected
-def candidates(client: choicebo.Client, study: str, only: str | None, as_json: bool) -> None:
+def candidates(study: Lookup, only: str | None, as_json: bool) -> None:
     """List a study's parts."""
-    lookup = Lookup(client, study)
-    parts = lookup.candidates(status=CANDIDATE_STATUSES[only] if only else None)
+    parts = study.candidates(status=CANDIDATE_STATUSES[only] if only else None)
     if as_json:
         return show_json({"candidates": parts})
     if not parts:
-        return say(f"{study} has no {only or ''} parts.")
+        return say(f"{study.name} has no {only or ''} parts.")
     return show_parts(
-        lookup.definition,
+        study.definition,
         parts,
         status=[CANDIDATE_WORDS[part.status] for part in parts],
-        role=[_role(lookup, part) for part in parts],
+        role=[_role(study, part) for part in parts],
         batch=["" if UNNAMED_BATCH.fullmatch(part.batch) else part.batch for part in parts],
-        proposed=[override(lookup.definition, part) for part in parts],
+        proposed=[override(study.definition, part) for part in parts],
         imported_as=[shortened(part.source_id) for part in parts],
         photo=["yes" if part.photo_id else "" for part in parts],
         note=[shortened(part.note) for part in parts],
     )
 
 
-def _role(lookup: Lookup, part: Candidate) -> str:
-    if part.id == lookup.definition.reference_id:
-        return "reference"
-    return "confirmation" if part.role else ""
+def _role(study: Lookup, part: Candidate) -> str:
+    if part.id == study.definition.reference_id:
+        return "today's"
+    return "blind test" if part.role else ""
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.option(
     "--only", type=click.Choice(CHOICE_STATUSES, case_sensitive=False), help="One status only."
 )
-@json_option
-@connected
-def choices(client: choicebo.Client, study: str, only: str | None, as_json: bool) -> None:
-    """List a study's choices and rankings, with skips and retracted ones."""
-    lookup = Lookup(client, study)
-    found = lookup.choices(status=CHOICE_STATUSES[only] if only else None)
+def choices(study: Lookup, only: str | None, as_json: bool) -> None:
+    """List the answers to a study's comparisons, with skips and retracted ones."""
+    found = study.choices(status=CHOICE_STATUSES[only] if only else None)
     if as_json:
         return show_json({"choices": found})
     if not found:
-        return say(f"{study} has no {only or ''} choices.")
-    return show_choices(lookup, found, "status", [CHOICE_WORDS[c.status] for c in found])
+        return say(f"{study.name} has no {only or ''} answers to comparisons.")
+    return show_choices(study, found, "status", [CHOICE_WORDS[c.status] for c in found])
 
 
-@click.command()
-@click.argument("study")
+@study_command
 @click.option(
     "--only",
     type=click.Choice(["active", "retracted"], case_sensitive=False),
     help="One status only.",
 )
-@json_option
-@connected
-def marks(client: choicebo.Client, study: str, only: str | None, as_json: bool) -> None:
+def marks(study: Lookup, only: str | None, as_json: bool) -> None:
     """List a study's marks, with retracted ones."""
-    lookup = Lookup(client, study)
-    found = lookup.marks(status=CHOICE_STATUSES[only] if only else None)
+    found = study.marks(status=CHOICE_STATUSES[only] if only else None)
     if as_json:
         return show_json({"marks": found})
     if not found:
-        return say(f"{study} has no {only or ''} marks.")
+        return say(f"{study.name} has no {only or ''} marks.")
     rows = (
         [
             short_id(mark),
-            lookup.labels([mark.candidate_id]),
+            study.labels([mark.candidate_id]),
             acceptance(mark),
             score_of(mark),
-            ", ".join(levels.described(lookup.definition, mark.remarks)),
+            ", ".join(levels.described(study.definition, mark.remarks)),
             mark.judge,
             CHOICE_WORDS[mark.status],
             shortened(mark.note),
         ]
         for mark in found
     )
-    return show_table(
-        ["mark", "part", "verdict", "score", "remarks", "judge", "status", "note"], rows
-    )
+    return show_table(["id", "part", "mark", "score", "remarks", "judge", "status", "note"], rows)
 
 
 def show_choices(
-    lookup: Lookup, found: Sequence[Choice], heading: str, remarks: Sequence[str]
+    study: Lookup, found: Sequence[Choice], heading: str, remarks: Sequence[str]
 ) -> None:
     rows = (
         [
             short_id(choice),
-            lookup.labels(choice.shown_ids),
-            "" if choice.ranked else lookup.labels(choice.chosen_ids),
-            lookup.ranking(choice),
+            study.labels(choice.shown_ids),
+            "" if choice.ranked else study.labels(choice.chosen_ids),
+            study.ranking(choice),
             choice.judge,
             remark,
             shortened(choice.note),
         ]
         for choice, remark in zip(found, remarks, strict=True)
     )
-    show_table(["choice", "shown", "chosen", "ranked", "judge", heading, "note"], rows)
+    show_table(["id", "shown", "chosen", "ranked", "judge", heading, "note"], rows)

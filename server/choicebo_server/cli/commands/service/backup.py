@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from choicebo_server.cli.command import command, json_option
 from choicebo_server.cli.failures import EXITS, Exit, Failure
-from choicebo_server.cli.output import json_option, say, show_json, show_table, warn
+from choicebo_server.cli.output import say, show_json, show_table, warn
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log import study_names
 from choicebo_server.log.backup import Copy, copy_study
@@ -26,7 +27,7 @@ def _options(command: Callable[..., None]) -> Callable[..., None]:
     return store(click.argument("studies", metavar="[STUDY]...", nargs=-1)(json_option(command)))
 
 
-@click.command()
+@command
 @click.argument("archive", metavar="FILE_OR_URL")
 @_options
 def backup(archive: str, store: str, studies: Sequence[str], as_json: bool) -> None:
@@ -40,7 +41,7 @@ def backup(archive: str, store: str, studies: Sequence[str], as_json: bool) -> N
         _copy(source, target, studies, as_json)
 
 
-@click.command()
+@command
 @click.argument("archive", metavar="FILE_OR_URL")
 @_options
 def restore(archive: str, store: str, studies: Sequence[str], as_json: bool) -> None:

@@ -1,17 +1,16 @@
 """`choicebo demo`."""
 
-import os
 import signal
 
 import click
 
-from choicebo_server.compute.worker_process import ONE_THREAD
+from choicebo_server.cli.command import command
 
 # What a plant can spare for one recipe.
 DEFAULT_PARTS = 25
 
 
-@click.command()
+@command
 @click.option("--web", is_flag=True, help="Be the judge yourself, in a browser.")
 @click.option(
     "--http",
@@ -24,7 +23,7 @@ DEFAULT_PARTS = 25
     type=click.IntRange(5, 200),
     default=DEFAULT_PARTS,
     show_default=True,
-    help="The most parts of the search. The confirmation's come on top.",
+    help="The most parts of the search. The blind test's come on top.",
 )
 @click.option(
     "--seed",
@@ -40,7 +39,6 @@ def demo(web: bool, http: str, parts: int, seed: int) -> None:
     simulated judge: from today's flawed recipe to a confirmed one with its window. Nothing is left
     on disk.
     """
-    os.environ.update(ONE_THREAD)  # before anything imports numpy
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the store is deleted
     if web:
         from choicebo_server.demo.web import run_web_demo

@@ -1,19 +1,17 @@
 """`choicebo serve`."""
 
-import os
 import signal
 import sys
 import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import click
 
-from choicebo_server.compute.worker_process import ONE_THREAD
+from choicebo_server.cli.command import Decorator, command, rare_option
 from choicebo_server.config import Config, ConfigError
 
-F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
 if sys.platform == "win32":
@@ -23,47 +21,50 @@ if sys.platform == "win32":
 SIGNAL_SECONDS = 0.1
 
 
-def option(flag: str, meaning: str, **settings: Any) -> Callable[[F], F]:
-    """An option that is also a CHOICEBO_* variable, with its default taken from Config."""
-    name = flag.removeprefix("--").replace("-", "_")
-    settings.setdefault("default", getattr(Config, name, None))
-    variable = f"CHOICEBO_{name.upper()}"
-    return click.option(
-        flag, help=meaning, envvar=variable, show_envvar=True, show_default=True, **settings
+def option(flag: str, meaning: str, heading: str = "Options", **settings: Any) -> Decorator:
+    """An option whose default is taken from Config."""
+    settings.setdefault("default", getattr(Config, flag[2:].replace("-", "_"), None))
+    return rare_option(
+        flag, heading=heading, help=meaning, show_envvar=True, show_default=True, **settings
     )
 
 
-@click.command()
+security = partial(option, heading="Security")
+capacity = partial(option, heading="Capacity")
+operation = partial(option, heading="Monitoring and shutdown")
+
+
+@command
 @option("--store", "Where studies are kept: sqlite:///FILE or redis://HOST.", metavar="URL")
 @option("--listen", "Serve gRPC here. Port 0 takes a free one.", metavar="HOST:PORT")
 @option("--http", "Serve the pages and JSON calls here.", metavar="HOST:PORT")
-@option("--health", "Answer gRPC health probes here, in plaintext.", metavar="HOST:PORT")
-@option("--metrics", "Serve Prometheus metrics here, in plaintext.", metavar="HOST:PORT")
-@option(
+@operation("--health", "Answer gRPC health probes here, in plaintext.", metavar="HOST:PORT")
+@operation("--metrics", "Serve Prometheus metrics here, in plaintext.", metavar="HOST:PORT")
+@security(
     "--allowed-hosts",
     "Host names under which HTTP may be reached, besides loopback.",
     metavar="NAME,NAME",
     default=None,
 )
-@option("--workers", "Processes that fit models, each on one core.", metavar="N")
-@option("--worker-memory", "The most memory for each worker. 0 means no limit.", metavar="MIB")
-@option("--queue", "Asks that may wait for a worker, and as many reads.", metavar="N")
-@option("--fit-seconds", "The most time for a call that fits, waits included.", type=float)
-@option("--rate", "Calls a second for each caller. 0 means no limit.", type=float)
-@option("--drain-delay", "Seconds to go on taking calls after a stop signal.", type=float)
-@option("--drain-seconds", "Seconds that running calls then get to finish.", type=float)
-@option("--tls-cert", "The server's certificate chain, as PEM.", type=FILE)
-@option("--tls-key", "Its private key, as PEM.", type=FILE)
-@option("--tls-client-ca", "Require client certificates signed by this authority.", type=FILE)
-@option("--tokens", "Require a token from this file. See `choicebo token`.", type=FILE)
-@option("--allow-insecure", "Listen beyond loopback without TLS or tokens.", is_flag=True)
-@option(
+@capacity("--workers", "Processes that fit models, each on one core.", metavar="N")
+@capacity("--worker-memory", "The most memory for each worker. 0 means no limit.", metavar="MIB")
+@capacity("--queue", "Asks that may wait for a worker, and as many reads.", metavar="N")
+@capacity("--fit-seconds", "The most time for a call that fits, waits included.", type=float)
+@capacity("--rate", "Calls a second for each caller. 0 means no limit.", type=float)
+@operation("--drain-delay", "Seconds to go on taking calls after a stop signal.", type=float)
+@operation("--drain-seconds", "Seconds that running calls then get to finish.", type=float)
+@security("--tls-cert", "The server's certificate chain, as PEM.", type=FILE)
+@security("--tls-key", "Its private key, as PEM.", type=FILE)
+@security("--tls-client-ca", "Require client certificates signed by this authority.", type=FILE)
+@security("--tokens", "Require a token from this file. See `choicebo token`.", type=FILE)
+@security("--allow-insecure", "Listen beyond loopback without TLS or tokens.", is_flag=True)
+@operation(
     "--log-level",
     "info logs writes and refusals, and debug reads too.",
     type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
     default="info",
 )
-@option(
+@operation(
     "--log-format",
     "By default, text at a terminal and JSON elsewhere.",
     type=click.Choice(["json", "text"], case_sensitive=False),
@@ -78,7 +79,6 @@ def serve(
 
     SIGTERM or Ctrl-C lets running calls finish. A second one stops at once.
     """
-    os.environ.update(ONE_THREAD)  # before anything imports numpy
     from choicebo_server.startup import running
     from choicebo_server.telemetry import logs
 

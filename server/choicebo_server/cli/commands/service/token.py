@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from choicebo_server.access.roles import Role
+from choicebo_server.cli.command import command
 
 
-@click.command()
+@command
 @click.argument("name")
 @click.option(
     "--role",
@@ -28,7 +29,6 @@ from choicebo_server.access.roles import Role
     type=click.Path(dir_okay=False, path_type=Path),
     default="tokens.toml",
     show_default=True,
-    envvar="CHOICEBO_TOKENS",
     show_envvar=True,
     help="The file to add it to.",
 )
