@@ -71,6 +71,11 @@ class Terminal:
         return self.json(f"choices {study}")["choices"]
 
 
+def next_command(output):
+    """The command that the last line names, as it would be typed after "choicebo"."""
+    return output.splitlines()[-1].partition(": choicebo ")[2]
+
+
 def write(name, text):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return Path(name)

@@ -18,7 +18,7 @@ import click
 SECTIONS = {
     "A first study, in this order": {
         "init": ("init", "Draft a study file from your sheet of old runs."),
-        "create": ("studies", "Start the study from that file."),
+        "create": ("create", "Start the study from that file."),
         "ask": ("parts", "Get the settings of the next parts to make."),
         "judge": ("judge", "Rank the parts, and learn whether to ask for more."),
         "conclude": ("results.insight", "Read the verdict: the recipe to run, and the evidence."),
@@ -50,7 +50,7 @@ SECTIONS = {
         "bridge": ("bridge", "Connect a study to a PLC over OPC UA."),
     },
     "Change studies": {
-        "update": ("studies", "Apply an edited study file."),
+        "update": ("create", "Apply an edited study file."),
         "catalogue": ("catalogue", "Allow only the recipes that a sheet lists."),
         "pause": ("studies", "Stop proposing parts."),
         "resume": ("studies", "Propose parts again."),

@@ -175,11 +175,11 @@ class Lookup:
 
 
 def study_command(run: Run) -> click.Command:
-    """A command whose first argument names a study. `run` gets it as a `Lookup`, and `as_json`."""
+    """A command whose first argument names a study. `run` gets `study` and `as_json`."""
 
     @wraps(run)
     def look_up(client: choicebo.Client, study: str, **arguments: Any) -> None:
-        run(Lookup(client, study), **arguments)
+        run(study=Lookup(client, study), **arguments)
 
     return command(click.argument("study")(json_option(connected(look_up))))
 

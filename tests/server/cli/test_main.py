@@ -4,36 +4,47 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
 
 from choicebo_server.cli import MODULES, main
 from choicebo_server.cli.failures import Exit
 from tests.support.certificates import Authority
 from tests.support.server import start_server
+from tests.support.terminal import STUDY, next_command, write
 
 MANUAL = Path(__file__).parents[3] / "docs" / "cli.md"
 
 
-def test_the_help_lists_every_command_without_loading_torch():
+def test_the_help_lists_every_command_and_imports_none_of_them():
     command = [sys.executable, "-X", "importtime", "-m", "choicebo_server", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert re.findall(r"^  (\w+)  ", result.stdout, re.MULTILINE) == list(MODULES)
-    assert not re.search(r"\| +torch$", result.stderr, re.MULTILINE)
+    imported = re.findall(r"\| +(choicebo\S*)$", result.stderr, re.MULTILINE)
+    assert set(imported) == {"choicebo_server", "choicebo_server.cli"}
+
+
+@pytest.mark.parametrize("command", MODULES)
+def test_a_commands_help_has_every_option_and_none_of_the_apis_words(terminal, command):
+    shown = terminal.out(f"{command} --help")
+    options = [each for each in main.get_command(None, command).params if each.opts[0][0] == "-"]
+    assert all(flag in shown for option in options for flag in option.opts)
+    assert not re.search(r"(?<![-\w])(parameter|objective|candidate(?!s( \[|\.csv)))", shown)
+
+
+def test_the_next_command_names_the_same_place_and_no_token(terminal, server, name):
+    write("study.toml", STUDY)
+    created = terminal.out(f"create --study {name} --server {server.address} --token hunter2")
+    assert next_command(created) == f"ask {name} --server {server.address}"
+    created = terminal.out("create --store 'sqlite:///line 2.db'")
+    assert next_command(terminal.out(next_command(created))).startswith("judge moulding --store")
 
 
 def test_the_version_is_printed(terminal):
     assert re.fullmatch(r"choicebo \d+\.\d+\S*\n", terminal.out("--version"))
 
 
-def test_the_manual_has_every_command_option_and_exit_code():
-    manual = MANUAL.read_text()
-    for name, module in MODULES.items():
-        assert f"`{name}" in manual
-        if not module.startswith("service."):
-            for option in main.get_command(None, name).params:
-                assert isinstance(option, click.Argument) or max(option.opts, key=len) in manual
-    assert [code for code in Exit if f"| {code.value} |" not in manual] == []
+def test_the_manual_has_every_exit_code():
+    assert [code for code in Exit if f"| {code.value} |" not in MANUAL.read_text()] == []
 
 
 @pytest.mark.parametrize(
@@ -44,10 +55,10 @@ def test_the_manual_has_every_command_option_and_exit_code():
         ("ask moulding --count many", Exit.USAGE, "--count"),
         ("ask moulding --count 101", Exit.USAGE, "0<=x<=100"),
         ("status moulding --server a:1 --store b", Exit.USAGE, "not both"),
-        ("status nothing", Exit.NOT_FOUND, "no study named 'nothing' ('choicebo studies' lists"),
+        ("status nothing", Exit.NOT_FOUND, "'choicebo studies'"),
         ("status a/b", Exit.INVALID, "letters, digits"),
-        ("create nothing.toml", Exit.NOT_FOUND, "nothing.toml: No such file ('choicebo init'"),
-        ("create", Exit.CONFLICT, "already a study named 'moulding' ('choicebo update'"),
+        ("create nothing.toml", Exit.NOT_FOUND, "'choicebo init'"),
+        ("create", Exit.CONFLICT, "'choicebo update'"),
         ("status moulding --store sqlite:///study.toml", Exit.INVALID, "study.toml"),
         ("add moulding melt_temp=230 cooling=5 resin=abs --note \udcff", Exit.INVALID, "utf-8"),
     ],

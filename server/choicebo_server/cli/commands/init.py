@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from choicebo_server.cli.command import command
-from choicebo_server.cli.commands.studies import STUDY_FILE, file_argument
+from choicebo_server.cli.commands.create import STUDY_FILE, file_argument
 from choicebo_server.cli.connection import typed
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.next_step import (

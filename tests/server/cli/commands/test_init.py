@@ -1,15 +1,65 @@
 from pathlib import Path
 
+import pytest
+
 from choicebo_server.cli.failures import Exit
 from tests.support.sheets import blends, formulations, kept, workbook
-from tests.support.terminal import write
+from tests.support.terminal import next_command, write
+
+RUNS = "Run,Oven,Score (1-9)\nT1,170,4\nT2,180,7\nT3,200,2\n"
 
 
 def follow(terminal, line):
-    """Runs a command, and then those that it prints."""
-    for printed in terminal.out(line).splitlines():
-        if printed.startswith("choicebo "):
-            terminal.run(printed.removeprefix("choicebo "))
+    """Runs a command, and then the one that it names."""
+    return terminal.out(next_command(terminal.out(line)))
+
+
+@pytest.fixture
+def drafted(terminal):
+    write("runs.csv", RUNS)
+    terminal.run("init --from runs.csv")
+    return terminal
+
+
+def statuses(terminal):
+    return [part["status"].rpartition("_")[2].lower() for part in terminal.parts("runs")]
+
+
+def test_old_runs_count_and_only_todays_is_shown_to_a_judge(drafted):
+    assert next_command(drafted.out("create --from runs.csv --today t2")) == "ask runs"
+    study = drafted.json("status runs")["study"]
+    assert (study["reference_id"], study["counts"]["marks"]) == (drafted.parts("runs")[1]["id"], 3)
+    assert statuses(drafted) == ["discarded", "made", "discarded"]
+    assert drafted.json("import runs --candidates runs.csv")["added_candidates"] == 0
+
+
+def test_a_sheets_own_statuses_stand(terminal):
+    write("runs.csv", "Run,Oven,Status\nT1,170,\nT2,180,failed\n")
+    follow(terminal, "init --from runs.csv")
+    assert statuses(terminal) == ["made", "failed"]
+
+
+@pytest.mark.parametrize(("answer", "made"), [("T3", 1), ("", 0)])
+def test_at_a_terminal_create_asks_which_run_is_todays(drafted, monkeypatch, answer, made):
+    monkeypatch.setattr("choicebo_server.cli.commands.create.at_a_terminal", lambda: True)
+    drafted.run("create --from runs.csv", typed=f"{answer}\n")
+    assert statuses(drafted)[2:].count("made") == made
+    assert bool(drafted.json("status runs")["study"]["reference_id"]) == made
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "today"),
+    [
+        ("runs.csv", "200", "hot", "T1"),
+        ("runs.csv", "", "", "T9"),
+        ("study.toml", "low = 170", "low = 999", "T1"),
+        ("study.toml", "[options]", "[reference]\noven = 175\n[options]", "T1"),
+    ],
+)
+def test_a_mistake_in_the_sheet_or_the_file_creates_nothing(drafted, file, old, new, today):
+    write(file, Path(file).read_text().replace(old, new))
+    drafted.errors(f"create --from runs.csv --today {today}", Exit.INVALID)
+    assert drafted.json("studies")["studies"] == []
 
 
 def test_the_printed_commands_make_the_study_of_a_campaigns_workbook(terminal):
@@ -24,7 +74,7 @@ def test_the_printed_commands_make_the_study_of_a_campaigns_workbook(terminal):
         ("r1", {"yield": 1}),
         ("r2", {"yield": 2}),
     ]
-    assert "only the catalogue's 8 recipes" in terminal.out("status my-runs")
+    assert terminal.json("status my-runs")["study"]["counts"]["catalogue"] == 8
 
 
 def test_a_constraint_can_be_added_to_a_drafted_file(terminal):

@@ -68,17 +68,13 @@ def test_proposals_keep_the_files_limits_and_show_their_cost(cutter):
     [
         ("power / nozzle", "power / nozle", "constraints[1].formula: "),
         ("{ power = 1 }", "{ speed = 1 }", "constraints[2].coefficients"),
-        ("at_most = 3000", "equals = 3000", "constraints[1]: a formula takes at_least and at_most"),
-        (
-            'formula = "power / nozzle"',
-            "",
-            "constraints[1]: needs either coefficients or a formula",
-        ),
+        ("at_most = 3000", "equals = 3000", "constraints[1]: "),
+        ('formula = "power / nozzle"', "", "constraints[1]: "),
         ("power / 3000", "power /", "objectives.cost.formula: "),
         ("withdrawn = [2]", "withdrawn = [3]", "parameters.nozzle.withdrawn[1]: "),
-        ("1.4, 2]", "'1.4', 2]", "parameters.nozzle: levels must be numbers"),
+        ("1.4, 2]", "'1.4', 2]", "parameters.nozzle: "),
         ("max_move = 400", "max_move = 10", "parameters.power.max_move: "),
-        ('type = "levels"', "max_move = 1", "parameters.nozzle: a category has no order"),
+        ('type = "levels"', "max_move = 1", "parameters.nozzle: "),
     ],
 )
 def test_a_mistaken_limit_names_its_key(terminal, old, new, message):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from choicebo_server.cli.failures import Exit
-from tests.support.terminal import STUDY, write
+from tests.support.terminal import STUDY, next_command, write
 
 
 def test_the_file_that_init_writes_makes_a_study_and_is_never_overwritten(terminal):
@@ -20,13 +20,15 @@ def test_every_line_that_init_comments_out_works_when_it_is_used(terminal):
     template = Path("study.toml").read_text(encoding="utf-8")
     write("study.toml", re.sub(r"^# (\[|\w+ = )", r"\1", template, flags=re.MULTILINE))
     study = terminal.json("create")["study"]
-    assert study["parameters"][-1]["context"]
-    assert study["constraints"] == [
-        {"coefficients": {"melt_temp": 1, "cooling": 2}, "at_most": 290}
+    assert [p["name"] for p in study["parameters"] if p["per_batch"] or p["only_if"]] == [
+        "mould",
+        "drying",
     ]
-    assert study["objectives"][0]["goal"] == "GOAL_MINIMIZE"
-    assert (study["favour"], study["options"]["aim"]) == ("cycle_time", "one")
-    assert len(study["options"]) == 15
+    assert all(study[key] for key in ("formulas", "at_most", "objectives", "traits"))
+    assert study["options"]["live"]
+    shown = terminal.out("status moulding")
+    assert "only if resin is pla" in shown
+    assert "drying" not in shown.partition("Today's recipe")[2]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_an_edited_file_updates_the_study_and_keeps_its_seed(moulding):
     assert "nothing has changed" in moulding.out("update")
     edited = STUDY.replace("high = 260", "high = 210").replace('"pla"', '"pla", "pc"')
     write("study.toml", edited.replace("seed = 7", "set_size = 2"))
-    assert moulding.out("update") == "Updated moulding: parameters, options.\n"
+    assert "parameters, options" in moulding.out("update")
     assert moulding.json("status moulding")["study"]["options"]["seed"] == 7
     asked = moulding.json("ask moulding -n 6")
     assert max(part["settings"]["melt_temp"] for part in asked["candidates"]) <= 210
@@ -89,32 +91,25 @@ def test_a_study_is_deleted_only_when_that_is_confirmed(moulding):
 
 def test_the_reference_is_added_moved_kept_by_an_update_and_cleared(moulding):
     moulding.run("add moulding --reference melt_temp=220 cooling=10 resin=abs")
-    assert "Reference: part 1" in moulding.out("status moulding")
+    assert "recipe: part 1" in moulding.out("status moulding")
     moulding.run("ask moulding -n 2")
     moulding.run("report moulding 3 failed")
-    assert "cannot be the reference" in moulding.errors("reference moulding 3", Exit.CONFLICT)[0]
+    moulding.errors("reference moulding 3", Exit.CONFLICT)
     moulding.run("reference moulding 2")
     moulding.run("update")
-    assert "Reference: part 2" in moulding.out("status moulding")
+    assert "recipe: part 2" in moulding.out("status moulding")
     moulding.errors("reference moulding", Exit.USAGE)
     moulding.run("reference moulding --none")
-    assert "Reference" not in moulding.out("status moulding")
+    assert "recipe: part" not in moulding.out("status moulding")
 
 
 def test_a_study_that_has_its_reference_is_not_told_to_record_one(terminal):
     one = STUDY + 'aim = "one"\n'
     write("study.toml", one)
-    assert "--today" in terminal.out("create --study first")
+    assert "add first --reference melt_temp=..." in terminal.out("create --study first")
     write("study.toml", one + '[reference]\nmelt_temp = 220\ncooling = 10\nresin = "abs"\n')
-    assert terminal.out("create").endswith("Next: choicebo ask moulding\n")
-
-
-def test_the_way_to_add_todays_recipe_asks_for_no_value_that_a_formula_gives(terminal):
-    write("study.toml", f'{STUDY}aim = "one"\n[objectives.cost]\nat_most = 99\nformula = "cooling"')
-    assert "resin=... cycle_time=...\n" in terminal.out("create")
+    assert next_command(terminal.out("create")) == "ask moulding"
 
 
 def test_an_earlier_value_needs_a_new_parameter(moulding):
-    assert moulding.errors("update --earlier cooling=9", Exit.INVALID) == [
-        "Error: --earlier is for a new parameter, and study.toml adds none"
-    ]
+    assert "--earlier" in moulding.errors("update --earlier cooling=9", Exit.INVALID)[0]

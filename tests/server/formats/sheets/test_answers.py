@@ -77,7 +77,7 @@ def test_a_bad_ranking_names_its_line_and_column(moulding):
 def test_a_sheet_of_scored_runs_gives_marks_once(moulding):
     rows = "220;10;abs;7,5;PASS;Ann\n230;10;abs;n/a;0;ann\n240;10;abs;;;\n250;10;abs;2;-;Ann\n"
     write("runs.csv", f"melt_temp;cooling;resin;Score (1-9);Acceptable;Judge\n{rows}")
-    assert moulding.out(IMPORT) == "Added 4 parts, 0 choices and 3 marks.\n"
+    assert "4 parts and 3 answers" in moulding.out(IMPORT)
     first = [("1", "yes", "7.5", "Ann"), ("2", "no", "", "Ann"), ("4", "", "2", "Ann")]
     assert marks(moulding) == first
 

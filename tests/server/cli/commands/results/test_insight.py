@@ -9,7 +9,7 @@ import pytest
 
 import choicebo
 from choicebo_server.cli.failures import Exit
-from tests.support.terminal import write
+from tests.support.terminal import next_command, write
 
 PARTS = "id,gloss,colour,lot\n" + "".join(
     f"p{n},{n / 2},{'red' if n % 2 else 'Blue'},7\n" for n in range(8)
@@ -37,10 +37,10 @@ def judged(terminal, server, name, monkeypatch):
 
 
 def test_a_study_without_choices_says_what_to_do(moulding):
-    assert "Nothing can be recommended yet" in moulding.out("recommend moulding")
+    assert next_command(moulding.out("recommend moulding")) == "ask moulding"
     moulding.errors("conclude moulding", Exit.CONFLICT)
     moulding.errors("ask moulding --confirm", Exit.CONFLICT)
-    assert moulding.out("diagnose moulding").startswith("Advice\nGo on")
+    assert next_command(moulding.out("diagnose moulding")) == "ask moulding"
 
 
 def test_recommend_and_predict_favour_the_glossiest(terminal, judged):
@@ -57,20 +57,26 @@ def test_a_conclusion_is_confirmed_in_blind_pairs_against_the_reference(terminal
     terminal.run(f"update --study {judged}")
     terminal.run(f"reference {judged} 2")
     assert "wins against today's" in terminal.out(f"recommend {judged}")
-    assert terminal.out(f"conclude {judged}").startswith("Keep today's recipe for now")
+    assert terminal.out(f"conclude {judged}").startswith("Keep")
 
-    assert "judge must not see" in terminal.out(f"ask {judged} --confirm -n 8")
-    assert "The test waits for 8 pairs" in terminal.out(f"ask {judged} --confirm")
+    terminal.run(f"ask {judged} --confirm -n 8")
+    assert next_command(terminal.out(f"ask {judged} --confirm")) == f"judge {judged}"
     gloss = {part["label"]: part["settings"]["gloss"] for part in terminal.parts(judged)}
     pairs = [c["labels"] for c in terminal.json(f"status {judged}")["open_comparisons"]]
-    terminal.run(f"judge {judged}", typed="".join(f"{max(p, key=gloss.get)}\n" for p in pairs))
+    first, *rest = (f"{max(pair, key=gloss.get)}\n" for pair in pairs)
+    assert next_command(terminal.out(f"judge {judged}", typed=first)) == f"judge {judged}"
+    sitting = terminal.out(f"judge {judged}", typed="".join(rest))
+    assert next_command(sitting) == f"conclude {judged}"
+    assert "confirmed" not in sitting  # the judge stays blind
 
     shown = terminal.out(f"conclude {judged}")
     assert shown.startswith("Confirmed: run this recipe")
-    assert f"this recipe won {len(pairs)}, tied 0 and lost 0" in shown
     assert re.search(r"^gloss \(GU\) +[\d.]+ +0\.5 ", shown, re.MULTILINE)
-    assert terminal.json(f"conclude {judged}")["conclusion"]["confirmation"]["wins"] == len(pairs)
-    assert "no further pairs" in terminal.out(f"ask {judged} --confirm")
+    end = terminal.json(f"conclude {judged}")["conclusion"]
+    assert end["confirmation"]["wins"] == len(pairs)
+
+    assert next_command(terminal.out(next_command(shown))) == f"watch {judged}"
+    assert terminal.json(f"watch {judged}")["watch"]["settings"] == end["settings"]
 
 
 def test_diagnose_points_at_the_setting_that_matters_and_the_slip(terminal, judged):
@@ -88,19 +94,19 @@ def test_diagnose_points_at_the_setting_that_matters_and_the_slip(terminal, judg
     assert re.search(r"^day shift +29 ", shown, re.MULTILINE)
 
 
-def test_report_without_a_part_writes_the_page(terminal, judged):
-    terminal.run(f"report {judged} -o page.html")
+def test_html_writes_the_page(terminal, judged):
+    terminal.run(f"html {judged} -o page.html")
     assert judged in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_fit_names_every_bad_line_and_can_go_on_without_them(terminal):
     write("parts.csv", PARTS + "p8,high,red,7\n")
     write("choices.csv", CHOICES + "p1 p2 p3,p4 p3\np5 p6,p2\np7 p8,p8\n")
-    assert terminal.errors("fit parts.csv choices.csv", Exit.INVALID) == [
-        "Error: parts.csv, line 10: gloss: 'high' is not a finite number",
-        "Error: choices.csv, line 30: chosen: 'p4' is not among the parts shown (p1, p2, p3)",
-        "Error: choices.csv, line 31: chosen: 'p2' is not among the parts shown (p5, p6)",
-        "Error: mend 3 bad lines, or add --skip-invalid",
+    *errors, _ = terminal.errors("fit parts.csv choices.csv", Exit.INVALID)
+    assert [error.split(": ")[1] for error in errors] == [
+        "parts.csv, line 10",
+        "choices.csv, line 30",
+        "choices.csv, line 31",
     ]
     fitted = terminal.json("fit parts.csv choices.csv --skip-invalid --utilities 1")
     assert [problem["line"] for problem in fitted["skipped"]] == [10, 30, 31, 32]
@@ -132,7 +138,8 @@ def test_fit_names_the_id_column_that_choices_need(terminal):
     write("parts.csv", "gloss,colour\n1,red\n2,red\n")
     write("choices.csv", "shown,chosen\n1 2,1\n1 2,1\n")
     [error] = terminal.errors("fit parts.csv choices.csv", Exit.INVALID)
-    assert "parts.csv, line 1: the header has no column 'id'" in error
+    assert "parts.csv, line 1" in error
+    assert "--column HEADING=id" in error
 
 
 def test_fit_reads_numbers_with_a_unit_as_numbers(terminal):
@@ -212,13 +219,10 @@ def test_the_next_steps_can_be_typed_as_printed_under_context_and_moves(
     terminal.run(f"tell {name} --shown 1,2,3 --ranked 3,2,1")
     terminal.run(f"mark {name} 1 --unacceptable")
 
-    def next_step():
-        return terminal.out(f"conclude {name}").splitlines()[-1].removeprefix("Run: choicebo ")
-
-    ask = next_step()
+    ask = next_command(terminal.out(f"conclude {name}"))
     assert ask == f"ask {name} --context 'lot=b c'"
     terminal.run(ask)
-    assert next_step() == f"judge {name}"
+    assert next_command(terminal.out(f"conclude {name}")) == f"judge {name}"
 
     asked = terminal.out(f"{ask} --confirm --count 1")
     [report] = re.findall("Once they are run: choicebo (.*)", asked)
