@@ -32,6 +32,7 @@ from choicebo_server.formats.studyfile import study_toml
 
 DRAFT_HEADER = """\
 # A choicebo study. Each range is that of your old runs: set it to what the process allows.
+# To cap the search, put budget = 30 under [options]. That counts parts, old runs included.
 # The [[sheets]] at the end say how each column is read. docs/files.md lists every key.
 
 """

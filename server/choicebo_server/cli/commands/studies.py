@@ -9,7 +9,7 @@ from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, study_command
 from choicebo_server.cli.next_step import (
-    show_next,
+    command_line,
     show_open_work,
 )
 from choicebo_server.cli.output import say, shortened, show_json, show_table, warn
@@ -39,8 +39,7 @@ def reference(study: Lookup, part: str | None, clear: bool, as_json: bool) -> No
         say(f"{study.name} has no recipe to beat.")
     else:
         say(f"Today's recipe is that of part {named.label}: {recipe(reply.study, named.settings)}.")
-    if named and named.role:  # a recipe from a blind test goes into production
-        return show_next("watch", study.name)
+        say(f"To check its production for drift: {command_line('watch', study.name)}")
     return show_open_work(reply.study)
 
 

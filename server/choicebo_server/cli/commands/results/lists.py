@@ -67,6 +67,8 @@ def status(study: Lookup, as_json: bool) -> None:
         say(f"Today's recipe: part {today.label}, with {recipe(definition, today.settings)}")
     click.echo()
     show_work(definition, pending, waiting)
+    for comparison in waiting:
+        say(" ".join(comparison.labels))
     if not pending and not waiting:
         say("No work is open.")
     show_open_work(definition)

@@ -75,7 +75,7 @@ def test_a_conclusion_is_confirmed_in_blind_pairs_against_the_reference(terminal
     end = terminal.json(f"conclude {judged}")["conclusion"]
     assert end["confirmation"]["wins"] == len(pairs)
 
-    assert next_command(terminal.out(next_command(shown))) == f"watch {judged}"
+    terminal.run(next_command(shown))  # adopts the recipe
     assert terminal.json(f"watch {judged}")["watch"]["settings"] == end["settings"]
 
 
