@@ -48,11 +48,6 @@ _NEXT_STEPS = {
 }
 
 
-def _exit_for(code: StatusCode, reason: str) -> Exit:
-    # A full study shares its status code with a busy server, but waiting will not help it.
-    return Exit.CONFLICT if reason == "QUOTA_EXCEEDED" else EXITS.get(code, Exit.FAULT)
-
-
 class Failure(click.ClickException):
     def __init__(self, code: Exit, *lines: str) -> None:
         super().__init__("\n".join(lines))
@@ -64,11 +59,17 @@ class Failure(click.ClickException):
             click.echo(f"Error: {printable(line)}", file, err=True)
 
 
-def refused(error: choicebo.Error, message: str) -> Failure:
+def refused(error: choicebo.Error | Refusal, message: str) -> Failure:
     """A refusal in these words, with the command that helps if there is one."""
-    if step := _NEXT_STEPS.get(error.reason):
+    if isinstance(error, Refusal):
+        code, reason = error.reason.code, error.reason.name
+    else:
+        code, reason = error.code, error.reason
+    if step := _NEXT_STEPS.get(reason):
         message = f"{message} ({step})"
-    return Failure(_exit_for(error.code, error.reason), message)
+    # A full study shares its status code with a busy server, but waiting will not help it.
+    is_full = reason == "QUOTA_EXCEEDED"
+    return Failure(Exit.CONFLICT if is_full else EXITS.get(code, Exit.FAULT), message)
 
 
 def printable(text: str) -> str:
@@ -90,9 +91,7 @@ def explained() -> Iterator[None]:
     except UnicodeEncodeError as error:
         message = f"{error.object[:80]!r} cannot be written as {error.encoding}"
         raise Failure(Exit.INVALID, message) from error
-    except Refusal as error:
-        raise Failure(_exit_for(error.reason.code, error.reason.name), str(error)) from error
-    except choicebo.Error as error:
+    except (choicebo.Error, Refusal) as error:
         raise refused(error, str(error)) from error
     except OSError as error:
         if error.errno == errno.EPIPE:  # as under `| head`, which click ends quietly

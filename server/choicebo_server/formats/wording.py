@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 
 from choicebo.v1.candidate_pb2 import Candidate
@@ -171,10 +172,7 @@ def reading(objective: Objective, part: Candidate) -> str:
         return "" if value is None else _rounded(objective, value)
     from choicebo_engine.space.formulas.parser import parse  # it brings numpy
 
-    formula = parse(objective.formula)
-    if not all(name in part.settings for name in formula.names):
-        return ""
-    result = float(formula({n: part.settings.fields[n].number_value for n in formula.names}))
+    result = float(parse(objective.formula)(MessageToDict(part.settings)))
     return format_number(float(f"{result:.{DIGITS}g}")) if math.isfinite(result) else ""
 
 

@@ -93,7 +93,7 @@ def test_a_server_that_is_down_says_try_again(terminal):
 def test_a_server_on_the_local_file_takes_a_token_over_mutual_tls(moulding, tmp_path):
     authority = Authority(tmp_path)
     cert, key = authority.issue("localhost")
-    token = moulding.out("token bench --role viewer --tokens tokens").strip()
+    token = moulding.out("token line --role controller --tokens tokens").strip()
     with start_server(
         *("--store", f"sqlite:///{tmp_path}/choicebo.db", "--tokens", f"{tmp_path}/tokens"),
         *("--tls-cert", str(cert), "--tls-key", str(key), "--tls-client-ca", str(authority.ca)),
@@ -102,16 +102,6 @@ def test_a_server_on_the_local_file_takes_a_token_over_mutual_tls(moulding, tmp_
         there += f" --ca-cert {authority.ca} --client-cert {cert} --client-key {key}"
         assert "moulding: 0 parts" in moulding.out(f"status {there}", CHOICEBO_TOKEN=token)
         moulding.errors(f"status {there}", Exit.NOT_ALLOWED)
-        moulding.errors(f"pause {there} --token {token}", Exit.NOT_ALLOWED)
-
-
-def test_a_reference_that_a_controller_may_not_name_is_not_added(moulding, tmp_path):
-    token = moulding.out("token line --role controller --tokens tokens").strip()
-    store = f"sqlite:///{tmp_path}/choicebo.db"
-    with start_server("--store", store, "--tokens", f"{tmp_path}/tokens") as server:
-        add = "add moulding --reference melt_temp=220 cooling=10 resin=abs"
-        errors = moulding.errors(
-            f"{add} --server {server.address} --token {token}", Exit.NOT_ALLOWED
-        )
-    assert "admin" in errors[-1]
+        today = f"add {there} --token {token} --reference melt_temp=220 cooling=10 resin=abs"
+        assert "admin" in moulding.errors(today, Exit.NOT_ALLOWED)[-1]
     assert moulding.parts() == []

@@ -41,5 +41,5 @@ def test_the_plants_rules_are_shown_and_a_recipe_may_lack_a_setting():
     assert wording.value_of(study.parameters[1], part.settings) == wording.ABSENT
     assert wording.recipe(study, part.settings) == "cure air"
     assert wording.override(study, part) == "cure uv, dose 3"
-    assert wording.reading(Objective(name="cost", formula="2 * dose"), part) == ""
+    assert wording.reading(Objective(name="cost", formula="5 + 2 * dose"), part) == "5"
     assert "dose" not in part.settings

@@ -37,6 +37,7 @@ from choicebo_server.cli.sheets import (
     show_notices,
     yes_option,
 )
+from choicebo_server.errors import Refusal
 from choicebo_server.formats.files import BadFile
 from choicebo_server.formats.sheets.dialect import Dialect
 from choicebo_server.formats.sheets.questions import questions
@@ -90,9 +91,9 @@ def create(
     request = api.CreateStudyRequest(
         study=wanted, reference=stated.reference, catalogue=_catalogue(stated)
     )
-    if source:
-        _add_old_runs(request, source, today, dialect, yes=yes)
     with _naming_keys(file, stated):
+        if source:
+            _add_old_runs(request, source, today, dialect, yes=yes)
         reply = client.call("CreateStudy", request)
     if as_json:
         return show_json(reply)
@@ -111,8 +112,11 @@ def _add_old_runs(
     from choicebo_server.formats.sheets.catalogue import read_catalogue
     from choicebo_server.formats.sheets.history import read_history
     from choicebo_server.formats.sheets.layout import lay_out
+    from choicebo_server.rules import definitions, requests
 
     study = request.study
+    requests.CreateStudy.parse(request)
+    definitions.check(study)  # a sheet can be read only against a sound definition
     tables = lay_out({"": open_sheet(sheet, dialect.encoding)}, study, dialect)
     history = read_history(study, tables)
     show_notices(history.notices)
@@ -211,7 +215,7 @@ def _catalogue(stated: StudyFile) -> Catalogue | None:
 def _naming_keys(file: Path, stated: StudyFile) -> Iterator[None]:
     try:
         yield
-    except choicebo.Error as error:
+    except (choicebo.Error, Refusal) as error:
         section, _, name = error.field.partition(".")
         if section == "earlier_settings":
             option = shlex.quote(f"{name}=VALUE")

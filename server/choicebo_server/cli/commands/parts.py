@@ -120,9 +120,8 @@ def ask(
 def _notes_on_search(reply: api.AskResponse) -> Iterator[str]:
     if held := [part.label for part in reply.candidates[len(reply.candidates) - reply.held :]]:
         yield (
-            "This live study waits for answers, so it holds the best known recipe for "
-            f"{'parts' if held[1:] else 'part'} {listed(held)}. Trials go on once the open "
-            "comparisons are judged."
+            f"This live study holds its best known recipe in {'parts' if held[1:] else 'part'} "
+            f"{listed(held)}. It makes no trials while answers lag, or once its budget is spent."
         )
     if reply.exhausted:
         yield "Every recipe that the study allows has now been proposed."

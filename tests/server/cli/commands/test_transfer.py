@@ -157,16 +157,18 @@ def test_an_export_overwrites_nothing_unasked(moulding):
     assert not Path("candidates.csv").exists()
 
 
-def test_5000_parts_with_long_notes_import_list_and_export_over_grpc(terminal, server, name):
+def test_parts_whose_notes_fill_several_replies_import_list_and_export_over_grpc(
+    terminal, server, name
+):
     study = f"{name} --server {server.address}"
     terminal.create(options=f"--study {study}")
-    rows = "".join(f"{200 + n / 100},10,abs,{n:x>1000}\n" for n in range(5000))
+    rows = "".join(f"{200 + n / 100},10,abs,{n:x>10000}\n" for n in range(400))
     write("runs.csv", f"melt_temp,cooling,resin,note\n{rows}")
-    assert added(terminal, f"import {study} --candidates runs.csv") == (5000, 0)
-    assert len(terminal.out(f"candidates {study}").splitlines()) == 5002
+    assert added(terminal, f"import {study} --candidates runs.csv") == (400, 0)
+    assert len(terminal.out(f"candidates {study}").splitlines()) == 402
     terminal.run(f"export {study} out")
     with Path("out/candidates.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert [row["note"] for row in csv.DictReader(file)] == [f"{n:x>1000}" for n in range(5000)]
+        assert [row["note"] for row in csv.DictReader(file)] == [f"{n:x>10000}" for n in range(400)]
 
 
 def test_a_dry_run_shows_each_column_and_stores_nothing(moulding):

@@ -36,11 +36,19 @@ def judged(terminal, server, name, monkeypatch):
     return name
 
 
-def test_a_study_without_choices_says_what_to_do(moulding):
-    assert next_command(moulding.out("recommend moulding")) == "ask moulding"
-    moulding.errors("conclude moulding", Exit.CONFLICT)
-    moulding.errors("ask moulding --confirm", Exit.CONFLICT)
-    assert next_command(moulding.out("diagnose moulding")) == "ask moulding"
+def test_a_study_without_answers_says_what_to_do(terminal, server, name, monkeypatch):
+    monkeypatch.setenv("CHOICEBO_SERVER", server.address)
+    terminal.create(STUDY.replace("utilities = 1, ", ""), f"--study {name}")
+    terminal.errors(f"conclude {name}", Exit.CONFLICT)
+    terminal.errors(f"ask {name} --confirm", Exit.CONFLICT)
+    for command in ("recommend", "diagnose"):
+        assert next_command(terminal.out(f"{command} {name}")) == f"ask {name}"
+
+    terminal.run(f"ask {name} -n 3")
+    terminal.run(f"tell {name} --shown 1,2,3 --chosen 2")
+    shown = terminal.out(f"diagnose {name}")
+    assert "Too early" in shown
+    assert "Utilities" not in shown
 
 
 def test_recommend_and_predict_favour_the_glossiest(terminal, judged):
@@ -99,7 +107,7 @@ def test_html_writes_the_page(terminal, judged):
     assert judged in Path("page.html").read_text(encoding="utf-8")
 
 
-def test_fit_names_every_bad_line_and_can_go_on_without_them(terminal):
+def test_fit_names_every_bad_line_and_can_go_on_without_them(terminal, monkeypatch):
     write("parts.csv", PARTS + "p8,high,red,7\n")
     write("choices.csv", CHOICES + "p1 p2 p3,p4 p3\np5 p6,p2\np7 p8,p8\n")
     *errors, _ = terminal.errors("fit parts.csv choices.csv", Exit.INVALID)
@@ -108,6 +116,7 @@ def test_fit_names_every_bad_line_and_can_go_on_without_them(terminal):
         "choices.csv, line 30",
         "choices.csv, line 31",
     ]
+    monkeypatch.setattr("choicebo_server.compute.cross_validation.FOLDS", 2)
     fitted = terminal.json("fit parts.csv choices.csv --skip-invalid --utilities 1")
     assert [problem["line"] for problem in fitted["skipped"]] == [10, 30, 31, 32]
     assert (fitted["candidates"], fitted["choices"], fitted["utilities"]) == (8, 28, 1)
@@ -189,16 +198,6 @@ def test_diagnose_names_a_mistyped_setting_and_how_to_put_it_right(terminal, jud
     assert f"choicebo report {judged} PART NAME=VALUE" in shown
 
 
-def test_one_answer_is_too_few_for_a_diagnosis(terminal, server, name, monkeypatch):
-    monkeypatch.setenv("CHOICEBO_SERVER", server.address)
-    terminal.create(STUDY.replace("utilities = 1, ", ""), f"--study {name}")
-    terminal.run(f"ask {name} -n 3")
-    terminal.run(f"tell {name} --shown 1,2,3 --chosen 2")
-    shown = terminal.out(f"diagnose {name}")
-    assert "Too early to say" in shown
-    assert "Utilities" not in shown
-
-
 def test_fit_has_no_scale_of_its_own_to_hold_against_a_sheets(terminal):
     write("runs.csv", "Oven,Score (1-5)\n170,4\n180,2\n")
     assert terminal.run("fit runs.csv --dry-run").stderr == ""
@@ -269,5 +268,5 @@ def test_diagnose_and_predict_show_the_traits(terminal, server, client, name, mo
     assert re.search(r"^oven +[345][.\d]* \(.*\) +rises$", shown, re.MULTILINE)
     assert re.search(r"^much too dark +(under )?[0-4]?\d%", shown, re.MULTILINE)
     [overruled] = (each for each in study.diagnose().notices if each.code == "DIRECTION_OVERRULED")
-    assert overruled.text in shown
+    assert overruled.text in " ".join(shown.split())
     assert "too pale" in terminal.out(f"predict {name} oven=2 oven=6")

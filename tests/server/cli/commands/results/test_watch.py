@@ -57,11 +57,12 @@ def test_production_needs_todays_recipe(moulding):
 
 
 def test_a_live_study_says_which_parts_it_holds_and_what_its_trials_cost(terminal, line, name):
-    line("live = true")
-    asked = terminal.out(f"ask {name} --count 12")
+    line("live = true\nbudget = 3")
+    terminal.run(f"ask {name} --count 2")
+    asked = terminal.out(f"ask {name} --count 2")
     held = re.findall(r"\d+", " ".join(asked.split()).partition("holds")[2].partition(".")[0])
     parts = {part["label"]: part["settings"] for part in terminal.parts(name)}
-    assert held
+    assert held == ["4", "5"]
     assert all(parts[label] == parts["1"] for label in held)
 
     terminal.run(f"tell {name} --shown 1,2,3 --ranked 2,1,3")

@@ -25,15 +25,10 @@ def test_the_help_does_not_show_the_store_in_use():
     assert "hunter2" not in output
 
 
-def test_a_second_server_cannot_share_a_port(server):
-    complaint = refused_start("--listen", server.address)
-    assert complaint == f"Error: cannot listen on {server.address}: Address already in use\n"
-
-
-def test_a_port_that_invites_sharing_is_refused_too():
+def test_a_port_in_use_is_refused_even_if_it_invites_sharing():
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
-        assert "Address already in use" in refused_start("--health", address)
+        assert f"{address}: Address already in use" in refused_start("--listen", address)
 
 
 @pytest.mark.parametrize(
