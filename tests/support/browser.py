@@ -126,7 +126,7 @@ class StudyForm:
             field = (
                 (parent or self.page).get_by_label(start).and_(self.page.locator("[name]")).first
             )
-            field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
+            unfold(field)
             if isinstance(value, bool):
                 field.set_checked(value)
             elif field.evaluate("field => field.tagName") == "SELECT":
@@ -139,7 +139,8 @@ class StudyForm:
         return self.page.get_by_role("group", name=kind.capitalize(), exact=True)
 
     def add(self, kind, /, **fields):
-        self.page.get_by_role("button", name=re.compile(f"^Add an? {kind}$")).click()
+        name = re.compile(f"^Add an? {kind}$")
+        unfold(self.page.get_by_role("button", name=name, include_hidden=True)).click()
         return self.fill(self.rows(kind).nth(self.rows(kind).count() - 1), **fields)
 
     def submit(self):
@@ -148,6 +149,14 @@ class StudyForm:
     def save(self, name):
         self.submit()
         expect(self.page).to_have_url(re.compile(f"/studies/{name}$"))
+
+
+def unfold(inner):
+    """Opens every disclosure around an element."""
+    inner.evaluate("""inner => {
+        for (const each of document.querySelectorAll("details")) each.open ||= each.contains(inner);
+    }""")
+    return inner
 
 
 def sign_in(page, token):

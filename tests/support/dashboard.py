@@ -1,5 +1,7 @@
 """The dashboard as its user meets it, and small studies to show on it."""
 
+import random
+
 from playwright.sync_api import expect
 
 import choicebo
@@ -17,6 +19,14 @@ class Dashboard:
         self.dialog = page.get_by_role("dialog")
         self.notice = page.locator("#notices")
         self.verdict = page.locator("#verdict")
+        self.step = page.locator("#step")
+
+    def unfold(self, *sections):
+        """By their ids, or all of them."""
+        selector = ", ".join(f"#{each}" for each in sections) or ".fold"
+        self.verdict.wait_for(state="attached")
+        self.page.locator(selector).evaluate_all("all => all.forEach((each) => each.open = true)")
+        return self
 
     def click(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
@@ -27,6 +37,7 @@ class Dashboard:
             self.dialog.get_by_role("textbox", name=label.replace("_", " ")).first.fill(str(value))
 
     def row(self, label):
+        self.unfold("parts")
         number = self.page.locator("th b").get_by_text(str(label), exact=True)
         return self.page.locator("#parts tbody").filter(has=number)
 
@@ -41,8 +52,9 @@ class Dashboard:
         expect(self.dialog).to_be_hidden()
 
     def settle(self):
-        """Waits until every view has come and every plot is drawn."""
-        expect(self.page.locator("[aria-busy=true], [data-figure]")).to_have_count(0)
+        """Waits until every view in sight has come and every plot is drawn."""
+        busy = "[aria-busy=true]:not(details:not([open]) *), .plot:not(:has(.main-svg))"
+        expect(self.page.locator(busy)).to_have_count(0)
         expect(self.page.get_by_text("This could not be shown")).to_have_count(0)
         return self
 
@@ -57,6 +69,29 @@ def ranked_study(client, name, aim="one", **definition):
     for _ in range(3):
         study.tell(parts, ranked=order)
     return study
+
+
+def line_study(client, name):
+    """Its bore rises with heat, and today's recipe is on target. Thirty steady parts follow."""
+    bore = choicebo.Objective("bore", target=12, at_least=11.5, at_most=12.5, unit="mm")
+    study = client.create_study(
+        name, [choicebo.Float("heat", 200, 260)], objectives=[bore], aim="one", utilities=1
+    )
+    parts = study.add(map(made_at, [200, 210, 220, 240, 250, 260, 230]))
+    study.tell(parts, ranked=sorted(parts, key=lambda part: abs(part.settings["heat"] - 230)))
+    study.update(reference=parts[-1])
+    produce(study, 30)
+    return study
+
+
+def made_at(heat, error=0):
+    bore = round(12 + (heat - 230) / 30 + error, 3)
+    return choicebo.NewCandidate({"heat": heat}, measurements={"bore": bore})
+
+
+def produce(study, count, heat=230, shift=0):
+    draw = random.Random(count)
+    return study.add(made_at(heat, draw.gauss(shift, 0.05)) for _ in range(count))
 
 
 def altered(client, **changes):

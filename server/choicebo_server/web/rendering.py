@@ -4,6 +4,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from choicebo.v1.candidate_pb2 import Candidate
+from choicebo.v1.insight_pb2 import Conclusion, Watch
 from choicebo.v1.study_pb2 import Objective, Parameter
 from choicebo_server.formats import wording
 from choicebo_server.formats.parameters import kind_of
@@ -12,9 +13,13 @@ from choicebo_server.log.state import UNNAMED_BATCH
 from choicebo_server.rules import levels
 
 
-def setting(candidate: Candidate, parameter: Parameter) -> str:
-    value = kind_of(parameter).format(candidate.settings[parameter.name])
-    return _with_unit(value, parameter.unit)
+def setting(recipe: Candidate | Conclusion | Watch, parameter: Parameter) -> str:
+    unit = parameter.unit if parameter.name in recipe.settings else ""
+    return _with_unit(wording.value_of(parameter, recipe.settings), unit)
+
+
+def conditions(parameter: Parameter) -> dict[str, list[str]]:
+    return {name: [*allowed.values] for name, allowed in parameter.only_if.items()}
 
 
 def reading(candidate: Candidate, objective: Objective) -> str:
@@ -50,6 +55,7 @@ _templates = Environment(
 _templates.filters.update(
     kind=kind_of,
     setting=setting,
+    conditions=conditions,
     reading=reading,
     batch=batch,
     percent=percent,

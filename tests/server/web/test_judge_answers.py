@@ -167,9 +167,8 @@ def test_photos_enlarge_side_by_side_and_move_together(visit, photographed):
     expect(bench.picked).to_have_count(0)
 
 
-@pytest.mark.parametrize("screen", ["desktop", "phone"])
-def test_the_page_passes_axe(visit, study, screen):
-    bench = Bench(visit(f"/studies/{study.name}/judge", screen))
+def test_the_page_passes_axe(visit, study):
+    bench = Bench(visit(f"/studies/{study.name}/judge"))
     bench.tap(0)
     bench.on_card(1, "Will not do").click()
     first = study.comparisons("open")[0]

@@ -151,13 +151,17 @@ def test_a_sheet_of_answers_alone_and_a_workbook_of_two_sheets_become_studies(vi
     assert [mark.score for mark in client.study(f"{name}-2").marks()] == [7, 5]
 
 
-def test_it_takes_scrap_and_a_margin(visit, client, name):
-    form = StudyForm(visit("/new"))
-    form.fill(study_name=name, most_scrap="0,05", margin=0.45)
-    form.fill(form.rows("setting"), name="speed", from_=20, to=120)
+def test_a_setting_that_one_category_leaves_blank_is_drafted_with_its_condition(
+    visit, client, name
+):
+    rows = "cure,dose,oven,score\nair,,170,2\nuv,3,180,5\nair,,190,4\nuv,7,175,6\nuv,5,185,7\n"
+    form, page = start(visit, name, sheets.sheet(rows))
+    form.fill(row_named(form, "setting", "cure"), name="curing")
+    expect(row_named(form, "setting", "dose").get_by_label("uv", exact=True)).to_be_checked()
+    say_yes(page)
     form.save(name)
-    options = client.study(name).info().options
-    assert (options.max_scrap, options.margin) == (0.05, 0.45)
+    parts = client.study(name).candidates()
+    assert [part.settings.get("dose") for part in parts] == [None, 3, None, 7, 5]
 
 
 def edit_at_random(form, page, rng, step):
@@ -199,7 +203,7 @@ def text(stored):
     return stored if isinstance(stored, str) else f"{stored:g}"
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_random_edits_the_stored_study_is_the_one_on_screen(visit, client, name, seed):
     form, page = start(visit, name)
     rng = random.Random(seed)

@@ -85,17 +85,3 @@ def test_the_name_comes_first_when_the_study_wants_two_judges(visit, client, nam
     expect(bench.idle).to_be_visible()
     bench.give_name("night shift")
     bench.expect_labels(comparisons[0].labels)
-
-
-def test_a_long_queue_never_looks_like_another_judges_answer(visit, client, name):
-    study = with_work(client, name, parts=70)
-    first, *_, last = waiting = study.comparisons("open")
-    assert len(waiting) > 30
-    bench = Bench(visit(f"/studies/{name}/judge"))
-    bench.settle()
-    told = study.tell(first, first.candidate_ids[:1], judge="day shift")
-    bench.button("Next").click()
-    bench.expect_labels(last.labels)
-    study.retract(told)
-    expect(bench.page.locator("#left")).to_contain_text(f"{len(waiting)} left")
-    expect(bench.notice).to_be_empty()

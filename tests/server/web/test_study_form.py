@@ -27,9 +27,9 @@ def test_it_makes_a_study_with_todays_recipe(visit, client, name):
     form.add("limit on a sum", weight_of_speed=2, sum_at_most=80)
     form.fill(speed, name="rate")
     form.add("gauge", name="cycle", at_most=40, unit="s", today="38.5")
-    form.fill(favour="cycle", parts_in_a_comparison=4)
+    form.fill(favour="cycle", parts_in_a_comparison=4, most_scrap="0,05", margin=0.45)
     form.submit()
-    expect(form.mistake).to_have_text("Today’s recipe needs a value for every setting.")
+    expect(form.rows("setting").last.get_by_label("Today").first).to_be_focused()
     form.fill(form.rows("setting").last, today="C")
     form.submit()
     expect(form.rows("setting").last.locator(".mistake")).to_contain_text("“C” is not one of")
@@ -47,6 +47,7 @@ def test_it_makes_a_study_with_todays_recipe(visit, client, name):
     assert info.objectives == (choicebo.Objective("cycle", "minimize", at_most=40, unit="s"),)
     assert (info.note, info.favour, info.scale) == ("first run", "cycle", (0.5, 5))
     assert (info.options.aim, info.options.budget, info.options.set_size) == ("one", 25, 4)
+    assert (info.options.max_scrap, info.options.margin) == (0.05, 0.45)
     assert (today.settings, today.measurements) == ({"rate": 31.5, "lot": "B"}, {"cycle": 38.5})
     assert info.reference_id == today.id
 
@@ -58,8 +59,7 @@ def test_it_states_a_machines_limits_and_a_head_start(visit, client, name):
     form.add("setting", name="nozzle", kind="Listed numbers", values="1,4\n0,8\n2", unit="mm")
     form.add("limit on a formula", formula="speed / sqrt(nozle)", at_most=60)
     form.add("gauge", name="cost", formula="2 / speed +")
-    form.fill(samples_go_stale=True, most_questions_for_each_batch=4)
-    form.page.get_by_text("Earlier studies").click()
+    form.fill(parts_go_stale=True, most_comparisons_for_a_batch=4)
     form.add("earlier study", learn_from=f"{name}-steel")
     for _ in range(2):
         form.submit()
@@ -79,8 +79,44 @@ def test_it_states_a_machines_limits_and_a_head_start(visit, client, name):
     assert info.learn_from == (f"{name}-steel",)
 
 
-def test_it_has_a_field_for_every_option(visit):
+def test_the_plants_rules_are_stated_and_outlast_an_edit(visit, client, name):
+    form = start(visit("/new", "phone"), name)
+    form.fill(form.rows("setting"), today=50, one_value_for=True)
+    dose = form.add("setting", name="dose", from_=1, to=9)
+    cure = form.add("setting", name="cure", kind="Listed names", values="air\nuv", today="air")
+    form.fill(dose, uv=True)
+    for each in "ab":
+        form.add("setting", name=each, from_=0, to=5, today=0)
+    form.add("limit on ingredients", how_many=1, a=True, b=True)
+    form.fill(cure, name="curing", values="air\nUV")
+    form.fill(these_parts_go_to_customers=True)
+    form.submit()
+    expect(dose.locator(".mistake")).to_contain_text("uv")
+    assert (fits_the_screen(form.page), axe_violations(form.page)) == (True, [])
+    form.fill(cure, values="air\nuv")
+    form.save(name)
+    study = client.study(name)
+    before = study.info()
+    assert before.parameters[:2] == (
+        choicebo.Float("speed", 20, 120, per_batch=True),
+        choicebo.Float("dose", 1, 9, only_if={"curing": ["uv"]}),
+    )
+    assert (before.constraints, before.options.live) == ((choicebo.AtMost(1, ["a", "b"]),), True)
+    assert study.candidates()[0].settings == {"speed": 50, "curing": "air", "a": 0, "b": 0}
+
+    form = StudyForm(visit(f"/studies/{name}/edit"))
+    form.fill(form.rows("setting").last, to=6)
+    form.add("setting", name="c", from_=0, to=5, value_so_far=0)
+    form.fill(form.rows("limit on ingredients"), c=True)
+    form.save(name)
+    after = study.info()
+    assert (after.parameters[:4], after.options) == (before.parameters[:4], before.options)
+    assert after.constraints == (choicebo.AtMost(1, ["a", "b", "c"]),)
+
+
+def test_it_has_a_field_for_every_option_and_shows_only_one(visit):
     fields = visit("/new").locator("[name^='options.']").all()
+    assert [each.get_attribute("name") for each in fields if each.is_visible()] == ["options.live"]
     assert {field.get_attribute("name") for field in fields} == {
         f"options.{option.json_name}" for option in StudyOptions.DESCRIPTOR.fields
     }
@@ -157,10 +193,9 @@ def study(client, name):
     return study
 
 
-@pytest.mark.parametrize("locale", ["en-GB", "de-DE"])
-def test_a_change_leaves_all_else_as_it_was(visit, study, locale):
+def test_a_change_leaves_all_else_as_it_was(visit, study):
     before = study.info()
-    form = StudyForm(visit(f"/studies/{study.name}/edit", locale=locale))
+    form = StudyForm(visit(f"/studies/{study.name}/edit", locale="de-DE"))
     expect(form.rows("setting").first.get_by_label("Name", exact=True)).to_be_disabled()
     assert axe_violations(form.page) == []
     form.fill(form.rows("setting").first, to="99,5")

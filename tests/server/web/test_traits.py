@@ -21,11 +21,10 @@ def level(page, position, trait, words):
     return row.get_by_role("button", name=words, exact=True)
 
 
-@pytest.mark.parametrize("screen", ["phone", "desktop"])
-def test_a_remark_is_one_tap_and_only_what_was_tapped_is_stored(visit, client, name, screen):
+def test_a_remark_is_one_tap_and_only_what_was_tapped_is_stored(visit, client, name):
     study = with_work(client, name, aim="one", traits=[COLOUR, FLASH])
     ids = study.comparisons("open")[0].candidate_ids
-    bench = Bench(page := visit(f"/studies/{name}/judge", screen))
+    bench = Bench(page := visit(f"/studies/{name}/judge", "phone"))
     bench.settle()
     taps = [(1, COLOUR, "too dark"), (0, COLOUR, "too dark"), (0, COLOUR, "much too pale")]
     for tap in (*taps, (0, FLASH, "none"), (2, FLASH, "bad"), taps[0]):
@@ -108,7 +107,7 @@ def test_the_dashboard_shows_moves_costs_and_an_overruled_direction(visit, clien
     study = ranked_study(client, name, traits=[wrong, FLASH])
     for part, said in zip(study.candidates() * 2, [-2, -2, -1, 0, 1, 2] * 2, strict=True):
         study.mark(part, remarks={"colour": said})
-    page = Dashboard(visit(f"/studies/{name}", "phone")).settle().page
+    page = Dashboard(visit(f"/studies/{name}", "phone")).unfold("traits", "parts").settle().page
     colour = page.get_by_role("region", name="colour 12 remarks")
     expect(colour.locator(".notice")).to_contain_text("falls with x")
     expect(colour.get_by_role("row").nth(1)).to_contain_text("towards “dark”")

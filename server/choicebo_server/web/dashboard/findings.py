@@ -8,7 +8,7 @@ from choicebo import Error
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, Choice, Mark
-from choicebo.v1.insight_pb2 import Conclusion, Diagnosis, Doubt
+from choicebo.v1.insight_pb2 import Conclusion, Diagnosis, Doubt, Watch
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.transports.paging import Call, all_candidates, all_choices, all_marks
@@ -42,6 +42,10 @@ class Findings:
         """Read it after the diagnosis, so that every part which that names is there."""
         return {each.id: each for each in all_candidates(self.call, self.study.name)}
 
+    def some_parts(self, *ids: str) -> dict[str, Candidate]:
+        found = all_candidates(self.call, self.study.name, ids=ids) if ids else []
+        return {each.id: each for each in found}
+
     @cached_property
     def choices(self) -> dict[str, Choice]:
         """Those that count."""
@@ -68,6 +72,14 @@ class Findings:
         return reply
 
     @cached_property
+    def watch(self) -> Watch:
+        """Empty without today's recipe."""
+        if not self.study.reference_id:
+            return Watch()
+        reply: api.WatchResponse = self.call("Watch", self.viewpoint.watch(self.study.name))
+        return reply.watch
+
+    @cached_property
     def conclusion(self) -> Conclusion | str:
         return self.conclude(self.viewpoint)
 
@@ -75,7 +87,7 @@ class Findings:
         """The conclusion, or why there is none."""
         try:
             reply: api.ConcludeResponse = self.call("Conclude", viewpoint.conclude(self.study.name))
-        except (Refusal, Error) as refusal:  # a page calls the gateway, and a report may use gRPC
+        except (Refusal, Error) as refusal:  # a page calls the gateway, and a command may use gRPC
             if refusal.reason not in (Reason.NO_CONCLUSION, Reason.NO_CONCLUSION.name):
                 raise
             return refusal.message

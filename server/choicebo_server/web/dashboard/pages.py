@@ -37,7 +37,7 @@ def dashboard(visit: Visit) -> Response:
 
 
 def verdict_page(visit: Visit) -> Response:
-    views = _views(visit, live=False)
+    views = _views(visit, controls=False)
     return visit.page(
         "dashboard/print/verdict.html", study=views.study, views=views, now=printing.now()
     )
@@ -115,13 +115,13 @@ def _rendered(key: object, render: Callable[[], str]) -> bytes:
     return render().encode()
 
 
-def _views(visit: Visit, *, live: bool = True) -> Views:
+def _views(visit: Visit, *, controls: bool = True) -> Views:
     def address(part: Candidate, *, small: bool = False) -> str:
         return f"/studies/{visit.name}/photos/{part.id}?v={part.photo_id}"
 
     reply = visit.call("GetStudy", GetStudyRequest(study=visit.name))
     viewpoint = Viewpoint.of(reply.study, visit.request.query_params)
-    may = visit.caller.may if live else None
+    may = visit.caller.may if controls else None
     return Views(visit.call, reply.study, address, viewpoint, may, reply.revision)
 
 
@@ -140,6 +140,9 @@ FRAGMENTS: dict[str, Callable[[Views, Query], str]] = {
     "views/work": lambda views, query: views.work(),
     "views/parts": _parts,
     "views/definition": lambda views, query: views.definition(),
+    "views/step": lambda views, query: views.step(),
+    "views/production": lambda views, query: views.production(),
+    "views/cost": lambda views, query: views.cost(),
     "views/verdict": lambda views, query: views.verdict(),
     "views/best": lambda views, query: views.best(),
     "views/flags": lambda views, query: views.flags(),
@@ -148,10 +151,16 @@ FRAGMENTS: dict[str, Callable[[Views, Query], str]] = {
     "views/map": lambda views, query: views.map(query.get("across", ""), query.get("up", "")),
     "views/learnt": lambda views, query: views.learnt(),
     "dialogs/ask": lambda views, query: views.render(
-        "dialogs/ask", confirm="confirm" in query, extend="extend" in query
+        "dialogs/ask",
+        confirm="confirm" in query,
+        extend="extend" in query,
+        count=query.get("count", ""),
     ),
     "dialogs/part": _part_dialog,
     "dialogs/recipe": _recipe_dialog,
+    "dialogs/production": lambda views, query: views.render(
+        "dialogs/production", settings=views.found.watch.settings
+    ),
     "dialogs/delete": lambda views, query: views.render("dialogs/delete"),
 }
 _BELOW_A_STUDY = {

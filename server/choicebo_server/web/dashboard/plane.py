@@ -13,7 +13,6 @@ from choicebo.v1.study_pb2 import LinearConstraint, Parameter, Study
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.limits import MAX_PREDICT_SETS
 from choicebo_server.transports.paging import Call
-from choicebo_server.web.dashboard.window import ends_of
 
 # More points along each side draw smoother edges, and their square is the cost of a map.
 POINTS = 25
@@ -62,12 +61,15 @@ class Plane:
     @property
     def held(self) -> list[Parameter]:
         moving = (self.across, self.up, *self.balanced)
-        return [each for each in self.study.parameters if each not in moving]
+        there = existing(self.study, self.centre)
+        return [each for each in self.study.parameters if each not in moving and each.name in there]
 
     def recipes(self) -> list[dict[str, Value]]:
         """Row by row, from the lower left."""
         return [
-            self._rebalanced({**self.centre, self.across.name: x, self.up.name: y})
+            self._rebalanced(
+                existing(self.study, {**self.centre, self.across.name: x, self.up.name: y})
+            )
             for y in values_of(self.up, self.points)
             for x in values_of(self.across, self.points)
         ]
@@ -87,26 +89,58 @@ class Plane:
 
     def _rebalanced(self, recipe: dict[str, Value]) -> dict[str, Value]:
         """Each setting makes up the rest by its height above its lower bound, as Piepel's do."""
-        if not self.balanced:
+        if not (balanced := [each for each in self.balanced if each.name in recipe]):
             return recipe
-        names = [each.name for each in self.balanced]
+        names = [each.name for each in balanced]
         room = [
             max(float(recipe[each.name]) - low, LEAST_ROOM * (high - low))
-            for each in self.balanced
-            for low, high in [ends_of(each)]
+            for each in balanced
+            for low, high in [kind_of(each).ends]
         ]
         weights = np.array([[c.coefficients.get(n, 0) for n in names] for c in self._equalities])
         missing = [
-            each.equals - sum(w * float(recipe[name]) for name, w in each.coefficients.items())
+            each.equals
+            - sum(w * float(recipe.get(name, 0)) for name, w in each.coefficients.items())
             for each in self._equalities
         ]
         scale = np.sqrt(room)
         moves = scale * np.linalg.lstsq(weights * scale, missing)[0]
-        for each, move in zip(self.balanced, moves.tolist(), strict=True):
+        for each, move in zip(balanced, moves.tolist(), strict=True):
             moved = float(recipe[each.name]) + move
             # A log scale has no values from zero down. Far below the range is not allowed either.
-            recipe[each.name] = max(moved, ends_of(each)[0] / 2) if kind_of(each).log else moved
+            recipe[each.name] = (
+                max(moved, kind_of(each).ends[0] / 2) if kind_of(each).log else moved
+            )
         return recipe
+
+
+def completed(study: Study, recipe: Mapping[str, Value], *axes: Parameter) -> dict[str, Value]:
+    """A value for every setting, mid-range where it is absent, under which the axes exist."""
+    by_name = {each.name: each for each in study.parameters}
+    values = {name: _middle(each) for name, each in by_name.items()} | dict(recipe)
+    wanted = [*axes]
+    while wanted:
+        for name, allowed in wanted.pop().only_if.items():
+            if values[name] not in allowed.values:
+                values[name] = allowed.values[0]
+            wanted.append(by_name[name])
+    return values
+
+
+def existing(study: Study, values: Mapping[str, Value]) -> dict[str, Value]:
+    """Without the settings whose conditions the others do not meet."""
+    kept = {
+        each.name: values[each.name]
+        for each in study.parameters
+        if each.name in values
+        and all(values.get(name) in allowed.values for name, allowed in each.only_if.items())
+    }
+    return kept if len(kept) == len(values) else existing(study, kept)
+
+
+def _middle(parameter: Parameter) -> Value:
+    values = values_of(parameter)
+    return values[len(values) // 2]
 
 
 def values_of(parameter: Parameter, points: int = POINTS) -> Sequence[Value]:
@@ -115,6 +149,6 @@ def values_of(parameter: Parameter, points: int = POINTS) -> Sequence[Value]:
         return list(parameter.categories.values)
     if parameter.HasField("levels"):
         return sorted(parameter.levels.values)
-    low, high = ends_of(parameter)
+    low, high = kind_of(parameter).ends
     spaced = (np.geomspace if kind.log else np.linspace)(low, high, points).tolist()
     return sorted(value for value in set(map(kind.nearest, spaced)) if value <= high)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import urlencode
 
-from choicebo.v1.service_pb2 import ConcludeRequest, RecommendRequest
+from choicebo.v1.service_pb2 import ConcludeRequest, RecommendRequest, WatchRequest
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.formats.parameters import kind_of
@@ -45,6 +45,11 @@ class Viewpoint:
 
     def recommend(self, study: str) -> RecommendRequest:
         request = RecommendRequest(study=study, judge=self.judge)
+        request.context.update(self.context)
+        return request
+
+    def watch(self, study: str) -> WatchRequest:
+        request = WatchRequest(study=study)
         request.context.update(self.context)
         return request
 

@@ -1,4 +1,4 @@
-"""The views of one study. The dashboard fetches each by itself, and the report joins them."""
+"""The views of one study. The dashboard fetches each by itself, and the HTML page joins them."""
 
 import json
 from collections.abc import Callable
@@ -12,23 +12,25 @@ from markupsafe import Markup
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN
-from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_CONFIRMED, Advice, NextStep, Notice
+from choicebo.v1.insight_pb2 import CONCLUSION_STATUS_CONFIRMED, Conclusion, NextStep, Notice
 from choicebo.v1.study_pb2 import Parameter, Study
 from choicebo_server.formats import blind_test, panel, verdict, wording
 from choicebo_server.formats.parameters import kind_of
 from choicebo_server.transports.paging import Call, all_candidates, whole_catalogue
 from choicebo_server.web.dashboard import traits, window
 from choicebo_server.web.dashboard.findings import Findings
-from choicebo_server.web.dashboard.plane import Plane
+from choicebo_server.web.dashboard.plane import Plane, completed
 from choicebo_server.web.dashboard.plots import model, style
+from choicebo_server.web.dashboard.plots.control import control_chart
 from choicebo_server.web.dashboard.plots.front import front
 from choicebo_server.web.dashboard.plots.map import Map
 from choicebo_server.web.dashboard.viewpoint import Viewpoint
-from choicebo_server.web.rendering import render
+from choicebo_server.web.rendering import render, setting
 
 # Longer lists show more at a glance, and cost more each time that the dashboard polls.
 OPEN_WORK_SHOWN = 24
 PARTS_PER_PAGE = 15
+PARTS_IN_A_FILE = 1000
 DOUBTS_SHOWN = 10
 RECIPES_SHOWN = 4  # the others are one click away
 
@@ -70,12 +72,12 @@ class Views:
             unanswered=self.call("ListComparisons", unanswered),
         )
 
-    def parts(self, *, page: int | None = None, label: str = "") -> Markup:
-        """The newest first: all of them, one page counted from zero, or the one with a label."""
+    def parts(self, *, page: int = 0, label: str = "") -> Markup:
+        """The newest first: one page counted from zero, or the one with a label."""
         newest = all_candidates(self.call, self.study.name)[::-1]
         found = [each for each in newest if label in ("", each.label)]
-        size = len(found) if page is None else PARTS_PER_PAGE
-        start = (page or 0) * size
+        size = PARTS_PER_PAGE if self.may else PARTS_IN_A_FILE
+        start = page * size
         return self.render(
             "views/parts",
             parts=found[start : start + size],
@@ -89,12 +91,41 @@ class Views:
     def definition(self) -> Markup:
         return self.render("views/definition")
 
+    def step(self) -> Markup:
+        end = self.found.conclusion
+        if isinstance(end, str):
+            end = Conclusion(advice=self.found.diagnosis.advice)
+        return self.render(
+            "views/step",
+            end=end,
+            advice=end.advice,
+            step=NextStep.Name(end.advice.step).removeprefix("NEXT_STEP_").lower(),
+            to_adopt=self._to_adopt(end),
+        )
+
+    def production(self) -> Markup:
+        """Empty until some has been recorded."""
+        watch, key = self.found.watch, self.study.reference_id
+        if not watch.charts:
+            return Markup()
+        today = self.found.some_parts(key)[key]
+        tuned = [each for each in self.study.parameters if not each.context]
+        return self.render(
+            "views/production",
+            watch=watch,
+            today=today,
+            corrected=any(setting(watch, each) != setting(today, each) for each in tuned),
+            charts=[control_chart(self.study, watch, chart) for chart in watch.charts],
+        )
+
+    def cost(self) -> Markup:
+        cost = self.found.diagnosis.trial_cost
+        return self.render("views/cost", cost=cost) if cost.trials else Markup()
+
     def verdict(self) -> Markup:
         end = self.found.conclusion
         if isinstance(end, str):
-            return self.render(
-                "views/no_verdict", reason=end, step=_step(self.found.diagnosis.advice)
-            )
+            return self.render("views/no_verdict", reason=end)
         name = blind_test.recipe_name(end)
         parts = {name.capitalize(): end.candidate, "Today’s": end.reference}
         if end.is_reference or end.candidate.id == end.reference.id:
@@ -110,7 +141,6 @@ class Views:
             and not end.confirmation.contradicted,
             verdict=words,
             sections={each.topic: each for each in words.sections},
-            step=_step(end.advice),
             tracks=[window.track(each, end) for each in self.study.parameters],
             parts={name: part for name, part in parts.items() if part.id},
         )
@@ -127,7 +157,7 @@ class Views:
             if each.subject == "recipe"
         }
         suspects = self.found.diagnosis.suspects
-        parts = self.found.parts if suspects else {}
+        parts = self.found.some_parts(*(each.candidate_id for each in suspects))
         return self.render("views/flags", notices=notices, suspects=suspects, parts=parts)
 
     def best(self) -> Markup:
@@ -148,8 +178,6 @@ class Views:
         return self.render("views/panel", judges=judges, ends=ends, panel=panel)
 
     def traits(self) -> Markup:
-        if not self.study.traits:
-            return Markup()
         return self.render("views/traits", analyses=traits.analyses(self.found))
 
     def map(self, across: str = "", up: str = "") -> Markup:
@@ -161,16 +189,22 @@ class Views:
             if isinstance(self.found.conclusion, str)
             else verdict.as_shown(self.found.conclusion)
         )
-        ranked = sorted(self.study.parameters, key=self._interest, reverse=True)
-        x, y, *_ = sorted(ranked, key=lambda each: (each.name != across, each.name != up))
         if not (parts := list(self.found.parts.values())):
             return self.render("views/map", map=None)
         centre = end or self.found.parts.get(self.study.reference_id, parts[-1])
         held = {**MessageToDict(centre.settings), **self.viewpoint.context}
-        plane = Plane(self.study, x, y, held, len(self.found.diagnosis.judges))
+        ranked = sorted(
+            self.study.parameters,
+            key=lambda each: (each.name in held, *self._interest(each)),
+            reverse=True,
+        )
+        x, y, *_ = sorted(ranked, key=lambda each: (each.name != across, each.name != up))
+        plane = Plane(
+            self.study, x, y, completed(self.study, held, x, y), len(self.found.diagnosis.judges)
+        )
         forecasts = plane.forecasts(self.call, self.viewpoint.judge)
         drawn = Map(plane, forecasts, parts, end, whole_catalogue(self.call, self.study.name))
-        return self.render("views/map", map=drawn, centre=centre)
+        return self.render("views/map", map=drawn)
 
     def learnt(self) -> Markup:
         diagnosis = self.found.diagnosis
@@ -194,13 +228,21 @@ class Views:
             study=self.study,
             photo=self.photo,
             viewpoint=self.viewpoint,
-            live=self.may is not None,
+            on_dashboard=self.may is not None,
             may=self.may or (lambda method: False),
             wording=wording,
             key_of=_key,
             **values,
         )
         return Markup(html.strip())
+
+    def _to_adopt(self, end: Conclusion) -> str:
+        """The id of the part that the advice says to make today's recipe, if there is one."""
+        notice = end.advice.notice
+        if notice.code == "CORRECTED":
+            label = notice.arguments["newest"]
+            return next(part.id for part in self.found.parts.values() if part.label == label)
+        return end.candidate.id if notice.code == "CONFIRMED" else ""
 
     def _interest(self, parameter: Parameter) -> tuple[bool, bool, float]:
         """Of an axis: numbers that can be set come first, by their effect."""
@@ -212,7 +254,3 @@ class Views:
 def _key(notice: Notice) -> str:
     """Equal for two notices that say the same."""
     return f"{notice.code} {json.dumps(MessageToDict(notice.arguments), sort_keys=True)}"
-
-
-def _step(advice: Advice) -> str:
-    return NextStep.Name(advice.step).removeprefix("NEXT_STEP_").lower()

@@ -25,10 +25,10 @@ def track(parameter: Parameter, conclusion: Conclusion) -> Track | None:
         return None
     window = conclusion.window[name]
     recipes = [conclusion.settings]
-    if conclusion.HasField("reference"):
+    if name in conclusion.reference.settings:
         recipes.append(conclusion.reference.settings)
     values = [window.low, window.high, *(each.fields[name].number_value for each in recipes)]
-    shown = [*values, *ends_of(parameter)]
+    shown = [*values, *kind.ends]
     scale = math.log if kind.log else float
     first, last = min(shown), max(shown)
     length = scale(last) - scale(first) or 1
@@ -36,11 +36,3 @@ def track(parameter: Parameter, conclusion: Conclusion) -> Track | None:
     return Track(
         (kind.format(first), kind.format(last)), low, high, recipe, next(iter(today), None)
     )
-
-
-def ends_of(parameter: Parameter) -> tuple[float, float]:
-    """The least and the most that a number may be."""
-    if parameter.HasField("levels"):
-        return min(parameter.levels.values), max(parameter.levels.values)
-    bounds = parameter.int_range if parameter.HasField("int_range") else parameter.float_range
-    return bounds.low, bounds.high

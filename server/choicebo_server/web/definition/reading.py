@@ -90,7 +90,7 @@ def worded(problems: Iterable[Problem], tables: Sequence[Table] = (), start: str
 
 
 def _summary(history: History) -> str:
-    counts = {"run": len(history.parts), "choice": len(history.choices), "mark": len(history.marks)}
+    counts = {"run": len(history.parts), "answer": len(history.choices), "mark": len(history.marks)}
     found = [counted(count, noun) for noun, count in counts.items() if count]
     found += [f"{counted(history.not_run, 'recipe')} not yet run"] if history.not_run else []
     return f"{listed(found or ['Nothing to store'])}."

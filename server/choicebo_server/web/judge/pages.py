@@ -2,12 +2,15 @@
 
 from starlette.responses import JSONResponse, Response
 
+from choicebo.v1.insight_pb2 import NEXT_STEP_CONFIRM, NEXT_STEP_JUDGE, NEXT_STEP_SEARCH
 from choicebo.v1.service_pb2 import GetStudyRequest
 from choicebo_server.web.dashboard.findings import Findings
 from choicebo_server.web.dashboard.viewpoint import Viewpoint
 from choicebo_server.web.judge.aliases import part_in
 from choicebo_server.web.judge.queue import Tab, outline, queue
 from choicebo_server.web.visit import Visit
+
+_MORE_TO_JUDGE = (NEXT_STEP_SEARCH, NEXT_STEP_JUDGE, NEXT_STEP_CONFIRM)
 
 
 def judge(visit: Visit) -> Response:
@@ -37,7 +40,7 @@ def judge_ending(visit: Visit) -> Response:
         return JSONResponse({"done": False})
     end = Findings(visit.call, study, Viewpoint()).conclusion
     return JSONResponse(
-        {"done": not (isinstance(end, str) or end.advice.go_on or end.advice.confirm)}
+        {"done": not isinstance(end, str) and end.advice.step not in _MORE_TO_JUDGE}
     )
 
 

@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
-from choicebo.v1.choice_pb2 import COMPARISON_STATUS_OPEN, QUESTION_RANK, Comparison
+from choicebo.v1.choice_pb2 import (
+    COMPARISON_STATUS_CLOSED,
+    COMPARISON_STATUS_OPEN,
+    QUESTION_RANK,
+    Comparison,
+)
 from choicebo.v1.study_pb2 import Study, Trait
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.rules import levels
@@ -53,7 +58,7 @@ def queue(call: Call, study: Study, tab: Tab) -> Json:
         elif any(each.id == key for each in waiting):
             state = "open"
         else:
-            state = "yours" if _has_responded(call, study, key, tab.judge) else "answered"
+            state = _fate(call, study, key, tab.judge)
         reply["shown"] = _cards(study, key, parts, tab) | {"state": state}
     elif waiting:
         first = _first(call, study, waiting, tab)
@@ -62,16 +67,17 @@ def queue(call: Call, study: Study, tab: Tab) -> Json:
     return reply
 
 
-def _has_responded(call: Call, study: Study, comparison_id: str, judge: str) -> bool:
-    """An answer without a name may be anybody's."""
-    if not judge:
-        return False
-    others = all_comparisons(call, study.name, for_judge=judge)
-    return all(each.id != comparison_id for each in others)
+def _fate(call: Call, study: Study, comparison_id: str, judge: str) -> str:
+    """Why it waits for this judge no longer. An answer without a name may be anybody's."""
+    others = all_comparisons(call, study.name, for_judge=judge or None)
+    status = next((each.status for each in others if each.id == comparison_id), None)
+    if status is None:
+        return "yours"
+    return "closed" if status == COMPARISON_STATUS_CLOSED else "answered"
 
 
 def _first(call: Call, study: Study, waiting: list[Comparison], tab: Tab) -> Comparison:
-    """The oldest whose parts are ready. Among the others, those that were put off come last."""
+    """The most useful whose parts are ready. Of the others, those put off come last."""
     pending = all_candidates(call, study.name, status=CANDIDATE_STATUS_PENDING)
     unready = {part.id for part in pending if not _ready(part)}
     delay = {key: turn for turn, key in enumerate(tab.put_off, start=2)}

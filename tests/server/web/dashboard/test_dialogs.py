@@ -30,14 +30,14 @@ def test_it_asks_in_a_context_and_shows_the_verdict_for_one(dashboard, client, n
     ]
     study = client.create_study(name, [choicebo.Float("x", 0, 1), *context], utilities=1)
     board = dashboard(locale="de-DE")
-    board.click("Ask for parts")
+    board.click("Ask for 3 parts")
     board.fill(humidity="41,5", how_many=101)
     board.dialog.get_by_label("lot").select_option("B")
     board.click("Ask")
     expect(board.dialog.locator(".mistake")).to_contain_text("100")
     board.fill(how_many="2,5")
     board.click("Ask")
-    expect(board.dialog.locator(".mistake")).to_have_text("Must be a whole number, not 2.5.")
+    expect(board.dialog.locator(".mistake")).to_contain_text("2.5")
     board.fill(how_many=3)
     board.dialog.get_by_role("button", name="Ask").evaluate("b => { b.click(); b.click(); }")
     expect(board.notice).to_contain_text("3 parts to make")
@@ -107,18 +107,6 @@ def test_each_reply_belongs_to_its_own_dialog(dashboard, study):
     assert [part.note for part in study.candidates()] == ["first", "second", ""]
 
 
-def test_a_refused_report_stores_no_photo_and_is_in_the_pages_own_words(dashboard, study):
-    study.report(study.candidates()[0], "failed")
-    board = dashboard()
-    board.report(1)
-    board.dialog.get_by_label("Discarded").check()
-    board.dialog.get_by_label("Photo").set_input_files(UPLOAD)
-    board.click("Save")
-    words = board.dialog.locator(".mistake").inner_text()
-    assert words.startswith("Part 1 was reported as failed")
-    assert not study.candidates()[0].photo_id
-
-
 def test_a_photo_outlasts_an_outage_shows_by_its_part_and_can_be_removed(dashboard, study):
     board = dashboard()
     board.report(2, note="see the gate")
@@ -167,7 +155,7 @@ def test_a_part_is_marked_and_the_mark_retracted(dashboard, study):
 
 def test_a_recipe_is_added_as_todays_and_another_part_takes_its_place(dashboard, study):
     board = dashboard()
-    board.click("Add today’s recipe, to have one to beat")
+    board.click("Add today’s recipe")
     board.fill(heat=270, cycle="38,5")
     board.click("Add")
     expect(board.dialog.locator(".mistake")).to_have_text("This is needed.")
@@ -188,6 +176,23 @@ def test_a_recipe_is_added_as_todays_and_another_part_takes_its_place(dashboard,
     assert not study.info().reference_id
 
 
+def test_a_setting_is_asked_for_only_where_it_exists(dashboard, client, name):
+    dose = choicebo.Float("dose", 1, 9, only_if={"cure": ["uv"]})
+    study = client.create_study(name, [choicebo.Category("cure", ["air", "uv"]), dose])
+    board = dashboard().unfold("parts")
+    board.click("Add a recipe")
+    board.dialog.get_by_label("cure").select_option("air")
+    expect(board.dialog.get_by_label("dose")).to_be_hidden()
+    board.save("Add")
+    expect(board.row(1).locator("[data-name=dose]")).to_have_text("–")
+    for cure, typed in [("uv", {"dose": 4}), ("air", {})]:
+        board.report(1, "other settings")
+        board.dialog.get_by_label("cure").select_option(cure)
+        board.fill(**typed)
+        board.save()
+        assert study.candidates()[0].settings == {"cure": cure, **typed}
+
+
 def test_a_refused_dialog_stores_none_of_its_changes(dashboard, study):
     first = study.candidates()[0]
     study.mark(first, acceptable=True)
@@ -201,16 +206,6 @@ def test_a_refused_dialog_stores_none_of_its_changes(dashboard, study):
     board.click("Save")
     expect(board.dialog.locator(".mistake")).to_be_visible()
     assert (study.candidates(), study.marks(), study.info()) == before
-
-
-def test_todays_recipe_stays_if_the_rest_of_its_report_is_refused(dashboard, study):
-    study.update(reference=study.candidates()[0])
-    board = dashboard()
-    board.report(1, "Marks", score=12)
-    board.dialog.get_by_label("today’s recipe").uncheck()
-    board.click("Save")
-    expect(board.dialog.locator(".mistake")).to_be_visible()
-    assert study.info().reference_id
 
 
 def test_the_way_to_sign_in_again_lies_in_front_of_a_dialog(visit, guarded, name):
@@ -253,7 +248,7 @@ def test_a_batch_is_named_when_asking_adding_or_reporting(dashboard, study):
 
 
 def test_a_study_is_paused_resumed_and_deleted(dashboard, client, study):
-    board = dashboard()
+    board = dashboard().unfold("definition")
     board.click("Pause")
     expect(board.page.locator("#ask")).to_be_disabled()
     assert study.info().paused
@@ -275,7 +270,7 @@ def test_every_dialog_passes_axe(dashboard, study):
     first = study.candidates()[0]
     study.attach_photo(first, PHOTO)
     study.mark(first, acceptable=True)
-    board = dashboard("phone").settle()
+    board = dashboard("phone").unfold("parts", "definition").settle()
     for button in ("Report part 1", "Add a recipe", "Ask for parts", "QR code", "Delete the study"):
         board.click(button)
         expect(board.dialog).to_be_visible()

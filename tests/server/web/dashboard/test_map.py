@@ -11,7 +11,7 @@ from choicebo.v1.insight_pb2 import Forecast, Range
 from choicebo.v1.service_pb2 import PredictResponse
 from choicebo.v1.study_pb2 import Catalogue, Study
 from choicebo_server.limits import MAX_PREDICT_SETS
-from choicebo_server.web.dashboard.plane import Plane, values_of
+from choicebo_server.web.dashboard.plane import Plane, completed, values_of
 from choicebo_server.web.dashboard.plots.map import Map
 from tests.support.dashboard import altered, ranked_study, views_of
 
@@ -47,6 +47,26 @@ def test_a_mixture_of_only_the_two_is_not_shaded_all_over():
 )
 def test_an_axis_has_only_values_that_can_be_set(kind, values):
     assert values_of(Study(parameters=[kind]).parameters[0]) == values
+
+
+def test_each_point_of_a_map_holds_just_the_settings_that_exist_there():
+    unit = {"float_range": {"low": 0, "high": 1}}
+    cure, dose, fan = (
+        study := Study(
+            parameters=[
+                {"name": "cure", "categories": {"values": ["air", "uv"]}},
+                {"name": "dose", **unit, "only_if": {"cure": {"values": ["uv"]}}},
+                {"name": "fan", **unit},
+            ]
+        )
+    ).parameters
+
+    def kinds(*axes):
+        plane = Plane(study, *axes, completed(study, {"cure": "air", "fan": 0}, *axes))
+        return {(recipe["cure"], "dose" in recipe) for recipe in plane.recipes()}
+
+    assert kinds(dose, fan) == {("uv", True)}
+    assert kinds(cure, fan) == kinds(cure, dose) == {("air", False), ("uv", True)}
 
 
 def test_a_large_panel_gets_a_coarser_map_with_each_forecast_in_its_place():
@@ -114,7 +134,7 @@ def test_a_catalogues_recipes_are_marked_on_any_two_axes(dashboard, client, name
         catalogue=[dict(zip(("base", "heat", "passes"), each, strict=True)) for each in listed],
     )
     study.add([{"base": "A", "heat": 20, "passes": 1, "damp": 0.3}])
-    board = dashboard().settle()
+    board = dashboard().unfold("map").settle()
 
     def marks(up):
         board.page.get_by_role("combobox", name="Up").select_option(up)
@@ -143,7 +163,7 @@ def test_what_is_ruled_out_is_shaded_and_the_axes_can_be_swapped(dashboard, clie
         for x in range(11)
         for y in (1, 4, 7)
     )
-    board = dashboard().settle()
+    board = dashboard().unfold("map").settle()
     shaded = """(plot, spots) => spots.map(([x, y]) => {
         const { xaxis, yaxis } = plot._fullLayout;
         const point = new DOMPoint(xaxis.l2p(x), yaxis.l2p(y));

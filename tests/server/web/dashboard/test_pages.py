@@ -17,10 +17,10 @@ from tests.support.server import PATIENCE, start_server
 def study(client, name):
     """Every kind of setting and limit."""
     recipes = [
-        {"power": power, "nozzle": nozzle, "gas": gas}
+        {"power": power, "nozzle": nozzle, **gas}
         for power in (10, 20, 40)
         for nozzle in (0.4, 1.0)
-        for gas in ("air", "argon")
+        for gas in ({"gas": "air"}, {"gas": "argon", "flow": 5})
     ]
     study = client.create_study(
         name,
@@ -28,6 +28,7 @@ def study(client, name):
             choicebo.Int("power", 10, 40, log=True),
             choicebo.Levels("nozzle", [0.25, 0.4, 1.0], withdrawn=[0.25]),
             choicebo.Category("gas", ["air", "argon"]),
+            choicebo.Float("flow", 1, 9, only_if={"gas": ["argon"]}),
             choicebo.Category("lot", ["A", "B"], context=True),
         ],
         constraints=[
@@ -38,20 +39,20 @@ def study(client, name):
         catalogue=recipes,
         utilities=1,
     )
-    parts = study.add(recipe | {"lot": "A"} for recipe in recipes[::2])
+    parts = study.add(recipe | {"lot": "A"} for recipe in recipes[::4] + recipes[3::4])
     study.update(reference=parts[0])
     study.tell(parts, ranked=parts[::-1])
     return study
 
 
 def test_every_view_and_file_takes_every_kind_of_setting_and_limit(http, study):
-    query = {"id": study.candidates()[0].id, "across": "nozzle", "up": "lot"}
+    query = {"id": study.candidates()[0].id, "across": "flow", "up": "lot"}
     paths = (*FRAGMENTS, "verdict", "run-sheet", "report.html", "study.toml", "catalogue.csv")
     replies = {path: http.get(f"/studies/{study.name}/{path}", params=query) for path in paths}
     assert [path for path, reply in replies.items() if reply.status_code != 200] == []
     assert replies["views/parts"].text.count("too high") == 2
     assert "at most 15" in replies["views/learnt"].text
-    assert "A map of nozzle and lot" in replies["views/map"].text
+    assert "A map of flow and lot" in replies["views/map"].text
     assert f'"{study.name}-catalogue.csv"' in replies["study.toml"].text
     assert len(replies["catalogue.csv"].text.splitlines()) == 1 + 12
 
@@ -84,7 +85,7 @@ def test_a_view_is_worked_out_once_for_each_revision_and_role(tmp_path, name):
         assert maps_drawn() == 1
         study.add([{"x": 0.3, "y": 0.9}])
         assert "Part 7" in view("map")
-        assert ["<button" in view("work", role) for role in tokens] == [True, False]
+        assert ["<button" in view("heading", role) for role in tokens] == [True, False]
 
 
 def learnt_from(client, name, diagnosis):

@@ -120,6 +120,6 @@ def test_parts_with_many_settings_fit_the_width_of_the_paper(dashboard, client, 
     study = client.create_study(name, [choicebo.Float(each, 0, 300) for each in settings])
     study.add([dict.fromkeys(settings, 200)])
     board = dashboard(viewport={"width": 688, "height": 1000}).settle()  # A4 within its margins
-    board.page.emulate_media(media="print")
     expect(board.row(1).get_by_text("200")).to_have_count(len(settings))
+    board.page.emulate_media(media="print")
     assert fits_the_screen(board.page)

@@ -96,7 +96,7 @@ def test_an_unproven_test_goes_on_for_a_stated_number_of_pairs(dashboard, client
     board.fill(how_many=2)
     board.save("Ask")
     assert study.conclude().confirmation.waiting == 2
-    expect(board.verdict.get_by_role("link", name="Judge what is waiting")).to_be_visible()
+    expect(board.step.get_by_role("link", name="Judge")).to_be_visible()
 
 
 SETTINGS = [f"barrel_zone_temperature_{number}" for number in range(9)]

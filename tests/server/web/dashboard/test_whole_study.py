@@ -1,4 +1,4 @@
-"""From an empty server to a confirmed recipe, with no call but those that the pages make."""
+"""From a spreadsheet to production, by the dashboard's one button."""
 
 import re
 
@@ -7,94 +7,68 @@ from playwright.sync_api import expect
 
 from tests.support.browser import Bench, StudyForm, fits_the_screen
 from tests.support.dashboard import Dashboard
+from tests.support.preview import choose
 
 pytestmark = pytest.mark.browser
 
 BEST_HEAT, TODAYS_HEAT = 236, 201.5
-MOST_ROUNDS = 12
+MOST_STEPS = 12
+SHEET = """Run;Heat;Speed;Score (1-9)
+R1;201,5;1,75;1
+R2;212;1,1;4
+R3;228;2,4;7
+R4;247;1,4;6
+R5;259;2,1;3
+"""
 
 
-def from_the_form(page, name, number):
-    form = StudyForm(page)
-    form.fill(study_name=name, budget=7, most_questions=2)
-    heat = {"from_": number(200.5), "to": 260, "today": number(TODAYS_HEAT)}
-    form.fill(form.rows("setting"), name="heat", **heat)
-    form.add("setting", name="speed", from_=1, to=number(2.5), today=number(1.75))
-    form.save(name)
+def judge(board, study):
+    """A simulated judge, who likes parts by their heat."""
+    bench, heats = Bench(board.page), {p.label: p.settings["heat"] for p in study.candidates()}
+    for _ in study.comparisons("open"):
+        bench.settle()
+        faults = [abs(heats[label] - BEST_HEAT) for label in bench.labels()]
+        with board.page.expect_response("**/Tell"):
+            bench.answer(*sorted(range(len(faults)), key=faults.__getitem__)[:-1])
+    board.page.get_by_role("link", name="Back to the next step").click()
 
 
-def from_a_sheet(page, name, number):
-    runs = [(TODAYS_HEAT, 1.75, 1), (212, 1.1, 4), (228, 2.4, 7), (247, 1.4, 6), (259, 2.1, 3)]
-    lines = ["Run;Heat;Speed;Score (1-9)"]
-    lines += (";".join([f"R{n}", *map(number, run)]) for n, run in enumerate(runs))
-    sheet = {"name": "runs.csv", "mimeType": "text/csv", "buffer": "\n".join(lines).encode()}
-    page.get_by_label("Start from a sheet").set_input_files(sheet)
-    expect(page.get_by_role("status")).to_contain_text("5 runs and 5 marks")
-    form = StudyForm(page)
-    form.fill(study_name=name, budget=8, most_questions=2)
-    page.get_by_label("Which run").select_option(index=1)
-    form.save(name)
-
-
-class Plant:
-    """Makes what the dashboard lists. Its simulated judge likes parts by their heat."""
-
-    def __init__(self, page):
-        self.page, self.board, self.bench = page, Dashboard(page), Bench(page)
-        self.done = 0
-
-    def ask(self, count):
-        self.page.locator("#next-step").click()
-        self.board.fill(how_many=count)
-        self.board.save("Ask")
-
-    def read_the_parts(self):
-        rows = self.page.locator("#parts tbody tr:first-child, #work tbody tr:first-child").all()
-        return {
-            row.locator("th b").inner_text(): float(row.locator("[data-name=heat]").text_content())
-            for row in rows
-        }
-
-    def judge(self, heats):
-        waiting = int(self.page.locator(".figures dd").last.inner_text())
-        self.page.locator("#next-step").click()
-        for _ in range(waiting):
-            self.bench.settle()
-            faults = [abs(heats[label] - BEST_HEAT) for label in self.bench.labels()]
-            self.bench.answer(*sorted(range(len(faults)), key=faults.__getitem__)[:-1])
-            self.done += 1
-            self.bench.expect_done(self.done)
-        self.page.goto(self.page.url.removesuffix("/judge"))
-
-
-@pytest.mark.parametrize(
-    ("start", "screen", "locale"),
-    [(from_the_form, "phone", "de-DE"), (from_a_sheet, "desktop", "en-GB")],
-)
-def test_the_verdicts_button_leads_to_a_confirmed_recipe(visit, name, start, screen, locale):
-    page = visit("/", screen, locale=locale)
+def test_the_next_step_leads_from_a_sheet_to_production(visit, client, name):
+    page = visit("/", "phone", locale="de-DE")
     page.get_by_role("link", name="New study").click()
-    expect(StudyForm(page).rows("setting")).to_have_count(1)  # its script has started
-    start(page, name, lambda value: str(value).replace(".", "," if locale == "de-DE" else "."))
+    choose(page, "Start from a sheet", f"{name}.csv", SHEET)
+    page.get_by_label("Which run").select_option(index=1)
+    StudyForm(page).fill(budget=8, most_comparisons=1)
+    StudyForm(page).save(name)
+    study, board, button = client.study(name), Dashboard(page), page.locator("#next-step")
+    assert [part.status for part in study.candidates()] == ["made"] + 4 * ["discarded"]
 
-    plant, heats = Plant(page), {}
-    verdict = plant.board.verdict
-    for _ in range(MOST_ROUNDS):
-        plant.board.settle()
+    for _ in range(MOST_STEPS):
+        expect(button).to_be_in_viewport()
+        board.settle()
         assert fits_the_screen(page)
-        heats |= plant.read_the_parts()
-        if not (step := verdict.locator("#next-step").all_inner_texts()):
+        if button.get_attribute("data-adopt"):
             break
-        if step[0].startswith("Judge"):
-            plant.judge(heats)
+        if button.get_attribute("href"):
+            button.click()
+            judge(board, study)
         else:
-            plant.ask(3 if "parts" in step[0] else 8)
+            button.click()
+            expect(button).to_have_attribute("href", re.compile("/judge$"))
 
-    expect(verdict.get_by_role("heading", level=2)).to_contain_text("Confirmed")
-    recipe, todays, _ = verdict.get_by_role("row", name="heat").locator("td").all_inner_texts()
-    assert float(todays) == TODAYS_HEAT
-    assert abs(float(recipe) - BEST_HEAT) < 15
-    page.get_by_role("link", name="Print the verdict").click()
-    expect(page.locator("main")).to_contain_text(
-        re.compile(r"this recipe won \d+, tied 0 and lost 0")
-    )
+    expect(board.verdict.locator(".confirmed")).to_be_visible()
+    recipe, todays = board.verdict.get_by_role("row", name="heat").locator("td").all()[:2]
+    heat = float(recipe.inner_text())
+    assert float(todays.inner_text()) == TODAYS_HEAT
+    assert abs(heat - BEST_HEAT) < 15
+    assert page.evaluate("window.Plotly") is None
+
+    button.click()
+    board.click("Record production", board.step)
+    board.fill(score=8)
+    board.save("Record")
+    parts = {part.id: part for part in study.candidates()}
+    adopted, made = parts[study.info().reference_id], parts[study.marks()[-1].candidate_id]
+    assert adopted.settings["heat"] == pytest.approx(heat, abs=0.01)
+    assert (made.settings, made) == (adopted.settings, study.candidates()[-1])
+    expect(page.get_by_role("img", name="The control chart of score")).to_be_visible()

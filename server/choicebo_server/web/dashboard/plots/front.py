@@ -7,10 +7,9 @@ from itertools import combinations
 from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.insight_pb2 import Diagnosis, Standing
 from choicebo.v1.study_pb2 import GOAL_MAXIMIZE, GOAL_MINIMIZE, Objective, Study
-from choicebo_server.formats.sheets.numbers import format_number
 from choicebo_server.formats.wording import chance, reading, with_unit
 from choicebo_server.web.dashboard.plots import style
-from choicebo_server.web.dashboard.plots.style import ACCENT, COLOURS, FAINT, LIMIT, Figure
+from choicebo_server.web.dashboard.plots.style import ACCENT, COLOURS, FAINT, Figure, limit
 
 # More labels, or less room between them as a share of the plot, name more parts but overlap.
 LABELLED_PARTS = 8
@@ -18,7 +17,6 @@ LABEL_ROOM = 0.08
 SIDES = {"top center": 1j, "middle right": 1, "bottom center": -1j, "middle left": -1}
 # Beyond this many criteria, a panel for each pair is harder to read than one line for each part.
 MOST_PAIRED_CRITERIA = 3
-_LIMIT_LINE = {"color": LIMIT, "width": 1.5, "dash": "dash"}
 _HINTS = {1: "higher is better", -1: "lower is better"}
 
 
@@ -86,11 +84,7 @@ def _gauge(objective: Objective, made: Sequence[Candidate]) -> Criterion:
         [float(text) if (text := reading(objective, each)) else None for each in made],
         measured=True,
         direction={GOAL_MAXIMIZE: 1, GOAL_MINIMIZE: -1}.get(objective.goal, 0),
-        limits={
-            f"{limit.name.replace('_', ' ')} {format_number(value)}": value
-            for limit, value in objective.ListFields()
-            if limit.name in ("at_least", "at_most")
-        },
+        limits=style.limits(objective),
     )
 
 
@@ -144,14 +138,9 @@ def _scatter(x: Criterion, y: Criterion, dots: Sequence[Dot]) -> Figure:
         },
     }
     shapes = [
-        _limit(words, x0=at, x1=at, y0=0, y1=1, yref="paper") for words, at in x.limits.items()
-    ] + [_limit(words, y0=at, y1=at, x0=0, x1=1, xref="paper") for words, at in y.limits.items()]
+        limit(words, x0=at, x1=at, y0=0, y1=1, yref="paper") for words, at in x.limits.items()
+    ] + [limit(words, y0=at, y1=at, x0=0, x1=1, xref="paper") for words, at in y.limits.items()]
     return {"data": [trace], "layout": {"xaxis": x.axis, "yaxis": y.axis, "shapes": shapes}}
-
-
-def _limit(words: str, **ends: float | str) -> Figure:
-    label = {"text": words, "font": {"color": LIMIT}, "yanchor": "bottom"}
-    return {"type": "line", "line": _LIMIT_LINE, "label": label, **ends}
 
 
 def _freest_side(spot: complex, dots: Collection[complex]) -> str:
@@ -189,7 +178,7 @@ def _profiles(criteria: Sequence[Criterion], dots: Sequence[Dot]) -> Figure:
         for index, colour in zip(_leaders(dots), COLOURS, strict=False)
     ]
     shapes = [
-        _limit(words, x0=place - 0.3, x1=place + 0.3, y0=height, y1=height)
+        limit(words, x0=place - 0.3, x1=place + 0.3, y0=height, y1=height)
         for place, each in enumerate(criteria)
         for words, value in each.limits.items()
         if (height := each.height(value)) is not None

@@ -16,7 +16,6 @@ from choicebo_server.formats.wording import with_unit
 from choicebo_server.web.dashboard.plane import Plane, values_of
 from choicebo_server.web.dashboard.plots import style
 from choicebo_server.web.dashboard.plots.style import ACCENT, FAILURE, INK, Figure
-from choicebo_server.web.dashboard.window import ends_of
 
 # Half the width of a category's stripe. Stripes stand one apart.
 STRIPE = 0.499
@@ -74,7 +73,7 @@ class Axis:
         if not self._numeric or len(self.values) < self.points:
             return self.place(value)
         scale = math.log if kind_of(self.parameter).log else float
-        low, high = map(scale, ends_of(self.parameter))
+        low, high = map(scale, kind_of(self.parameter).ends)
         return round(CATALOGUE_CELLS * (scale(value) - low) / (high - low))
 
     def window(self, conclusion: Conclusion) -> tuple[float, float]:
@@ -92,7 +91,9 @@ class Axis:
             ticks = {"tickvals": [*range(len(self.values))], "ticktext": style.labels(self.values)}
             return axis | ticks | {"range": [-0.5, len(self.values) - 0.5]}
         log = kind_of(self.parameter).log
-        ends = [math.log10(each) if log else each for each in (*ends_of(self.parameter), *shown)]
+        ends = [
+            math.log10(each) if log else each for each in (*kind_of(self.parameter).ends, *shown)
+        ]
         margin = MARGIN * (max(ends) - min(ends))
         scale = {"type": "log", "minorloglabels": "complete"} if log else {}
         return axis | scale | {"range": [min(ends) - margin, max(ends) + margin]}
@@ -120,7 +121,7 @@ class Map:
         return not (self.plane.is_tied or self.plane.study.counts.catalogue)
 
     def figure(self) -> Figure:
-        today = [each for each in self.parts if each.id == self.plane.study.reference_id]
+        today = [each for each in self._placed if each.id == self.plane.study.reference_id]
         marked: list[Any] = [self.plane.centre, *(each.settings for each in today)]
         layout = {
             "xaxis": self.x.layout([each[self.plane.across.name] for each in marked]),
@@ -132,6 +133,13 @@ class Map:
         if today:
             data.append(self._markers("Today’s", today, symbol="diamond", size=13, color="#fff"))
         return {"data": [*data, *self._verdict()], "layout": layout}
+
+    @cached_property
+    def _placed(self) -> list[Candidate]:
+        return [each for each in self.parts if self._has_place(each.settings)]
+
+    def _has_place(self, settings: Any) -> bool:
+        return self.plane.across.name in settings and self.plane.up.name in settings
 
     def _field(self, read: Callable[[Forecast], float]) -> Figure:
         width = len(self.x.values)
@@ -159,11 +167,7 @@ class Map:
             yield from self._edge("As good as today’s", lambda f: f.beats_reference.mean, ACCENT)
 
     def _ruled_out(self) -> Iterator[Figure]:
-        gauges = any(
-            each.HasField("at_least") or each.HasField("at_most")
-            for each in self.plane.study.objectives
-        )
-        if gauges:
+        if any(map(style.limits, self.plane.study.objectives)):
             yield from self._area("A gauge past its limit", lambda f: 1 - f.within_limits, GAUGE)
         yield from self._area("Runs likely to fail", lambda f: f.failure_chance, FAILING)
         if self.shades_limits:
@@ -201,7 +205,11 @@ class Map:
             {**self.plane.centre, **dict(zip(columns, values, strict=True))}
             for values in dict.fromkeys(zip(*columns.values(), strict=True))
         )
-        cells = {(self.x.cell(r[names[0]]), self.y.cell(r[names[1]])): r for r in recipes}
+        cells = {
+            (self.x.cell(recipe[names[0]]), self.y.cell(recipe[names[1]])): recipe
+            for recipe in recipes
+            if not any(_is_absent(recipe[name]) for name in names)
+        }
         if cells:
             size = 14 if len(cells) <= FEW_MARKS else 5
             square = {"symbol": "square-open", "size": size, "color": LISTED, "line": {"width": 1}}
@@ -209,7 +217,13 @@ class Map:
 
     def _parts(self) -> Iterator[Figure]:
         for name, (symbol, colour, statuses) in _PARTS.items():
-            if parts := [each for each in self.parts if each.status in statuses]:
+            # Production makes one recipe thousands of times, and the newest part stands for them.
+            by_place = {
+                (each.settings[self.plane.across.name], each.settings[self.plane.up.name]): each
+                for each in self._placed
+                if each.status in statuses
+            }
+            if parts := [*by_place.values()]:
                 line = {"color": "#fff", "width": 1}
                 yield self._markers(name, parts, symbol=symbol, size=9, color=colour, line=line)
 
@@ -229,7 +243,7 @@ class Map:
         }
 
     def _verdict(self) -> Iterator[Figure]:
-        if self.conclusion is None:
+        if self.conclusion is None or not self._has_place(self.conclusion.settings):
             return
         (left, right), (bottom, top) = (axis.window(self.conclusion) for axis in (self.x, self.y))
         if {self.plane.across.name, self.plane.up.name} & set(self.conclusion.window):
@@ -248,3 +262,8 @@ class Map:
             "line": {"color": "#fff", "width": 1},
         }
         yield self._points("The verdict’s recipe", [self.conclusion.settings], star)
+
+
+def _is_absent(value: float | str) -> bool:
+    """As a catalogue writes a setting that a recipe lacks."""
+    return not value if isinstance(value, str) else math.isnan(value)

@@ -5,6 +5,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from choicebo.v1.study_pb2 import Objective
+from choicebo_server.formats.sheets.numbers import format_number
+
 Figure = dict[str, Any]
 
 ACCENT = "#0b6e6e"
@@ -40,6 +43,21 @@ def wrapped(words: str, width: int = LONGEST_LABEL) -> str:
 def criterion_name(utility: int, utilities: int) -> str:
     """As in a recommendation's `best_at`. Utilities count from zero."""
     return "Overall liking" if utilities == 1 else f"Criterion {utility + 1}"
+
+
+def limits(gauge: Objective) -> dict[str, float]:
+    """By their words, such as "at most 40"."""
+    return {
+        f"{field.name.replace('_', ' ')} {format_number(value)}": value
+        for field, value in gauge.ListFields()
+        if field.name in ("at_least", "at_most")
+    }
+
+
+def limit(words: str, **ends: object) -> Figure:
+    line = {"color": LIMIT, "width": 1.5, "dash": "dash"}
+    label = {"text": words, "font": {"color": LIMIT}, "yanchor": "bottom"}
+    return {"type": "line", "line": line, "label": label, **ends}
 
 
 def whole_ticks(count: int) -> Figure:

@@ -32,7 +32,9 @@ export async function openFetched(address, saves) {
   document.dispatchEvent(new Event("viewshown"));
 
   const form = element("form", dialog);
-  if (!saves[name]) return form;
+  applyConditions(form);
+  form.addEventListener("change", () => applyConditions(form));
+  if (!saves[name] || !form.querySelector(".primary")) return form;
   onSubmit(
     form,
     async (stamp) => {
@@ -46,8 +48,24 @@ export async function openFetched(address, saves) {
   return form;
 }
 
+/**
+ * Disables each setting whose condition is not met. One may be the condition of another.
+ * @type {(form: HTMLElement) => void}
+ */
+function applyConditions(form) {
+  const chosen = fieldsOf(form, "settings").map((field) => [keyOf(field), field.value]);
+  const values = Object.fromEntries(chosen);
+  for (const setting of all("[data-only-if]", HTMLFieldSetElement, form)) {
+    const conditions = Object.entries(JSON.parse(setting.dataset.onlyIf ?? ""));
+    const absent = !conditions.every(([name, allowed]) => allowed.includes(values[name]));
+    if (absent === setting.disabled) continue;
+    setting.disabled = absent;
+    return applyConditions(form);
+  }
+}
+
 /** @type {(form: ParentNode, group: string) => Field[]} */
-export const fieldsOf = (form, group) => fieldsIn(form, `[name^="${group}."]`);
+export const fieldsOf = (form, group) => fieldsIn(form, `[name^="${group}."]:enabled`);
 
 /** @param {Field} field One such as "settings.speed". */
 export const keyOf = (field) => field.name.slice(field.name.indexOf(".") + 1);

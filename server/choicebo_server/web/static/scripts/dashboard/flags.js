@@ -1,5 +1,5 @@
 // Repeats each warning about a part wherever that part is shown. The lists of parts need no fit,
-// so they cannot wait for the warnings. It imports nothing, because the report holds it inline.
+// so they cannot wait for the warnings. It imports nothing, because the HTML page holds it inline.
 
 /** @param {Element} notice */
 const keyOf = (notice) => notice.getAttribute("data-notice");

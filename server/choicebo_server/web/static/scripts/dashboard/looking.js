@@ -4,7 +4,9 @@ import { all, onClick, one } from "../shared/dom.js";
 import { clearMistakes, Mistake } from "../shared/fields.js";
 import { enlarge } from "../shared/viewer.js";
 import { fieldsOf, valuesIn } from "./dialogs.js";
-import { map, parts } from "./views.js";
+import { view } from "./views.js";
+
+const [parts, map] = [view("parts"), view("map")];
 
 onClick("[data-page]", ({ dataset }) => {
   parts.query.page = dataset.page ?? "0";

@@ -18,7 +18,7 @@ export async function savePart(form, { query }) {
   const news = {
     retractedIds: fieldsIn(form, "[name=retract]:checked").map(({ value }) => value),
     reports: reportIn(form, candidateId),
-    marks: markIn(form, candidateId),
+    marks: markIn(form).map((mark) => ({ candidateId, ...mark })),
   };
   const referenceId = reference && (reference.matches(":checked") ? candidateId : "");
   const photo = await photoIn(form);
@@ -53,8 +53,8 @@ function reportIn(form, candidateId) {
   return [report];
 }
 
-/** @type {(form: HTMLElement, candidateId: string) => object[]} */
-function markIn(form, candidateId) {
+/** @type {(form: HTMLElement) => object[]} One mark, or none if nothing is said. */
+export function markIn(form) {
   const [score, said, judge] = [
     numberIn(named(form, "score")),
     textIn(form, "acceptable"),
@@ -65,7 +65,7 @@ function markIn(form, candidateId) {
     chosen.map((each) => [each.dataset.trait, Number(each.value)]),
   );
   if (score !== undefined || said || chosen.length) {
-    return [{ candidateId, score, acceptable: said ? said === "yes" : undefined, remarks, judge }];
+    return [{ score, acceptable: said ? said === "yes" : undefined, remarks, judge }];
   }
   if (judge) throw new Mistake(named(form, "score"), "Give a score, or say whether it will do.");
   return [];

@@ -1,5 +1,5 @@
 // Draws every element that carries a figure, now and whenever a view brings new ones.
-// It imports nothing, because the report holds it inline.
+// It imports nothing, because the HTML page holds it inline.
 
 const AXIS = {
   automargin: true,

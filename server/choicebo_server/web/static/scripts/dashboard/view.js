@@ -12,6 +12,8 @@ export class View {
   query = {};
   /** Whether it shows a failure in place of its content. */
   failed = false;
+  /** Whether it is to be fetched once it is in sight. */
+  due;
   #html = "";
   #loading = new AbortController();
 
@@ -23,6 +25,17 @@ export class View {
   constructor(name, { minor = false } = {}) {
     this.root = element(`[data-view=${name}]`);
     this.minor = minor;
+    this.due = this.root.ariaBusy === "true";
+  }
+
+  get folded() {
+    return Boolean(this.root.closest("details:not([open])"));
+  }
+
+  expire() {
+    this.cancel();
+    this.due = true;
+    this.root.ariaBusy = "true";
   }
 
   /** Gives up what is under way, which also frees its place in the server's queue of fits. */
@@ -35,6 +48,7 @@ export class View {
   /** Shows that it is under way and, if it fails, why. A busy server is asked again. */
   async load() {
     const signal = this.cancel();
+    this.due = false;
     this.root.ariaBusy = "true";
     while (!signal.aborted) {
       const options = { signal, timeout: FIT_TIMEOUT_MS };
@@ -49,6 +63,10 @@ export class View {
 
   /** For a view that needs no fit. If it fails, what is shown stays, under a notice. */
   async poll() {
+    if (this.folded) {
+      this.expire();
+      return true;
+    }
     const signal = this.cancel();
     const html = await inTouch(fetchText(this.#path())); // an abort would read as no connection
     if (html !== undefined && !signal.aborted) this.#show(html);

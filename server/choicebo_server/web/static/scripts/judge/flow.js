@@ -12,6 +12,7 @@ import { remember, show, tab } from "./tab.js";
 
 const OVERTAKEN = {
   answered: "This one has been answered elsewhere. Under your own name, yours counts too.",
+  closed: "More useful comparisons have taken this one’s place. Your answer still counts.",
   yours: "You have already dealt with this one elsewhere, and that stands.",
   withdrawn: "One of these parts was withdrawn.",
 };

@@ -18,7 +18,7 @@ import { element } from "../shared/dom.js";
  * @property {string} note
  * @property {Scale | null} scale
  * @property {Comparison | null} next Only if none is shown.
- * @property {Cards & {state: "open" | "answered" | "yours" | "withdrawn"} | null} shown
+ * @property {Cards & {state: "open" | "answered" | "closed" | "yours" | "withdrawn"} | null} shown
  */
 
 /** @type {Queue} What the page came with. */

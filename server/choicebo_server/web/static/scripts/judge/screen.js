@@ -9,6 +9,9 @@ import { ownAnswers, tab } from "./tab.js";
 
 /** @import { Queue } from "./queue.js" */
 
+const cameFromDashboard =
+  document.referrer.split(/[?#]/)[0] === `${location.origin}/studies/${study}`;
+
 export const aliases = () => tab.shown?.parts.map(({ alias }) => alias) ?? [];
 
 /**
@@ -40,6 +43,10 @@ export function draw(queue, locked, done) {
   // Until then, the dashboard's pages would show the settings of parts that are still to be judged.
   if (done) one("#verdict", HTMLAnchorElement).href = `/studies/${study}`;
   else element("#verdict").removeAttribute("href");
+  // One who came from the dashboard has seen it already.
+  const back = one("#back", HTMLAnchorElement);
+  back.hidden = !cameFromDashboard || Boolean(shown) || done;
+  if (cameFromDashboard) back.href = document.referrer;
   element("#none").ariaPressed = String(draft.rejected?.length === parts.length);
   element("#all").ariaPressed = String(draft.rejected?.length === 0);
   element("#unmade").hidden = !shown || shown.ready;

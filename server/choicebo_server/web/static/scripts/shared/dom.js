@@ -42,6 +42,13 @@ export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
+/** @param {Element} inner Every disclosure around it is opened. */
+export function unfold(inner) {
+  for (const details of all("details", HTMLDetailsElement)) {
+    if (details.contains(inner)) details.open = true;
+  }
+}
+
 /**
  * Handles clicks on whatever matches, now or later, unless it is marked as disabled.
  * @param {string} selector

@@ -1,6 +1,7 @@
 // Reads a form's fields, and puts the words for a mistake beside its field.
 
 import { newRequestId } from "./calls.js";
+import { unfold } from "./dom.js";
 import { formatValue, parseNumber } from "./numbers.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
@@ -26,7 +27,7 @@ export class Mistake extends Error {
     field.ariaInvalid = "true";
     field.setAttribute("aria-describedby", words.id);
     field.addEventListener("input", () => clearMistakes(place ?? field), { once: true });
-    field.closest("details")?.setAttribute("open", "");
+    unfold(field);
     field.focus({ preventScroll: true });
     field.scrollIntoView({ block: "center" });
   }

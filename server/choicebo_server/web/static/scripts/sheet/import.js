@@ -39,12 +39,12 @@ onSubmit(
     const reading = await current();
     requireSettled(reading);
     const added = await write("ImportHistory", stamp({ ...reading?.history, study }));
-    const [runs, choices, marks] = [
+    const [runs, answers, marks] = [
       counted(added.addedCandidates, "run"),
-      counted(added.addedChoices, "choice"),
+      counted(added.addedChoices, "answer"),
       counted(added.addedMarks, "mark"),
     ];
-    notify("added", `New to the study: ${runs}, ${choices} and ${marks}.`, {
+    notify("added", `New to the study: ${runs}, ${answers} and ${marks}.`, {
       label: "See the study",
       run: () => location.assign(`/studies/${study}`),
     }).classList.add("good");

@@ -93,7 +93,7 @@ function show(reading) {
     for (const [at, table] of tables.entries()) showTable(figures[at], table);
     const shape = named(preview, "shape");
     shape.value = tables[0]?.holds === "recipes" ? tables[0].shape : "answers";
-    shape.closest("div")?.toggleAttribute("hidden", !tables.length);
+    shape.closest("label")?.toggleAttribute("hidden", !tables.length);
   }
   showQuestions(reading?.questions ?? []);
 }

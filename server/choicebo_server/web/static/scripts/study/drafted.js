@@ -6,9 +6,9 @@ import { fieldsIn, Mistake, named, setField, textIn } from "../shared/fields.js"
 import { Refusal } from "../shared/refusals.js";
 import { previewing } from "../sheet/preview.js";
 import { input, read, requireSettled, said, sayColumn, watch } from "../sheet/said.js";
-import { addFilled, parameterFields, traitFields } from "./fill.js";
+import { addFilled, parameterFields, tick, traitFields } from "./fill.js";
 import { readDefinition, todayIn } from "./read.js";
-import { addRow, form, rows, syncFields, weightsOf } from "./rows.js";
+import { addRow, conditionsOf, form, rows, syncFields, weightsOf } from "./rows.js";
 
 /** @import { Column, Reading, Run } from "../sheet/preview.js" */
 /** @typedef {Record<string, any>} Json */
@@ -27,7 +27,7 @@ const WORDS = {
   GOAL_UNSPECIFIED: "gauge",
 };
 const LISTS = ["parameters", "objectives", "traits"];
-const SCALE_HINT = " If not, type the worst and the best score under Aim.";
+const SCALE_HINT = " If not, type the worst and the best score under “More options”.";
 const todaysRun = one("[name=todaysRun]", HTMLSelectElement);
 
 /** @type {WeakSet<EventTarget>} The fields that the user has typed in, and their rows. */
@@ -139,6 +139,21 @@ function suggest(draft) {
   suggestedFor = input.files?.[0];
   syncFields();
   suggestMixtures(constraints, byName);
+  suggestConditions(parameters, byName);
+}
+
+/** @type {(parameters: Json[], byName: Map<string, HTMLElement>) => void} */
+function suggestConditions(parameters, byName) {
+  for (const { name, onlyIf = {} } of parameters) {
+    const given = new Map(
+      Object.keys(onlyIf).map((each) => [byName.get(each), onlyIf[each].values]),
+    );
+    for (const [, condition, category] of conditionsOf(
+      /** @type {HTMLElement} */ (byName.get(name)),
+    )) {
+      if (!typed.has(condition)) tick(condition, given.get(category));
+    }
+  }
 }
 
 /** @type {(row: HTMLElement, values: Json, names: string[]) => void} */
@@ -236,16 +251,31 @@ function listRuns(reading) {
   form.classList.toggle("has-todays-run", Boolean(today));
 }
 
+/**
+ * The parts of old runs are gone, so no judge is asked about them. Today's can be had from the line.
+ * @param {Json} part
+ */
+function asOldRun(part) {
+  const isMade = (part.status ?? "CANDIDATE_STATUS_MADE") === "CANDIDATE_STATUS_MADE";
+  const isGone = isMade && part.sourceId !== today?.sourceId;
+  return isGone ? { ...part, status: "CANDIDATE_STATUS_DISCARDED" } : part;
+}
+
 /** What the sheet adds to the request that makes the study, once the preview shows all of it. */
 export async function fromSheet() {
   const reading = await current();
   if (!reading) return undefined;
   if (!reading.problems.length && !reading.history) throw obstacle;
   requireSettled(reading);
-  const { layout, ...history } = reading.history;
+  const { layout, candidates = [], ...history } = reading.history;
+  const areRuns = reading.tables?.[0].holds === "recipes";
   return {
     layout,
-    history: { ...history, reference: today?.sourceId },
+    history: {
+      ...history,
+      candidates: areRuns ? candidates.map(asOldRun) : candidates,
+      reference: today?.sourceId,
+    },
     catalogue: reading.catalogue,
     // A value that only fills the runs is no recipe of today.
     mayTypeToday:

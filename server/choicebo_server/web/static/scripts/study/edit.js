@@ -2,12 +2,13 @@
 
 import { call, study as name, write } from "../shared/calls.js";
 import { element } from "../shared/dom.js";
+import { Mistake, named } from "../shared/fields.js";
 import { leave, onSubmit, warnBeforeLeaving } from "../shared/forms.js";
 import { asRefusal } from "../shared/refusals.js";
 import { readCatalogue } from "./catalogue.js";
 import { showStored } from "./fill.js";
 import { fieldAt } from "./locate.js";
-import { asStudy, readDefinition, todayIn } from "./read.js";
+import { asStudy, lackingToday, readDefinition, todayIn } from "./read.js";
 import { form, rows } from "./rows.js";
 
 /** @import { Stamp } from "../shared/forms.js" */
@@ -57,6 +58,8 @@ onSubmit(
   form,
   async (stamp) => {
     const parts = readDefinition();
+    const [lacking] = lackingToday();
+    if (lacking) throw new Mistake(named(lacking, "today"), "This is needed.");
     const changes = Object.entries(parts).filter(([path, value]) => differ(value, atFirst[path]));
     const catalogue = await readCatalogue({ ...asStudy(parts), name });
     if (catalogue || form.querySelector("[name=noCatalogue]:checked")) {

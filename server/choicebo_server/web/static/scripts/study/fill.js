@@ -1,10 +1,19 @@
 // Puts the JSON of a Study into the form.
 
-import { all, element } from "../shared/dom.js";
+import { all, element, unfold } from "../shared/dom.js";
 import { fieldsIn, named, setField } from "../shared/fields.js";
 import { formatValue } from "../shared/numbers.js";
-import { storedValues } from "./read.js";
-import { addRow, directionsOf, form, rows, syncFields, weightsOf } from "./rows.js";
+import {
+  addRow,
+  conditionsOf,
+  directionsOf,
+  form,
+  ingredientsOf,
+  rows,
+  storedValues,
+  syncFields,
+  weightsOf,
+} from "./rows.js";
 
 /** @typedef {Record<string, any>} Json */
 
@@ -21,6 +30,8 @@ export function showStored(study) {
       ? `Withdrawn: ${withdrawn.map(formatValue).join("; ")}. Type one again to offer it again.`
       : "Take a line out to withdraw it.";
   }
+  syncFields();
+  for (const [at, row] of rows("parameters").entries()) showRules(row, study.parameters[at]);
   for (const objective of study.objectives) addFilled("objectives", objective);
   for (const row of [...rows("parameters"), ...rows("objectives")]) lock(row);
 
@@ -28,10 +39,25 @@ export function showStored(study) {
   for (const formula of study.formulas) addFilled("formulas", formula);
   for (const earlier of study.learnFrom) addFilled("learnFrom", { earlier });
   for (const constraint of study.constraints) addConstraint(constraint);
+  for (const limit of study.atMost) addAtMost(limit);
   fill(form, { note: study.note, favour: study.favour });
   fill(form, study.scale ?? {}, "scale.");
   fill(form, study.options, "options.");
-  element("#earlier").toggleAttribute("open", study.learnFrom.length > 0);
+  for (const box of fieldsIn(form, "[name=noCatalogue]")) unfold(box);
+}
+
+/** @type {(condition: HTMLElement, values?: string[]) => void} */
+export function tick(condition, values = []) {
+  for (const box of fieldsIn(condition)) setField(box, values.includes(box.value));
+  if (values.length) unfold(condition);
+}
+
+/** @type {(row: HTMLElement, parameter: Json) => void} Those in use are unfolded. */
+function showRules(row, { onlyIf, maxMove }) {
+  const given = new Map(Object.entries(onlyIf));
+  for (const [name, condition] of conditionsOf(row)) tick(condition, given.get(name)?.values);
+  const more = element("details", row);
+  if (maxMove || more.querySelector(":checked")) unfold(more);
 }
 
 /**
@@ -62,6 +88,13 @@ function addConstraint({ coefficients, ...ends }) {
   const given = new Map(Object.entries(coefficients));
   for (const [name, place] of weightsOf(row)) fill(place, { coefficients: given.get(name) });
   return row;
+}
+
+/** @param {Json} limit */
+function addAtMost({ count, parameters }) {
+  for (const [name, place] of ingredientsOf(addFilled("atMost", { count }))) {
+    fill(place, { parameters: parameters.includes(name) });
+  }
 }
 
 /** @type {(list: string, values: Json) => HTMLElement} */

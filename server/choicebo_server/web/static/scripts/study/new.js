@@ -6,13 +6,13 @@ import { leave, onSubmit, warnBeforeLeaving } from "../shared/forms.js";
 import { readCatalogue } from "./catalogue.js";
 import { fromSheet } from "./drafted.js";
 import { fieldAt } from "./locate.js";
-import { asStudy, readDefinition, todayIn } from "./read.js";
+import { asStudy, lackingToday, readDefinition, todayIn } from "./read.js";
 import { addRow, form, rows } from "./rows.js";
 
 function readReference() {
   const [settings, measurements] = ["parameters", "objectives"].map((list) => todayIn(rows(list)));
   if (!Object.keys({ ...settings, ...measurements }).length) return undefined;
-  const lacking = rows("parameters").find((row) => !textIn(row, "today"));
+  const [lacking] = lackingToday();
   if (lacking) {
     throw new Mistake(named(lacking, "today"), "Today’s recipe needs a value for every setting.");
   }

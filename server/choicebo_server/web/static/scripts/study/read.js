@@ -2,15 +2,20 @@
 
 import { one } from "../shared/dom.js";
 import { fieldsIn, Mistake, named, numberIn, numberOf, textIn, ticked } from "../shared/fields.js";
-import { directionsOf, form, isNumeric, rows, weightsOf } from "./rows.js";
+import {
+  conditionsOf,
+  directionsOf,
+  form,
+  ingredientsOf,
+  isNumeric,
+  linesIn,
+  rows,
+  storedValues,
+  tickedIn,
+  weightsOf,
+} from "./rows.js";
 
 /** @import { Field } from "../shared/fields.js" */
-
-/**
- * The values that a stored setting lists. They cannot be removed, only withdrawn.
- * @type {WeakMap<Element, (string | number)[]>}
- */
-export const storedValues = new WeakMap();
 
 /** Each part of the definition, by its path in an update mask. */
 export function readDefinition() {
@@ -20,6 +25,7 @@ export function readDefinition() {
     parameters: rows("parameters").map(parameterIn),
     constraints: rows("constraints").map(constraintIn),
     formulas: rows("formulas").map(formulaIn),
+    atMost: rows("atMost").map(atMostIn),
     objectives: rows("objectives").map(objectiveIn),
     traits: rows("traits").map(traitIn),
     learnFrom: rows("learnFrom").map((row) => textIn(row, "earlier")),
@@ -61,7 +67,12 @@ function parameterIn(row) {
   const kind = textIn(row, "kind");
   const listed = !named(row, "values").matches(":disabled");
   const values = listed ? valuesIn(row) : numbers(row, "low", "high", "step");
-  const common = { name: textIn(row, "name"), context: ticked(row, "context") };
+  const common = {
+    name: textIn(row, "name"),
+    context: ticked(row, "context"),
+    perBatch: ticked(row, "perBatch"),
+    onlyIf: onlyIfIn(row),
+  };
   if (!isNumeric(row)) return { ...common, [kind]: values };
   return {
     ...common,
@@ -72,9 +83,21 @@ function parameterIn(row) {
 }
 
 /** @param {HTMLElement} row */
+function onlyIfIn(row) {
+  const stated = conditionsOf(row).filter(([, condition]) => tickedIn(condition).length);
+  return Object.fromEntries(stated.map(([name, each]) => [name, { values: tickedIn(each) }]));
+}
+
+/** Each setting that needs a value today and has none. The server checks those with a condition. */
+export const lackingToday = () =>
+  rows("parameters").filter(
+    (row) => named(row, "today") && !textIn(row, "today") && !Object.keys(onlyIfIn(row)).length,
+  );
+
+/** @param {HTMLElement} row */
 function valuesIn(row) {
   const field = named(row, "values");
-  const lines = field.value.trim().split(/\s*\n\s*/);
+  const lines = linesIn(row);
   /** @type {(string | number)[]} */
   const typed = isNumeric(row) ? lines.map((line) => numberOf(line, field)) : lines;
   const stored = storedValues.get(row) ?? [];
@@ -98,6 +121,12 @@ function constraintIn(row) {
 /** @param {HTMLElement} row */
 function formulaIn(row) {
   return { expression: textIn(row, "expression"), ...numbers(row, "atLeast", "atMost") };
+}
+
+/** @param {HTMLElement} row */
+function atMostIn(row) {
+  const chosen = ingredientsOf(row).filter(([, place]) => ticked(place, "parameters"));
+  return { ...numbers(row, "count"), parameters: chosen.map(([name]) => name) };
 }
 
 /** @param {HTMLElement} row */

@@ -1,7 +1,7 @@
 // The form's lists of settings, traits, limits and gauges, and the fields that follow from them.
 
-import { all, copyOf, element, onClick, one } from "../shared/dom.js";
-import { named, textIn } from "../shared/fields.js";
+import { all, copyOf, element, onClick, one, unfold } from "../shared/dom.js";
+import { fieldsIn, named, textIn } from "../shared/fields.js";
 
 export const form = element("#study");
 
@@ -10,6 +10,15 @@ export const rows = (list) => all(`[data-list=${list}] > *`, HTMLElement, form);
 
 /** @param {HTMLElement} setting */
 export const isNumeric = (setting) => textIn(setting, "kind") !== "categories";
+
+/**
+ * The values that a stored setting lists. They cannot be removed, only withdrawn.
+ * @type {WeakMap<Element, (string | number)[]>}
+ */
+export const storedValues = new WeakMap();
+
+/** @param {HTMLElement} setting */
+export const linesIn = (setting) => textIn(setting, "values").split(/\s*\n\s*/);
 
 /**
  * What one row has made for another: a limit's weight for a setting, or the option that favours a
@@ -27,12 +36,12 @@ function madeFor(owner, row, make) {
 }
 
 /**
- * The name of each number among the settings, with the place of its field in `owner`, and its row.
- * @type {(owner: HTMLElement, template: string) => [string, HTMLElement, HTMLElement][]}
+ * The name of each setting that `suits`, with the place of its field in `owner`, and its row.
+ * @type {(owner: HTMLElement, template: string, suits?: typeof isNumeric) => [string, HTMLElement, HTMLElement][]}
  */
-function bySetting(owner, template) {
+function bySetting(owner, template, suits = isNumeric) {
   return rows("parameters")
-    .filter(isNumeric)
+    .filter(suits)
     .map((row) => [textIn(row, "name"), madeFor(owner, row, () => copyOf(template)), row]);
 }
 
@@ -42,10 +51,21 @@ export const weightsOf = (limit) => bySetting(limit, "weight");
 /** @param {HTMLElement} trait */
 export const directionsOf = (trait) => bySetting(trait, "direction");
 
+/** @param {HTMLElement} limit */
+export const ingredientsOf = (limit) => bySetting(limit, "ingredient");
+
+/** @param {HTMLElement} setting */
+export const conditionsOf = (setting) =>
+  bySetting(setting, "condition", (other) => other !== setting && !isNumeric(other));
+
+/** @param {HTMLElement} condition */
+export const tickedIn = (condition) => fieldsIn(condition, ":checked").map(({ value }) => value);
+
 /** @param {string} list */
 export function addRow(list) {
   const row = copyOf(list);
   element(`[data-list=${list}]`, form).append(row);
+  unfold(row.parentElement ?? row);
   syncFields();
   return row;
 }
@@ -60,6 +80,9 @@ export function syncFields() {
       "rows",
       String(Math.min(Math.max(values.value.split("\n").length + 1, 3), 8)),
     );
+    const conditions = conditionsOf(row);
+    for (const [, condition, category] of conditions) offerValues(condition, category);
+    syncBySetting(row, conditions, (name) => `It exists only if ${name} is`);
   }
   for (const row of rows("objectives")) {
     one("[data-target]", HTMLFieldSetElement, row).disabled =
@@ -67,16 +90,39 @@ export function syncFields() {
   }
   for (const trait of rows("traits")) {
     one("[data-sides]", HTMLFieldSetElement, trait).disabled = textIn(trait, "sides") === "fault";
-    syncBySetting(trait, directionsOf(trait), "With more");
+    syncBySetting(trait, directionsOf(trait), (name) => `With more ${name}`);
   }
-  for (const limit of rows("constraints")) syncBySetting(limit, weightsOf(limit), "Weight of");
+  for (const limit of rows("constraints")) {
+    syncBySetting(limit, weightsOf(limit), (name) => `Weight of ${name}`);
+  }
+  for (const limit of rows("atMost")) syncBySetting(limit, ingredientsOf(limit), (name) => name);
   syncFavour();
 }
 
-/** @type {(owner: HTMLElement, places: ReturnType<typeof bySetting>, words: string) => void} */
+/**
+ * A box for each of a category's values. One that is ticked stays when its value goes, so that the
+ * server refuses it and no condition is dropped unseen.
+ * @type {(condition: HTMLElement, category: HTMLElement) => void}
+ */
+function offerValues(condition, category) {
+  const ticked = tickedIn(condition);
+  const listed = [...(storedValues.get(category) ?? []), ...linesIn(category), ...ticked];
+  const values = [...new Set(listed.map(String))].filter(Boolean);
+  const offered = fieldsIn(condition).map(({ value }) => value);
+  if (JSON.stringify(offered) === JSON.stringify(values)) return;
+  const boxes = values.map((value) => {
+    const box = copyOf("tick");
+    Object.assign(element("input", box), { value, checked: ticked.includes(value) });
+    element("span", box).textContent = value;
+    return box;
+  });
+  element("div", condition).replaceChildren(...boxes);
+}
+
+/** @type {(owner: HTMLElement, places: ReturnType<typeof bySetting>, words: (name: string) => string) => void} */
 function syncBySetting(owner, places, words) {
   const fields = places.map(([name, field]) => {
-    element("span", field).textContent = `${words} ${name || "…"}`;
+    element("span", field).textContent = words(name || "…");
     return field;
   });
   const group = element("[data-by-setting]", owner);
