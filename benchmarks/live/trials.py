@@ -26,9 +26,8 @@ METHODS = {
     "live-best": "live, from the best recipe",
     "usual-away": "not live, and the judge leaves",
     "live-away": "live, and the judge leaves",
-    "usual-limit": "not live, with a limit",
-    "live-limit": "live, with a limit",
 }
+LIMITED = {"usual-limit": "not live", "live-limit": "live"}
 
 
 class Deserted(Plant):
@@ -53,42 +52,54 @@ def measure(cell: Cell, stages: Sequence[int] = STAGES) -> Result:
     )
     if case in ("remarks", "limit", "best"):
         stages = stages[:1]
-    regrets = {f"regret{parts}": plant.run(parts).regret() for parts in stages}
+    found = {f"regret{parts}": plant.run(parts).regret() for parts in stages}
     parts = plant.study.candidates
     x = columns([part.settings for part in parts])
     worth = np.where(process.fails(x), process.range[0], process.liking(x))
     losses = (worth[0] - worth[1:]) / (process.best - process.median)
-    scrap = np.broadcast_to(plant.scrap(x), len(parts))
+    if case == "limit":
+        scrap, end = plant.scrap(x), columns([plant.conclusion().settings])
+        found |= {"today": scrap[0], "trials": scrap[1:].mean(), "end": plant.scrap(end)[0]}
     return {
-        **regrets,
+        **found,
         "worse": float(np.mean(losses >= MUCH_WORSE)),
         "loss": float(losses.mean()),
         "failed": float(np.mean([part.status is Status.FAILED for part in parts[1:]])),
-        "scrap": float(scrap[1:].mean() - scrap[0]),
     }
 
 
 def tables(results: Results) -> list[str]:
-    def row(method: str) -> list[object]:
-        def mean(key: str, form: str) -> str:
-            return figures.mean_and_error(results.pooled(method, key), form)
+    def table(caption: str, methods: dict[str, str], shown: dict[str, tuple[str, str]]) -> str:
+        rows = (
+            [
+                label,
+                *(figures.mean_and_error(results.pooled(method, k), f) for k, f in shown.values()),
+                studies,
+            ]
+            for method, label in methods.items()
+            if (studies := len(results.pooled(method, "loss")))
+        )
+        return figures.table(caption, ["search", *shown, "studies"], rows)
 
-        shares = [mean("worse", ".1%"), mean("failed", ".1%"), mean("scrap", ".1%")]
-        regrets = [mean(f"regret{parts}", ".3f") for parts in STAGES]
-        studies = len(results.pooled(method, "loss"))
-        return [METHODS[method], *shares, mean("loss", ".2f"), *regrets, studies]
-
-    header = ["search", "much worse", "failed", "added scrap", "mean loss"]
-    header += [*(f"regret at {parts}" for parts in STAGES), "studies"]
-    rows = (row(method) for method in METHODS if results.pooled(method, "loss"))
-    return [figures.table("Means over studies, ± their standard errors.", header, rows)]
+    costs = {"much worse": ("worse", ".1%"), "failed": ("failed", ".1%"), "loss": ("loss", ".2f")}
+    regrets = {f"regret at {parts}": (f"regret{parts}", ".3f") for parts in STAGES}
+    scrap = {
+        "today's recipe": ("today", ".1%"),
+        "trial parts": ("trials", ".1%"),
+        "concluded recipe": ("end", ".1%"),
+        "its regret": (f"regret{STAGES[0]}", ".2f"),
+    }
+    return [
+        table("**Trials:** means over studies, ± their standard errors.", METHODS, costs | regrets),
+        table("**Scrap,** where the best recipe breaks a gauge's limit.", LIMITED, scrap),
+    ]
 
 
 BENCHMARK = Benchmark(
     name="live",
     problems=list(TRAITS),
-    methods=list(METHODS),
-    seeds=dict.fromkeys(METHODS, 1) | {"live": 4, "live-remarks": 4, "live-limit": 2},
+    methods=[*METHODS, *LIMITED],
+    seeds=dict.fromkeys(METHODS, 1) | dict.fromkeys(LIMITED, 2) | {"live": 4, "live-remarks": 4},
     measure=measure,
     tables=tables,
     held_out=UNSEEN,
