@@ -1,6 +1,5 @@
 """A file that a user names or uploads, and the faults found in it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,8 +7,6 @@ from pathlib import Path
 
 # Up to this many lines with one cause are listed one by one. More would bury the other causes.
 LINES_LISTED = 3
-
-_VALUE = re.compile(r"""'[^']*'|"[^"]*"|(?<= )-?[0-9][0-9.e+-]*""")
 
 
 @dataclass(frozen=True)
@@ -41,12 +38,12 @@ class Problem:
     line: int  # zero where no one line is at fault
     message: str
     remedy: str = ""  # in the command line's options, so a page leaves it out
-    code: str = ""  # of a question, which is `about` these headings
-    about: tuple[str, ...] = ()
+    code: str = ""  # of a question, or of a fault whose message holds a value
+    about: tuple[str, ...] = ()  # the headings or the fields concerned
 
     def __str__(self) -> str:
         place = f"{self.file}, line {self.line}" if self.line else self.file
-        joint = " " if self.code else "; "
+        joint = " " if self.message.endswith("?") else "; "
         return f"{place}: {self.message}{joint + self.remedy if self.remedy else ''}"
 
 
@@ -60,12 +57,12 @@ class BadFile(Exception):
 
 
 def by_cause(problems: Iterable[Problem]) -> list[Problem]:
-    """The problems, with many that differ only in their values told once, and counted."""
-    causes: dict[tuple[str, str], list[Problem]] = defaultdict(list)
+    """The problems, with many of one code and subject, or of one message, told once and counted."""
+    causes: dict[object, list[Problem]] = defaultdict(list)
     files: dict[str, int] = {}
     for problem in problems:
         files.setdefault(problem.file, len(files))
-        causes[problem.file, _VALUE.sub("", problem.message)].append(problem)
+        causes[problem.file, problem.code or problem.message, problem.about].append(problem)
     told: list[Problem] = []
     for first, *others in causes.values():
         if len(others) < LINES_LISTED:

@@ -53,7 +53,7 @@ def _check(draft: Draft, report: requests.Report, at: str) -> None:
     was = candidates.status_of(draft, part, f"{at}candidate_id")
     news = (report.status, report.measurements, report.removed_measurements, report.settings)
     if not any(news) and report.note is None and report.batch is None:
-        message = "a report needs a status, measurements, settings, a batch or a note"
+        message = "a report needs a status, readings, settings, a batch or a note"
         raise invalid(f"{at}status", message)
     if report.status == CANDIDATE_STATUS_DISCARDED and was in NEVER_MADE:
         # Discarded parts count as made, so the study would forget what went wrong.

@@ -135,7 +135,7 @@ def _model_inputs(study: Study) -> object:
 
 def _add_reference(draft: Draft, new: requests.NewCandidate) -> str:
     if new.status in candidates.NEVER_MADE:
-        raise invalid("reference.status", "a failed or abandoned run cannot be the reference")
+        raise invalid("reference.status", "a failed or abandoned run cannot be today's recipe")
     if new.role:
         raise invalid("reference.role", candidates.UNPAIRED)
     batches.checked(draft.state, new.batch, "reference.batch")
@@ -144,7 +144,7 @@ def _add_reference(draft: Draft, new: requests.NewCandidate) -> str:
 
 def _check_reference(draft: Draft, part: str, field: str = "study.reference_id") -> None:
     if part and candidates.status_of(draft, part, field) in candidates.NEVER_MADE:
-        raise candidates.status_refusal(draft, part, "it cannot be the reference", field)
+        raise candidates.status_refusal(draft, part, "it cannot be today's recipe", field)
 
 
 def _check_scores_kept(draft: Draft, study: Study) -> None:

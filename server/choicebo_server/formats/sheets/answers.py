@@ -31,11 +31,13 @@ class PartNames:
 
     def require(self, spelling: str, role: str) -> str:
         if (name := self.names.find(spelling)) is None:
-            raise BadRow(f"{role}: no part is called {spelling!r}: {self.hint[0]}", self.hint[1])
+            message = f"{role}: no part is called {spelling!r}: {self.hint[0]}"
+            raise BadRow(message, self.hint[1], code="unknown_part", about=role)
         if name in self.ambiguous:
             raise BadRow(
                 f"{role}: {name!r} is one part in the study and another in the sheet of runs: "
-                "give that row an id of its own"
+                "give that row an id of its own",
+                code="ambiguous_part",
             )
         return name
 
@@ -172,7 +174,8 @@ def _at_place(table: Table, row: Row, cell: str) -> str:
 
 
 def _taken(id: str, noun: str) -> BadRow:
-    return BadRow(f"the id {id!r} belongs to another {noun} in the study: give this row its own")
+    message = f"the id {id!r} belongs to another {noun} in the study: give this row its own"
+    return BadRow(message, code="id_taken")
 
 
 def _import_fields(answer: Answer) -> dict[str, Any]:

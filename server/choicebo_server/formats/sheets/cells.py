@@ -207,7 +207,8 @@ def _decimal_mark(table: Table, texts: list[str]) -> tuple[Mark | None, bool]:
 def _saved(read: Callable[[str], Any], text: str) -> Any:
     if text == UNSAVED:
         raise BadRow(
-            f"the cell holds {UNSAVED}: recalculate the workbook in a spreadsheet, and save it"
+            f"the cell holds {UNSAVED}: recalculate the workbook in a spreadsheet, and save it",
+            code="unsaved",
         )
     return read(text)
 
@@ -216,17 +217,22 @@ def _number(column: Column, reader: NumberReader, text: str) -> float:
     try:
         value = reader(bare := without_unit(text, column.unit))
     except numbers.AmbiguousNumber as error:
-        raise BadRow(str(error), "add --decimal comma or --decimal point") from None
+        raise BadRow(
+            str(error), "add --decimal comma or --decimal point", code="ambiguous"
+        ) from None
     if column.way == "fraction" and (bare != text or "%" in column.heading):
         return float(f"{value / 100:.15g}")
     if column.scale and not min(column.scale) <= value <= max(column.scale):
-        raise BadRow("{:g} is off the column's scale, {:g} to {:g}".format(value, *column.scale))
+        raise BadRow(
+            "{:g} is off the column's scale, {:g} to {:g}".format(value, *column.scale),
+            code="off_scale",
+        )
     return float(f"{sum(column.scale) - value:.15g}") if column.scale else value
 
 
 def _setting(column: Column, kind: Kind, number: Callable[[str], float], text: str) -> Any:
     if not text and column.role == "setting":
-        raise BadRow("the cell is empty")
+        raise BadRow("the cell is empty", code="empty")
     return (number(text) if kind.numeric else kind.parse(text, number)) if text else None
 
 

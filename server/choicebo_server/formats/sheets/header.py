@@ -117,7 +117,7 @@ def _table(
         if (spilt or any(cells[width:])) and not dialect.skips(line):
             cause = f"has {len(cells)} cells, but the header has {width}"
             fix = f"put quotes around a value that holds {grid.separator!r}"
-            table.problems.append(table.at(line, f"{cause}: {fix}"))
+            table.problems.append(table.at(line, f"{cause}: {fix}", code="too_wide"))
         else:
             table.rows.append(Row(line, cells + [""] * (width - len(cells))))
     # A row of two or more cells right above the header gives groups, such as Inputs and Results.

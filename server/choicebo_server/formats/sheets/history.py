@@ -106,7 +106,7 @@ def read_history(
                 about = {mark.candidate for mark in marks}.union(*(c.shown for c in choices))
                 if bad := about & rejected:
                     message = f"shows {min(bad)!r}, whose own line is bad"
-                    history.orphans.append(table.at(row.line, message))
+                    history.orphans.append(table.at(row.line, message, code="orphan"))
                 else:
                     history.marks += marks
                     history.choices += choices

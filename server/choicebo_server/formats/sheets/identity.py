@@ -49,7 +49,7 @@ class RowIds:
 
     def given(self, id: str, line: int) -> str:
         if id and self._lines.setdefault(id, line) != line:
-            raise BadRow(f"the id {id!r} is on line {self._lines[id]} too")
+            raise BadRow(f"the id {id!r} is on line {self._lines[id]} too", code="id_twice")
         return id
 
     def by_content(self, content: object, among: str = "") -> str:

@@ -27,7 +27,7 @@ def settings_in(table: Table, row: Row) -> dict[str, float | str]:
         if any(re.search("[0-9]", row.cells[column.place]) for column in columns):
             raise
         remedy = f"if the line is no recipe, pass over it with --skip-lines {row.line}"
-        raise BadRow(str(fault), remedy) from None
+        raise BadRow(str(fault), remedy, code=fault.code, about=fault.about) from None
 
 
 def _leftovers(table: Table, row: Row) -> dict[str, float | str]:
@@ -125,7 +125,9 @@ class Runs:
                 had = part.measurements.setdefault(column.name, value)
             if had != value and (had is not None or value != part.status):
                 cause = f"is on line {first.line} with another {column.name or column.role}"
-                raise BadRow(f"the id {self._name(row)!r} {cause}")
+                raise BadRow(
+                    f"the id {self._name(row)!r} {cause}", code="id_twice", about=column.heading
+                )
         return part
 
     def _part(self, row: Row, batch: str) -> NewCandidate:
@@ -169,8 +171,10 @@ class Runs:
         if held and not all(_had(held, *setting) for setting in content["settings"].items()):
             clash = f"the id {name!r} belongs to part {held.label}, which has other settings"
             if not twin or (id and id.source == "user"):
-                raise BadRow(f"{clash}: give this row an id of its own")
-            self._table.notice(f"{clash}, so this row counts as another part", row.line)
+                raise BadRow(f"{clash}: give this row an id of its own", code="id_taken")
+            self._table.notice(
+                f"{clash}, so this row counts as another part", row.line, code="id_taken"
+            )
             self.ambiguous.add(held.source_id or held.id)
             name, held = "", None
         held = held or self._held.find(twin)
@@ -191,16 +195,18 @@ class Runs:
         words = fold(self._table.text(row, "role")).split()  # a challenger may be the reference
         if not {*words} <= {*PART_ROLES, REFERENCE} or {*words} >= {*PART_ROLES}:
             known = ", ".join((*PART_ROLES, REFERENCE))
-            raise BadRow(f"role: {self._table.text(row, 'role')!r} is not one of {known}")
+            raise BadRow(
+                f"role: {self._table.text(row, 'role')!r} is not one of {known}", code="role"
+            )
         part.role = next((PART_ROLES[word] for word in words if word in PART_ROLES), part.role)
         if REFERENCE not in words:
             return
         if self.reference:
             raise BadRow(f"role: {self.reference!r} is the reference already")
         if part.status in NEVER_MADE:
-            raise BadRow("role: a failed or abandoned run cannot be the reference")
+            raise BadRow("role: a failed or abandoned run cannot be today's recipe")
         self.reference = part.source_id
         earlier, present = self._held.find(part.source_id), self._study.reference_id
         if earlier.id != present if earlier else present:
-            stays = "the study's reference stays as it is"
+            stays = "the study keeps its part for today's recipe"
             self._table.notice(stays, row.line, "see 'choicebo reference'")

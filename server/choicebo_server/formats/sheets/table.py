@@ -34,11 +34,11 @@ def is_summary(cell: str) -> bool:
 
 
 class BadRow(Exception):
-    """Why a row cannot be used. The other rows can still be read."""
+    """Why a row cannot be used. The other rows can still be read. The fields are a `Problem`'s."""
 
-    def __init__(self, message: str, remedy: str = "") -> None:
+    def __init__(self, message: str, remedy: str = "", *, code: str = "", about: str = "") -> None:
         super().__init__(message)
-        self.remedy = remedy
+        self.remedy, self.code, self.about = remedy, code, about
 
 
 class Row(NamedTuple):
@@ -155,7 +155,8 @@ class Table:
             return column.read(row.cells[column.place])
         except (BadRow, ValueError) as fault:
             about = column.name if column.role in ("setting", "gauge") else column.heading
-            raise BadRow(f"{about}: {fault}", getattr(fault, "remedy", "")) from None
+            remedy, code = getattr(fault, "remedy", ""), getattr(fault, "code", "") or "unreadable"
+            raise BadRow(f"{about}: {fault}", remedy, code=code, about=about) from None
 
     def is_missing(self, cell: str) -> bool:
         word = cell.lower()
@@ -189,9 +190,14 @@ class Table:
         """Turns a fault in the block into a problem of the row's line."""
         try:
             yield
-        except (BadRow, Refusal, SpaceError) as fault:
+        except BadRow as fault:
+            self.problems.append(
+                self.at(row.line, str(fault), fault.remedy, fault.code, fault.about)
+            )
+        except (Refusal, SpaceError) as fault:
             message = str(fault).removeprefix("settings.")
-            self.problems.append(self.at(row.line, message, getattr(fault, "remedy", "")))
+            code = fault.reason.name if isinstance(fault, Refusal) else "INVALID_FIELD"
+            self.problems.append(self.at(row.line, message, "", code, fault.field))
 
     def refuse_summary(self, row: Row) -> None:
         """A row of totals or averages says so in its name or, without one, in its first cell."""
@@ -211,13 +217,15 @@ class Table:
         ):
             return
         cause = f"this is a row of totals or averages ({cell!r}): delete it"
-        raise BadRow(cause, f"or pass over it with --skip-lines {row.line}")
+        raise BadRow(cause, f"or pass over it with --skip-lines {row.line}", code="summary")
 
-    def at(self, line: int, message: str, remedy: str = "") -> Problem:
-        return Problem(self.title, line, message, remedy)
+    def at(
+        self, line: int, message: str, remedy: str = "", code: str = "", about: str = ""
+    ) -> Problem:
+        return Problem(self.title, line, message, remedy, code, (about,))
 
-    def notice(self, message: str, line: int = 0, remedy: str = "") -> None:
-        self.notices.append(self.at(line, message, remedy))
+    def notice(self, message: str, line: int = 0, remedy: str = "", code: str = "") -> None:
+        self.notices.append(self.at(line, message, remedy, code))
 
     def refusal(self, message: str, remedy: str = "") -> BadFile:
         return BadFile([self.at(self.header_line, message, remedy)])

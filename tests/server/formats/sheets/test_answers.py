@@ -162,7 +162,7 @@ def test_the_study_files_reference_is_its_first_part_and_an_import_leaves_it(ter
     assert "study.toml: reference.resin: " in terminal.errors("create", Exit.INVALID)[0]
     terminal.create(STUDY.replace('"pla"', "7") + today)
     write("runs.csv", f"{HEADER},role\n1,230,10,abs,reference\n")
-    assert "line 2: the study's reference stays" in terminal.run(IMPORT).stderr
+    assert "line 2: the study keeps its part" in terminal.run(IMPORT).stderr
     rows = exported(terminal, "candidates")
     assert [(row["resin"], row["cycle_time (s)"], row["role"]) for row in rows] == [
         ("7", "31.5", "reference"),
