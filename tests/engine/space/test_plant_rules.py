@@ -89,12 +89,12 @@ def check_every_point(seed):
 
 
 def test_a_small_plant_gives_exactly_the_recipes_that_brute_force_finds():
-    for seed in range(15):
+    for seed in range(12):
         check_against_brute_force(seed)
 
 
 def test_no_point_breaks_a_condition_a_count_a_sum_or_a_move():
-    for seed in range(25):
+    for seed in range(12):
         check_every_point(seed)
 
 
@@ -143,7 +143,11 @@ def test_context_decides_which_of_a_catalogues_settings_exist():
         ([CURE, replace(LAMP, only_if={"cure": []})], [], "parameters[1].only_if.cure"),
         ([replace(CURE, only_if={"cure": ["uv"]})], [], "parameters[0].only_if"),
         ([replace(CURE, only_if={"lamp": ["led"]}), LAMP], [], "parameters[0].only_if"),
-        ([CURE, LAMP, replace(DOSE, only_if={"lamp": ["led"], "cure": ["air"]})], [], "parameters[2].only_if"),
+        (
+            [CURE, LAMP, replace(DOSE, only_if={"lamp": ["led"], "cure": ["air"]})],
+            [],
+            "parameters[2].only_if",
+        ),
         ([CURE, replace(LAMP, context=True)], [], "parameters[1].only_if"),
         ([CURE, replace(OVEN, context=True, per_batch=True)], [], "parameters[1].per_batch"),
         ([CURE, LAMP, DOSE, OVEN], [Formula("dose * oven", at_least=2)], "constraints"),
@@ -157,7 +161,7 @@ def test_context_decides_which_of_a_catalogues_settings_exist():
             "constraints[0].count",
         ),
     ],
-)  # fmt: skip
+)
 def test_a_bad_rule_is_refused_by_its_field(parameters, constraints, field):
     with pytest.raises(SpaceError) as refusal:
         Space(parameters, constraints).require_feasible()

@@ -14,7 +14,12 @@ from tests.support.spaces import (
 )
 
 
-@pytest.mark.parametrize("batch", range(4))
+def batches(count):
+    """The first is in the quick suite."""
+    return [0, *(pytest.param(batch, marks=pytest.mark.slow) for batch in range(1, count))]
+
+
+@pytest.mark.parametrize("batch", batches(4))
 def test_no_point_is_off_its_grid_bounds_or_limits(batch):
     for seed in range(30 * batch, 30 * batch + 30):
         rng = np.random.default_rng(seed)
@@ -32,7 +37,7 @@ def test_no_point_is_off_its_grid_bounds_or_limits(batch):
         assert region.decode(region.snap(points)) == settings
 
 
-@pytest.mark.parametrize("batch", range(2))
+@pytest.mark.parametrize("batch", batches(2))
 def test_a_small_space_gives_exactly_the_points_that_brute_force_finds(batch):
     for seed in range(30 * batch, 30 * batch + 30):
         rng = np.random.default_rng(seed)
@@ -50,7 +55,7 @@ def test_a_small_space_gives_exactly_the_points_that_brute_force_finds(batch):
         assert sorted(tuple(row.values()) for row in taken) == sorted(expected)
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", batches(4))
 def test_no_point_breaks_a_formula_a_level_a_move_or_the_catalogue(batch):
     for seed in range(20 * batch, 20 * batch + 20):
         rng = np.random.default_rng(seed)
@@ -69,7 +74,7 @@ def test_no_point_breaks_a_formula_a_level_a_move_or_the_catalogue(batch):
                 assert_within_moves(space, [after or settings, settings])
 
 
-@pytest.mark.parametrize("batch", range(2))
+@pytest.mark.parametrize("batch", batches(2))
 def test_a_small_machine_gives_exactly_the_recipes_that_brute_force_finds(batch):
     for seed in range(40 * batch, 40 * batch + 40):
         rng = np.random.default_rng(seed)

@@ -55,6 +55,15 @@ def test_a_new_setting_needs_an_earlier_value_only_for_the_parts_that_have_it(re
     assert held(replica) == [AIR | {"dose": 1}, UV]
 
 
+def test_a_condition_that_was_added_by_mistake_loses_no_value(replica):
+    replica.create(parameters=[CURE, ALWAYS])
+    add(replica, AIR | {"dose": 2}, UV)
+    replica.update(parameters=[CURE, ALWAYS | {"only_if": {"cure": {"values": ["air"]}}}])
+    assert held(replica) == [AIR | {"dose": 2}, {"cure": "uv"}]
+    replica.update(parameters=[CURE, DOSE])
+    assert held(replica) == [AIR, UV]
+
+
 def test_a_catalogue_may_leave_an_absent_setting_out(replica):
     with replica.refuses("INVALID_FIELD", "catalogue.columns.dose.numbers[0]"):
         replica.create(parameters=[CURE, DOSE], catalogue=columns(cure=["uv"], dose=[math.nan]))
@@ -68,7 +77,11 @@ def test_a_catalogue_may_leave_an_absent_setting_out(replica):
     ("reason", "field", "fields"),
     [
         ("INVALID_FIELD", "parameters[0].only_if.cure", {"parameters": [DOSE]}),
-        ("INVALID_FIELD", "at_most[0].parameters", {"at_most": [{"count": 1, "parameters": ["x", "z"]}]}),
+        (
+            "INVALID_FIELD",
+            "at_most[0].parameters",
+            {"at_most": [{"count": 1, "parameters": ["x", "z"]}]},
+        ),
         ("INVALID_FIELD", "options.live", {"options": {"live": True, "aim": "front"}}),
         (
             "EMPTY_SPACE",
@@ -79,7 +92,7 @@ def test_a_catalogue_may_leave_an_absent_setting_out(replica):
             },
         ),
     ],
-)  # fmt: skip
+)
 def test_a_bad_rule_is_refused_by_its_field(replica, reason, field, fields):
     with replica.refuses(reason, f"study.{field}"):
         replica.create(**{"parameters": [X, Y]} | fields)

@@ -107,6 +107,8 @@ def guess_recipes(table: Table, rest: str, *, drafting: bool, judged: bool) -> N
     for column in free:
         if rest and (like_scores(column) or not unnamed):
             column.take(rest, source="user")
+        elif drafting and not _RESULTS.fullmatch(column.group) and condition_of(column):
+            column.take("setting", doubt="only_if")
         elif column in tasters:
             column.take("score", doubt="scores")
         elif drafting:
@@ -142,10 +144,7 @@ def _scores_by_heading(table: Table) -> None:
 def _guess_kind(column: Column) -> None:
     """What a column is for a study that does not exist yet."""
     table, rows, values = column.table, len(column.table.rows), {*map(fold, column.filled)}
-    is_result = _RESULTS.fullmatch(column.group)
-    if not is_result and condition_of(column):
-        column.take("setting", doubt="only_if")
-    elif column.numeric and (is_result or len(column.filled) < rows):
+    if column.numeric and (_RESULTS.fullmatch(column.group) or len(column.filled) < rows):
         goal = "maximize" if _MORE_IS_BETTER.search(fold(column.heading)) else "minimize"
         column.take(goal, doubt=goal)
     elif column.numeric:
@@ -183,7 +182,7 @@ def condition_of(column: Column) -> tuple[Column, set[str]] | None:
             names[table.is_missing(row.cells[column.place])].add(fold(row.cells[other.place]))
         # Names that each stand in one row would fit any gaps. A column with the same gaps is a
         # fellow of this one, and decides nothing.
-        repeated = 2 * table.distinct([other]) <= len(other.filled) > len(column.filled)
+        repeated = 2 * len({*map(fold, other.filled)}) <= len(other.filled) > len(column.filled)
         if repeated and not any(n in names[True] or table.is_missing(n) for n in names[False]):
             return other, names[False]
     return None
