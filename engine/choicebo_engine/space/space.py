@@ -1,5 +1,6 @@
 """The definition of a search space."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -108,13 +109,10 @@ class Space:
         try:
             region = self.region()
         except EmptySpaceError:
-            counts = [at for at, c in enumerate(self.constraints) if isinstance(c, AtMost)]
-            if not counts or self.recipes is not None:
+            if (count := self._count_at_fault()) is None:
                 raise
-            others = [c for at, c in enumerate(self.constraints) if at != counts[-1]]
-            replace(self, constraints=others).require_feasible()
             message = "is too few: no recipe with so few of them above zero keeps the other limits"
-            raise EmptySpaceError(f"constraints[{counts[-1]}].count", message) from None
+            raise EmptySpaceError(f"constraints[{count}].count", message) from None
         region.require_every_category()
 
     def exists(self, name: str, settings: Settings) -> bool:
@@ -246,6 +244,21 @@ class Space:
         if self.recipes is None:
             return Region(self._encoding, self._limits, given, after)
         return CatalogueRegion(self._encoding, self._limits, given, after, _catalogue=self.recipes)
+
+    def _count_at_fault(self) -> int | None:
+        """The position of the first `AtMost` that leaves nothing, if the other limits leave any."""
+        counts = [at for at, c in enumerate(self.constraints) if isinstance(c, AtMost)]
+
+        def is_empty(taken: int) -> bool:
+            kept = [c for at, c in enumerate(self.constraints) if at not in counts[taken:]]
+            try:
+                replace(self, constraints=kept).region()
+            except EmptySpaceError:
+                return True
+            return False
+
+        first = bisect_left(range(len(counts)), True, key=is_empty)
+        return counts[first - 1] if first else None
 
     def _numbers(self, points: Array) -> Array:
         """In their own units, and NaN where they are absent."""
