@@ -97,7 +97,7 @@ public class Scenario {
     try (Client stranger = connect("ADDRESS", "wrong").build();
         Client viewer = connect("ADDRESS", getenv("VIEWER")).build();
         Client silent = connect("SILENT", token).timeout(Duration.ofMillis(300)).build();
-        Client nobody = connect("NOBODY", token).build()) {
+        Client nobody = connect("NOBODY", token).retryFor(Duration.ofMillis(300)).build()) {
       refused("bad-token", stranger::studies);
       refused("viewer", viewer.study(name)::delete);
       refused("silent", silent::studies);
@@ -111,6 +111,7 @@ public class Scenario {
     oneRecipe(client, name);
     withinLimits(client, name);
     inAPlant(client, name);
+    onALiveLine(client, name);
     client.close();
   }
 
@@ -303,9 +304,74 @@ public class Scenario {
       double todays = trait.getReferenceLevel().getMean();
       say("trait", trait.getName(), trait.getLevel().getMean(), todays);
     }
-    for (TraitReport trait : study.diagnose().getTraitsList()) {
+    Diagnosis diagnosis = study.diagnose();
+    for (TraitReport trait : diagnosis.getTraitsList()) {
       say("slope", trait.getName(), trait.getRemarks(), trait.getSlopesOrThrow("oven").getMean());
     }
+    TrialCost cost = diagnosis.getTrialCost();
+    say("cost", cost.getTrials(), cost.getWorse().getMean());
+    inProduction(study);
+  }
+
+  private static void inProduction(StudyClient study) {
+    Watch seen = null;
+    for (int first : List.of(0, 20)) {
+      var part = NewCandidate.newBuilder().setSettings(study.watch().getSettings());
+      study.add(
+          IntStream.range(first, first + 20)
+              .mapToObj(row -> part.putMeasurements("bore", bore(row)).build())
+              .toArray(NewCandidate[]::new));
+      seen = study.watch();
+      say(
+          "watched",
+          seen.getDrifted() ? 1 : 0,
+          seen.hasSince() ? seen.getSince().getLabel() : "0",
+          Settings.number(seen.getSettings(), "oven"),
+          String.join(" ", seen.getNamesList()));
+    }
+    ControlChart chart = seen.getCharts(0);
+    double newest = chart.getPoints(chart.getPointsCount() - 1).getValue();
+    say("charted", chart.getName(), newest, seen.getAdvice().getCode());
+    Conclusion end = study.conclude();
+    say("drift", end.getDrift().getSince().getLabel(), shortName(end.getAdvice().getStep()));
+  }
+
+  private static double bore(int row) {
+    return (12015 + row * 7 % 5 * 5 + (row >= 32 ? 100 : 0)) / 1000.0;
+  }
+
+  private static void onALiveLine(Client client, String name) {
+    StudyClient study =
+        client.createStudy(
+            Study.newBuilder()
+                .setName(name + "-line")
+                .addParameters(Parameters.floatRange("oven", 160, 220).setPerBatch(true))
+                .addParameters(Parameters.category("cure", "air", "uv"))
+                .addParameters(Parameters.onlyIf(Parameters.floatRange("dose", 1, 9), "cure", "uv"))
+                .addParameters(Parameters.floatRange("wax", 0, 2))
+                .addParameters(Parameters.floatRange("talc", 0, 2))
+                .addAtMost(AtMost.newBuilder().setCount(1).addAllParameters(List.of("wax", "talc")))
+                .setOptions(StudyOptions.newBuilder().setLive(true).setSeed(7))
+                .build(),
+            Map.of("oven", 200, "cure", "air", "wax", 1, "talc", 0));
+    Study info = study.info();
+    say(
+        "rules",
+        info.getOptions().getLive() ? 1 : 0,
+        info.getParameters(0).getPerBatch() ? 1 : 0,
+        String.join(" ", info.getParameters(2).getOnlyIfOrThrow("cure").getValuesList()),
+        info.getAtMost(0).getCount());
+    AskResponse asked = study.ask(3);
+    for (Candidate part : asked.getCandidatesList()) {
+      say(
+          "trial",
+          Settings.number(part, "oven"),
+          Settings.text(part, "cure"),
+          Settings.number(part, "wax"),
+          Settings.number(part, "talc"),
+          part.getSettings().containsFields("dose") ? 1 : 0);
+    }
+    say("held", asked.getHeld());
   }
 
   private static Map<String, Object> biscuit(int row) {

@@ -17,11 +17,13 @@ std::string Read(const char* variable) {
   return content.str();
 }
 
-choicebo::Client Connect(const char* address, const std::string& token, int timeout_ms = 300000) {
+choicebo::Client Connect(const char* address, const std::string& token, int timeout_ms = 300000,
+                         int retry_ms = 30000) {
   choicebo::Options options;
   options.token = token;
   options.tls = choicebo::Tls{Read("CA"), Read("CERT"), Read("KEY"), ""};
   options.timeout = std::chrono::milliseconds(timeout_ms);
+  options.retry_for = std::chrono::milliseconds(retry_ms);
   return choicebo::Client(std::getenv(address), options);
 }
 
@@ -53,10 +55,10 @@ std::string Short(const std::string& constant) {
   return word;
 }
 
-std::string Labels(const v1::Comparison& comparison) {
-  std::string labels;
-  for (const std::string& label : comparison.labels()) labels += label + ' ';
-  return labels;
+std::string Joined(const google::protobuf::RepeatedPtrField<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line += word + ' ';
+  return line;
 }
 
 v1::NewMark Scored(const std::string& candidate_id, double score) {
@@ -75,7 +77,7 @@ void RankBySugar(const choicebo::Study& study, const v1::AskResponse& asked) {
         part.has_pairing() ? part.pairing().test() : "none");
   }
   for (const v1::Comparison& comparison : asked.comparisons()) {
-    Say("question", Short(v1::Question_Name(comparison.question())), Labels(comparison));
+    Say("question", Short(v1::Question_Name(comparison.question())), Joined(comparison.labels()));
     choicebo::Ranking ranked;
     for (const std::string& id : comparison.candidate_ids()) ranked.push_back({id});
     std::stable_sort(ranked.begin(), ranked.end(),
@@ -245,6 +247,29 @@ v1::NewMark Remarked(const std::string& candidate_id, const std::map<std::string
   return mark;
 }
 
+double Bore(int row) { return (12015 + row * 7 % 5 * 5 + (row >= 32 ? 100 : 0)) / 1000.0; }
+
+void InProduction(const choicebo::Study& study) {
+  v1::Watch seen;
+  for (const int first : {0, 20}) {
+    v1::NewCandidate part;
+    *part.mutable_settings() = study.Watch().settings();
+    std::vector<v1::NewCandidate> parts;
+    for (int row = first; row < first + 20; ++row) {
+      (*part.mutable_measurements())["bore"] = Bore(row);
+      parts.push_back(part);
+    }
+    study.AddWith(parts);
+    seen = study.Watch();
+    Say("watched", seen.drifted(), seen.has_since() ? seen.since().label() : "0",
+        Number(seen.settings(), "oven"), Joined(seen.names()));
+  }
+  const v1::ControlChart& chart = seen.charts(0);
+  Say("charted", chart.name(), chart.points().rbegin()->value(), seen.advice().code());
+  const v1::Conclusion end = study.Conclude();
+  Say("drift", end.drift().since().label(), Short(v1::NextStep_Name(end.advice().step())));
+}
+
 void InAPlant(const choicebo::Client& client, const std::string& name) {
   v1::Study definition = choicebo::Define(name + "-lids", {choicebo::Float("oven", 160, 220)});
   v1::Objective& bore = *definition.add_objectives();
@@ -303,6 +328,31 @@ void InAPlant(const choicebo::Client& client, const std::string& name) {
   for (const v1::TraitReport& trait : diagnosis.traits()) {
     Say("slope", trait.name(), trait.remarks(), trait.slopes().at("oven").mean());
   }
+  Say("cost", diagnosis.trial_cost().trials(), diagnosis.trial_cost().worse().mean());
+  InProduction(study);
+}
+
+void OnALiveLine(const choicebo::Client& client, const std::string& name) {
+  v1::Study definition = choicebo::Define(
+      name + "-line", {choicebo::PerBatch(choicebo::Float("oven", 160, 220)),
+                       choicebo::Category("cure", {"air", "uv"}),
+                       choicebo::OnlyIf(choicebo::Float("dose", 1, 9), "cure", {"uv"}),
+                       choicebo::Float("wax", 0, 2), choicebo::Float("talc", 0, 2)});
+  *definition.add_at_most() = choicebo::AtMost(1, {"wax", "talc"});
+  definition.mutable_options()->set_live(true);
+  definition.mutable_options()->set_seed(7);
+  const choicebo::Study study = client.CreateStudyWithReference(
+      definition, {{"oven", 200}, {"cure", "air"}, {"wax", 1}, {"talc", 0}});
+  const v1::Study info = study.Info();
+  Say("rules", info.options().live(), info.parameters(0).per_batch(),
+      Joined(info.parameters(2).only_if().at("cure").values()), info.at_most(0).count());
+  const v1::AskResponse asked = study.Ask(3);
+  for (const v1::Candidate& part : asked.candidates()) {
+    const auto& settings = part.settings();
+    Say("trial", Number(settings, "oven"), choicebo::Text(settings, "cure"),
+        Number(settings, "wax"), Number(settings, "talc"), choicebo::Has(settings, "dose"));
+  }
+  Say("held", asked.held());
 }
 
 int main() {
@@ -331,7 +381,7 @@ int main() {
           Number(settings, "cooling"), choicebo::Text(settings, "résine"));
     }
     for (const v1::Comparison& comparison : asked.comparisons()) {
-      Say("comparison", Labels(comparison));
+      Say("comparison", Joined(comparison.labels()));
       const auto& ids = comparison.candidate_ids();
       const auto slower = [&](const auto& a, const auto& b) { return speeds[a] < speeds[b]; };
       study.Tell(comparison, {*std::max_element(ids.begin(), ids.end(), slower)}, "day shift");
@@ -383,7 +433,7 @@ int main() {
   Refused("bad-token", [&] { Connect("ADDRESS", "wrong").Studies(); });
   Refused("viewer", [&] { Connect("ADDRESS", std::getenv("VIEWER")).OpenStudy(name).Delete(); });
   Refused("silent", [&] { Connect("SILENT", token, 300).Studies(); });
-  Refused("nobody", [&] { Connect("NOBODY", token).Studies(); });
+  Refused("nobody", [&] { Connect("NOBODY", token, 300000, 300).Studies(); });
 
   const auto studies = client.Studies();
   Say("listed", std::count_if(studies.begin(), studies.end(),
@@ -394,4 +444,5 @@ int main() {
   OneRecipe(client, name);
   WithinLimits(client, name);
   InAPlant(client, name);
+  OnALiveLine(client, name);
 }

@@ -8,9 +8,9 @@ const say = (...words: unknown[]) => console.log(words.join(" "));
 const short = (name: string) => name.replace(/.*(QUESTION|ROLE|STATUS|STEP)_/, "").toLowerCase();
 const recipe = (temp: number, resin = "abs") => ({ temp, speed: 50.5, cooling: 10, résine: resin });
 
-function connect(address: string, token: string, timeoutMs?: number) {
+function connect(address: string, token: string, patience: choicebo.ConnectOptions = {}) {
   const [ca, cert, key] = [env.CA, env.CERT, env.KEY].map((path) => readFileSync(path));
-  return choicebo.connect(address, { token, tls: { ca, cert, key }, timeoutMs });
+  return choicebo.connect(address, { token, tls: { ca, cert, key }, ...patience });
 }
 
 async function all<T>(items: AsyncIterable<T>) {
@@ -214,9 +214,55 @@ async function inAPlant(client: choicebo.Client) {
   for (const { name, level, referenceLevel } of end.traits) {
     say("trait", name, level?.mean, referenceLevel?.mean);
   }
-  for (const { name, remarks, slopes } of (await study.diagnose()).traits) {
-    say("slope", name, remarks, slopes.oven.mean);
+  const { traits, trialCost } = await study.diagnose();
+  for (const { name, remarks, slopes } of traits) say("slope", name, remarks, slopes.oven.mean);
+  say("cost", trialCost?.trials, trialCost?.worse?.mean);
+  await inProduction(study);
+}
+
+function bore(row: number) {
+  return (12015 + ((row * 7) % 5) * 5 + (row >= 32 ? 100 : 0)) / 1000;
+}
+
+async function inProduction(study: choicebo.Study) {
+  let seen!: choicebo.Watch;
+  for (const first of [0, 20]) {
+    const { settings } = await study.watch();
+    const rows = Array.from({ length: 20 }, (_, row) => first + row);
+    await study.add(rows.map((row) => ({ settings, measurements: { bore: bore(row) } })));
+    seen = await study.watch();
+    say("watched", +seen.drifted, seen.since?.label ?? 0, seen.settings?.oven, ...seen.names);
   }
+  say("charted", seen.charts[0].name, seen.charts[0].points.at(-1)?.value, seen.advice?.code);
+  const end = await study.conclude();
+  say("drift", end.drift?.since?.label, short(end.advice!.step));
+}
+
+async function onALiveLine(client: choicebo.Client) {
+  const study = await client.createStudy(
+    {
+      name: `${env.STUDY}-line`,
+      parameters: [
+        choicebo.float("oven", 160, 220, { perBatch: true }),
+        choicebo.category("cure", ["air", "uv"]),
+        choicebo.float("dose", 1, 9, { onlyIf: { cure: ["uv"] } }),
+        choicebo.float("wax", 0, 2),
+        choicebo.float("talc", 0, 2),
+      ],
+      atMost: [{ count: 1, parameters: ["wax", "talc"] }],
+      options: { live: true, seed: 7 },
+    },
+    { reference: { settings: { oven: 200, cure: "air", wax: 1, talc: 0 } } },
+  );
+  const { options, parameters, atMost } = await study.info();
+  const [oven, , dose] = parameters;
+  say("rules", Number(options?.live), +oven.perBatch, ...dose.onlyIf.cure.values, atMost[0].count);
+  const asked = await study.ask({ count: 3 });
+  for (const { settings = {} } of asked.candidates) {
+    const { oven, cure, wax, talc } = settings;
+    say("trial", oven, cure, wax, talc, Number("dose" in settings));
+  }
+  say("held", asked.held);
 }
 
 const client = connect(env.ADDRESS, env.TOKEN);
@@ -287,8 +333,8 @@ await refused("paused", study.ask());
 
 await refused("bad-token", all(connect(env.ADDRESS, "wrong").studies()));
 await refused("viewer", connect(env.ADDRESS, env.VIEWER).study(env.STUDY).delete());
-await refused("silent", all(connect(env.SILENT, env.TOKEN, 300).studies()));
-await refused("nobody", all(connect(env.NOBODY, env.TOKEN).studies()));
+await refused("silent", all(connect(env.SILENT, env.TOKEN, { timeoutMs: 300 }).studies()));
+await refused("nobody", all(connect(env.NOBODY, env.TOKEN, { retryForMs: 300 }).studies()));
 
 say("listed", (await all(client.studies())).filter(({ name }) => name === env.STUDY).length);
 await study.delete();
@@ -297,4 +343,5 @@ await refused("deleted", study.info());
 await oneRecipe(client);
 await withinLimits(client);
 await inAPlant(client);
+await onALiveLine(client);
 process.exit();

@@ -206,8 +206,54 @@ async def in_a_plant(client):
     print("scrap", end.scrap.mean, end.reference_scrap.mean, end.cpk["bore"].mean)
     for trait in end.traits:
         print("trait", trait.name, trait.level.mean, trait.reference_level.mean)
-    for trait in (await run(study.diagnose)).traits:
+    diagnosis = await run(study.diagnose)
+    for trait in diagnosis.traits:
         print("slope", trait.name, trait.remarks, trait.slopes["oven"].mean)
+    print("cost", diagnosis.trial_cost.trials, diagnosis.trial_cost.worse.mean)
+    await in_production(study)
+
+
+def bore(row):
+    return (12015 + row * 7 % 5 * 5 + (100 if row >= 32 else 0)) / 1000
+
+
+async def in_production(study):
+    for first in (0, 20):
+        recipe = (await run(study.watch)).settings
+        readings = ({"bore": bore(row)} for row in range(first, first + 20))
+        await run(study.add, [choicebo.NewCandidate(recipe, measurements=r) for r in readings])
+        seen = await run(study.watch)
+        since = seen.since.label if seen.since else 0
+        print("watched", int(seen.drifted), since, seen.settings["oven"], *seen.names)
+    print("charted", seen.charts[0].name, seen.charts[0].points[-1].value, seen.advice.code)
+    end = await run(study.conclude)
+    print("drift", end.drift.since.label, end.advice.step)
+
+
+async def on_a_live_line(client):
+    study = await run(
+        client.create_study,
+        f"{env['STUDY']}-line",
+        [
+            choicebo.Float("oven", 160, 220, per_batch=True),
+            choicebo.Category("cure", ["air", "uv"]),
+            choicebo.Float("dose", 1, 9, only_if={"cure": ["uv"]}),
+            choicebo.Float("wax", 0, 2),
+            choicebo.Float("talc", 0, 2),
+        ],
+        constraints=[choicebo.AtMost(1, ["wax", "talc"])],
+        reference={"oven": 200, "cure": "air", "wax": 1, "talc": 0},
+        live=True,
+        seed=7,
+    )
+    info = await run(study.info)
+    [limit], (oven, _, dose, *_) = info.constraints, info.parameters
+    print("rules", int(info.options.live), int(oven.per_batch), *dose.only_if["cure"], limit.count)
+    asked = await run(study.ask, 3)
+    for part in asked.candidates:
+        values = map(part.settings.get, ["oven", "cure", "wax", "talc"])
+        print("trial", *values, int("dose" in part.settings))
+    print("held", asked.held)
 
 
 async def main():
@@ -277,7 +323,7 @@ async def main():
     await refused("bad-token", connect("ADDRESS", "wrong").studies)
     await refused("viewer", connect("ADDRESS", env["VIEWER"]).delete_study, study.name)
     await refused("silent", connect("SILENT", env["TOKEN"], timeout=0.3).studies)
-    await refused("nobody", connect("NOBODY", env["TOKEN"]).studies)
+    await refused("nobody", connect("NOBODY", env["TOKEN"], retry_for=0.3).studies)
 
     print("listed", [info.name for info in await run(client.studies)].count(study.name))
     await run(study.delete)
@@ -286,6 +332,7 @@ async def main():
     await one_recipe(client)
     await within_limits(client)
     await in_a_plant(client)
+    await on_a_live_line(client)
     await run(client.close)
 
 

@@ -22,13 +22,14 @@ class Refused(Exception):
 
 
 class Server:
-    def __init__(self, address, token, timeout=300, study=STUDY):
+    def __init__(self, address, token, timeout=300, tries=30, study=STUDY):
         self.study = study
+        self.tries = tries
         self.connection = HTTPSConnection(env[address], context=TLS, timeout=timeout)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
     def post(self, method, **request):
-        for _ in range(30):
+        for _ in range(self.tries):
             try:
                 path = f"/choicebo.v1.ChoiceService/{method}"
                 self.connection.request("POST", path, json.dumps(request), self.headers)
@@ -148,7 +149,7 @@ refused("paused", server.write, "Ask")
 refused("bad-token", Server("ADDRESS", "wrong").post, "ListStudies")
 refused("viewer", Server("ADDRESS", env["VIEWER"]).write, "DeleteStudy")
 refused("silent", Server("SILENT", env["TOKEN"], timeout=0.3).post, "ListStudies")
-refused("nobody", Server("NOBODY", env["TOKEN"]).post, "ListStudies")
+refused("nobody", Server("NOBODY", env["TOKEN"], tries=3).post, "ListStudies")
 
 print("listed", [study["name"] for study in server.post("ListStudies")["studies"]].count(STUDY))
 server.write("DeleteStudy")
@@ -361,5 +362,51 @@ end = server.read("Conclude")["conclusion"]
 print("scrap", end["scrap"]["mean"], end["referenceScrap"]["mean"], end["cpk"]["bore"]["mean"])
 for trait in end["traits"]:
     print("trait", trait["name"], trait["level"]["mean"], trait["referenceLevel"]["mean"])
-for trait in server.read("Diagnose")["diagnosis"]["traits"]:
+diagnosis = server.read("Diagnose")["diagnosis"]
+for trait in diagnosis["traits"]:
     print("slope", trait["name"], trait["remarks"], trait["slopes"]["oven"]["mean"])
+print("cost", diagnosis["trialCost"]["trials"], diagnosis["trialCost"]["worse"]["mean"])
+
+
+def bore(row):
+    return (12015 + row * 7 % 5 * 5 + (100 if row >= 32 else 0)) / 1000
+
+
+for first in (0, 20):
+    run = {"settings": server.read("Watch")["watch"]["settings"]}
+    parts = [run | {"measurements": {"bore": bore(row)}} for row in range(first, first + 20)]
+    server.write("AddCandidates", candidates=parts)
+    seen = server.read("Watch")["watch"]
+    since = seen["since"]["label"] if "since" in seen else 0
+    print("watched", int(seen["drifted"]), since, seen["settings"]["oven"], *seen["names"])
+chart = seen["charts"][0]
+print("charted", chart["name"], chart["points"][-1]["value"], seen["advice"]["code"])
+end = server.read("Conclude")["conclusion"]
+print("drift", end["drift"]["since"]["label"], short(end["advice"]["step"]))
+
+server = Server("ADDRESS", env["TOKEN"], study=f"{STUDY}-line")
+definition = {
+    "name": server.study,
+    "parameters": [
+        {"name": "oven", "floatRange": {"low": 160, "high": 220}, "perBatch": True},
+        {"name": "cure", "categories": {"values": ["air", "uv"]}},
+        {
+            "name": "dose",
+            "floatRange": {"low": 1, "high": 9},
+            "onlyIf": {"cure": {"values": ["uv"]}},
+        },
+        {"name": "wax", "floatRange": {"low": 0, "high": 2}},
+        {"name": "talc", "floatRange": {"low": 0, "high": 2}},
+    ],
+    "atMost": [{"count": 1, "parameters": ["wax", "talc"]}],
+    "options": {"live": True, "seed": 7},
+}
+today = {"oven": 200, "cure": "air", "wax": 1, "talc": 0}
+info = server.write("CreateStudy", study=definition, reference={"settings": today})["study"]
+oven, _, dose, *_ = info["parameters"]
+flags = int(info["options"]["live"]), int(oven["perBatch"])
+print("rules", *flags, *dose["onlyIf"]["cure"]["values"], info["atMost"][0]["count"])
+asked = server.write("Ask", count=3)
+for part in asked["candidates"]:
+    print("trial", *map(part["settings"].get, today), int("dose" in part["settings"]))
+print("held", asked["held"])

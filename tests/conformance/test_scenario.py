@@ -286,6 +286,29 @@ def test_the_results_hold_the_scrap_and_the_traits(seen, kind):
     (*colour, slope), (*flash, _) = every(lines, "slope")
     assert (colour, flash) == (["colour", 5], ["flash", 5])
     assert slope > 0
+    trials, worse = said(lines, "cost")
+    assert 0 <= worse <= trials == 4
+
+
+@every_client
+def test_production_keeps_todays_recipe_until_it_has_drifted(seen, kind):
+    lines = seen(kind)
+    steady, (drifted, since, oven, *names) = every(lines, "watched")
+    assert (steady, drifted, names) == ([0, 0, 200], 1, ["bore"])
+    assert since == 5 + 33  # the search had five parts, and the bore jumps after 32 more
+    assert oven < 200
+    assert said(lines, "charted")[:2] == ["bore", 12.13]
+    assert said(lines, "drift") == [since, "correct"]
+
+
+@every_client
+def test_live_trials_keep_the_plants_rules(seen, kind):
+    lines = seen(kind)
+    assert said(lines, "rules") == [1, 1, "uv", 1]
+    trials = every(lines, "trial")
+    assert (len(trials), len({oven for oven, *_ in trials}), said(lines, "held")) == (3, 1, [0])
+    for _, cure, wax, talc, has_dose in trials:
+        assert (min(wax, talc), has_dose) == (0, cure == "uv")
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SCENARIOS if kind != "python"])

@@ -147,10 +147,17 @@ v1::Mark Study::RetractMark(const std::string& mark_id, const std::string& reque
 
 std::vector<v1::Candidate> Study::Add(const std::vector<Settings>& recipes,
                                       const std::string& request_id) const {
-  auto request = Write<v1::AddCandidatesRequest>(request_id);
+  std::vector<v1::NewCandidate> parts;
   for (const Settings& recipe : recipes) {
-    *request.add_candidates()->mutable_settings() = ToStruct(recipe);
+    *parts.emplace_back().mutable_settings() = ToStruct(recipe);
   }
+  return AddWith(parts, request_id);
+}
+
+std::vector<v1::Candidate> Study::AddWith(const std::vector<v1::NewCandidate>& parts,
+                                          const std::string& request_id) const {
+  auto request = Write<v1::AddCandidatesRequest>(request_id);
+  request.mutable_candidates()->Add(parts.begin(), parts.end());
   return ToVector(connection_->Call(&Stub::AddCandidates, request).candidates());
 }
 
@@ -232,6 +239,12 @@ v1::Prediction Study::Predict(const std::vector<Settings>& set) const {
 
 v1::Diagnosis Study::Diagnose() const {
   return connection_->Call(&Stub::Diagnose, Read<v1::DiagnoseRequest>()).diagnosis();
+}
+
+v1::Watch Study::Watch(const Settings& context) const {
+  auto request = Read<v1::WatchRequest>();
+  if (!context.empty()) *request.mutable_context() = ToStruct(context);
+  return connection_->Call(&Stub::Watch, request).watch();
 }
 
 v1::Candidate Study::AttachPhoto(const std::string& candidate_id, const std::string& image,

@@ -81,6 +81,10 @@ std::vector<Settings> ToRecipes(const v1::Catalogue& catalogue) {
   return recipes;
 }
 
+bool Has(const Struct& settings, const std::string& name) {
+  return settings.fields().count(name) > 0;
+}
+
 double Number(const Struct& settings, const std::string& name) {
   return Find(settings, name, Value::kNumberValue).number_value();
 }
@@ -137,6 +141,17 @@ v1::Parameter WithMaxMove(v1::Parameter parameter, double max_move) {
   return parameter;
 }
 
+v1::Parameter PerBatch(v1::Parameter parameter) {
+  parameter.set_per_batch(true);
+  return parameter;
+}
+
+v1::Parameter OnlyIf(v1::Parameter parameter, const std::string& category,
+                     const std::vector<std::string>& values) {
+  (*parameter.mutable_only_if())[category].mutable_values()->Add(values.begin(), values.end());
+  return parameter;
+}
+
 v1::LinearConstraint AtLeast(const std::map<std::string, double>& coefficients, double limit) {
   v1::LinearConstraint constraint = Sum(coefficients);
   constraint.set_at_least(limit);
@@ -167,6 +182,13 @@ v1::Formula FormulaAtMost(const std::string& expression, double limit) {
   formula.set_expression(expression);
   formula.set_at_most(limit);
   return formula;
+}
+
+v1::AtMost AtMost(int count, const std::vector<std::string>& parameters) {
+  v1::AtMost limit;
+  limit.set_count(count);
+  limit.mutable_parameters()->Add(parameters.begin(), parameters.end());
+  return limit;
 }
 
 v1::Study Define(const std::string& name, const std::vector<v1::Parameter>& parameters,

@@ -22,9 +22,11 @@ export {
 export {
   type Advice,
   type Camp,
+  type ChartPoint,
   type Conclusion,
   ConclusionStatus,
   type Confirmation,
+  type ControlChart,
   type Diagnosis,
   type Forecast,
   type Interval,
@@ -35,8 +37,15 @@ export {
   type Split,
   type TraitChange,
   type TraitReport,
+  type TrialCost,
+  type Watch,
   WindowClaim,
 } from "./generated/choicebo/v1/insight.js";
-export { Goal, type Study as StudyInfo, type Trait } from "./generated/choicebo/v1/study.js";
+export {
+  type AtMost,
+  Goal,
+  type Study as StudyInfo,
+  type Trait,
+} from "./generated/choicebo/v1/study.js";
 export { category, float, int, levels, type Parameter } from "./parameters.js";
 export type { Definition, Ranking, Study, WriteOptions } from "./study.js";

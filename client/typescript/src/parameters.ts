@@ -1,12 +1,21 @@
 import type * as v1 from "./generated/choicebo/v1/study.js";
 
-/** The contract's message, in which a list of categories may leave `withdrawn` out. */
-export type Parameter = Omit<v1.Parameter, "categories"> & {
-  categories?: { values: string[]; withdrawn?: string[] };
-};
+/** The contract's message, in which `perBatch`, `onlyIf` and `withdrawn` may be left out. */
+export type Parameter = Omit<v1.Parameter, "categories" | "perBatch" | "onlyIf"> &
+  Partial<Pick<v1.Parameter, "perBatch" | "onlyIf">> & {
+    categories?: { values: string[]; withdrawn?: string[] };
+  };
 
-/** `unit` is shown beside values. With `context`, the plant sets the value and `ask` is told it. */
-type Common = Partial<Pick<Parameter, "unit" | "context">>;
+type Common = {
+  /** Shown beside values. */
+  unit?: string;
+  /** The plant sets the value, and `ask` is told it. */
+  context?: boolean;
+  /** All the parts of a batch share one value. */
+  perBatch?: boolean;
+  /** With `{ cure: ["uv"] }` it exists only for those values, and is otherwise absent. */
+  onlyIf?: Record<string, readonly string[]>;
+};
 /** With `log`, ratios matter. `maxMove` is the most that it may change from one run to the next. */
 type Numeric = Common & { log?: boolean; maxMove?: number };
 /** With `step`, proposals are `low` plus whole steps. */
@@ -45,8 +54,13 @@ export function category(
   return { ...named(name, options), categories: listed(values, options) } satisfies Parameter;
 }
 
-function named(name: string, { unit = "", context = false, maxMove }: Numeric) {
-  return { name, unit, context, maxMove };
+function named(name: string, options: Numeric) {
+  const { unit = "", context = false, perBatch = false, onlyIf = {}, maxMove } = options;
+  const conditions = Object.entries(onlyIf).map(([on, values]) => {
+    // Spreading would take a lone string for a list of its letters.
+    return [on, { values: [values].flat() }] as const;
+  });
+  return { name, unit, context, perBatch, onlyIf: Object.fromEntries(conditions), maxMove };
 }
 
 function listed<T>(values: readonly T[], { withdrawn = [] }: Withdrawn<T>) {

@@ -13,6 +13,7 @@ import type {
   Notice,
   Prediction,
   Recommendation,
+  Watch,
 } from "./generated/choicebo/v1/insight.js";
 import type { Study as StudyInfo } from "./generated/choicebo/v1/study.js";
 
@@ -94,7 +95,7 @@ export class Study {
     return (await this.#call("retractMark", { ...options, markId: id(mark) })).mark!;
   }
 
-  /** Records parts that the service did not propose. */
+  /** Records parts that the service did not propose, such as old runs or production. */
   async add(
     candidates: Request<"addCandidates">["candidates"],
     options: Omit<Options<"addCandidates">, "candidates"> = {},
@@ -166,6 +167,11 @@ export class Study {
 
   async diagnose(options: Options<"diagnose"> = {}): Promise<Diagnosis> {
     return (await this.#call("diagnose", options)).diagnosis!;
+  }
+
+  /** Whether the reference's recipe has drifted in production, and the settings to run now. */
+  async watch(options: Options<"watch"> = {}): Promise<Watch> {
+    return (await this.#call("watch", options)).watch!;
   }
 
   async attachPhoto(

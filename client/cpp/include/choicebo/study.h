@@ -69,6 +69,9 @@ class Study {
   // Records parts that were made, and that the service did not propose.
   std::vector<v1::Candidate> Add(const std::vector<Settings>& recipes,
                                  const std::string& request_id = "") const;
+  // The same with any fields, such as the `measurements` and the `batch` of a part of production.
+  std::vector<v1::Candidate> AddWith(const std::vector<v1::NewCandidate>& parts,
+                                     const std::string& request_id = "") const;
 
   // Whole lists, oldest first.
   std::vector<v1::Candidate> Candidates(v1::CandidateStatus status = {}) const;
@@ -88,6 +91,8 @@ class Study {
   // What a judge would choose from one set of settings.
   v1::Prediction Predict(const std::vector<Settings>& set) const;
   v1::Diagnosis Diagnose() const;
+  // Whether the reference's recipe has drifted in production, and the settings to run now.
+  v1::Watch Watch(const Settings& context = {}) const;
 
   v1::Candidate AttachPhoto(const std::string& candidate_id, const std::string& image,
                             const std::string& request_id = "") const;

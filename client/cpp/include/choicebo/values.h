@@ -23,6 +23,8 @@ google::protobuf::Struct ToStruct(const Settings& settings);
 v1::Catalogue ToCatalogue(const std::vector<Settings>& recipes);
 std::vector<Settings> ToRecipes(const v1::Catalogue& catalogue);
 
+// Whether a recipe has this setting, which OnlyIf may leave out.
+bool Has(const google::protobuf::Struct& settings, const std::string& name);
 // One setting of a candidate or a conclusion. Both throw Error if it is missing or of another kind.
 double Number(const google::protobuf::Struct& settings, const std::string& name);
 const std::string& Text(const google::protobuf::Struct& settings, const std::string& name);
@@ -43,6 +45,11 @@ v1::Parameter Category(const std::string& name, const std::vector<std::string>& 
                        const std::vector<std::string>& withdrawn = {});
 // A number that may change by at most this much from one run to the next.
 v1::Parameter WithMaxMove(v1::Parameter parameter, double max_move);
+// A parameter that has one value for all the parts of a batch.
+v1::Parameter PerBatch(v1::Parameter parameter);
+// A parameter that exists only for these values of a category, and is otherwise absent.
+v1::Parameter OnlyIf(v1::Parameter parameter, const std::string& category,
+                     const std::vector<std::string>& values);
 
 // Limits on a weighted sum of parameters.
 v1::LinearConstraint AtLeast(const std::map<std::string, double>& coefficients, double limit);
@@ -51,6 +58,8 @@ v1::LinearConstraint Equals(const std::map<std::string, double>& coefficients, d
 // Limits on a formula of the settings, such as "power / (speed * sqrt(nozzle))".
 v1::Formula FormulaAtLeast(const std::string& expression, double limit);
 v1::Formula FormulaAtMost(const std::string& expression, double limit);
+// No more than `count` of these parameters may be above zero. It goes in a study's `at_most`.
+v1::AtMost AtMost(int count, const std::vector<std::string>& parameters);
 
 // A study to create. Set its options, objectives, traits and formulas on the message.
 v1::Study Define(const std::string& name, const std::vector<v1::Parameter>& parameters,

@@ -1,13 +1,14 @@
 package choicebo;
 
 import choicebo.v1.Categories;
+import choicebo.v1.CategoryValues;
 import choicebo.v1.FloatRange;
 import choicebo.v1.IntRange;
 import choicebo.v1.Levels;
 import choicebo.v1.Parameter;
 import java.util.List;
 
-/** Short ways to write parameters. Each builder still takes a unit, a largest move or context. */
+/** Short ways to write parameters. Each builder takes the other fields, as in setPerBatch. */
 public final class Parameters {
   private Parameters() {}
 
@@ -47,6 +48,13 @@ public final class Parameters {
   /** One of some named values, which have no order. */
   public static Parameter.Builder category(String name, String... values) {
     return named(name).setCategories(Categories.newBuilder().addAllValues(List.of(values)));
+  }
+
+  /** A parameter that exists only for these values of a category, and is otherwise absent. */
+  public static Parameter.Builder onlyIf(
+      Parameter.Builder parameter, String category, String... values) {
+    var allowed = CategoryValues.newBuilder().addAllValues(List.of(values));
+    return parameter.putOnlyIf(category, allowed.build());
   }
 
   private static Parameter.Builder named(String name) {

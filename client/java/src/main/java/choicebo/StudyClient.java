@@ -150,10 +150,16 @@ public final class StudyClient {
 
   /** Records parts that were made, and that the service did not propose. */
   public List<Candidate> add(List<? extends Map<String, ?>> recipes) {
-    var request = AddCandidatesRequest.newBuilder().setStudy(name).setRequestId(requestId);
-    recipes.forEach(recipe -> request.addCandidatesBuilder().setSettings(Settings.of(recipe)));
-    var reply = connection.call(ChoiceServiceBlockingStub::addCandidates, request.build());
-    return reply.getCandidatesList();
+    return add(
+        recipes.stream()
+            .map(recipe -> NewCandidate.newBuilder().setSettings(Settings.of(recipe)).build())
+            .toArray(NewCandidate[]::new));
+  }
+
+  /** The same with any fields, such as the measurements and the batch of a part of production. */
+  public List<Candidate> add(NewCandidate... parts) {
+    var request = AddCandidatesRequest.newBuilder().addAllCandidates(List.of(parts)).build();
+    return call(ChoiceServiceBlockingStub::addCandidates, request).getCandidatesList();
   }
 
   /** Every candidate, oldest first. */
@@ -247,6 +253,17 @@ public final class StudyClient {
   public Diagnosis diagnose() {
     var request = DiagnoseRequest.newBuilder().setStudy(name).build();
     return connection.call(ChoiceServiceBlockingStub::diagnose, request).getDiagnosis();
+  }
+
+  /** Whether the reference's recipe has drifted in production, and the settings to run now. */
+  public Watch watch() {
+    return watch(Map.of());
+  }
+
+  /** Context that is left out is the newest part's. */
+  public Watch watch(Map<String, ?> context) {
+    var request = WatchRequest.newBuilder().setContext(Settings.of(context)).build();
+    return call(ChoiceServiceBlockingStub::watch, request).getWatch();
   }
 
   public Candidate attachPhoto(String candidateId, byte[] image) {
