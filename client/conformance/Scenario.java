@@ -341,6 +341,7 @@ public class Scenario {
   }
 
   private static void onALiveLine(Client client, String name) {
+    Map<String, ?> today = Map.of("oven", 200, "cure", "air", "wax", 1, "talc", 0);
     StudyClient study =
         client.createStudy(
             Study.newBuilder()
@@ -353,7 +354,7 @@ public class Scenario {
                 .addAtMost(AtMost.newBuilder().setCount(1).addAllParameters(List.of("wax", "talc")))
                 .setOptions(StudyOptions.newBuilder().setLive(true).setSeed(7))
                 .build(),
-            Map.of("oven", 200, "cure", "air", "wax", 1, "talc", 0));
+            today);
     Study info = study.info();
     say(
         "rules",
@@ -372,6 +373,12 @@ public class Scenario {
           part.getSettings().containsFields("dose") ? 1 : 0);
     }
     say("held", asked.getHeld());
+
+    Map<String, ?> cured = Map.of("oven", 200, "cure", "uv", "dose", 3, "wax", 1, "talc", 0);
+    Catalogue table = Settings.catalogue(List.of(today, cured));
+    study.update(UpdateStudyRequest.newBuilder().setCatalogue(table).build(), "catalogue");
+    var listed = study.catalogue();
+    say("gaps", listed.get(0).size(), listed.get(1).size());
   }
 
   private static Map<String, Object> biscuit(int row) {

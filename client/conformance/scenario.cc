@@ -341,8 +341,8 @@ void OnALiveLine(const choicebo::Client& client, const std::string& name) {
   *definition.add_at_most() = choicebo::AtMost(1, {"wax", "talc"});
   definition.mutable_options()->set_live(true);
   definition.mutable_options()->set_seed(7);
-  const choicebo::Study study = client.CreateStudyWithReference(
-      definition, {{"oven", 200}, {"cure", "air"}, {"wax", 1}, {"talc", 0}});
+  const choicebo::Settings today = {{"oven", 200}, {"cure", "air"}, {"wax", 1}, {"talc", 0}};
+  const choicebo::Study study = client.CreateStudyWithReference(definition, today);
   const v1::Study info = study.Info();
   Say("rules", info.options().live(), info.parameters(0).per_batch(),
       Joined(info.parameters(2).only_if().at("cure").values()), info.at_most(0).count());
@@ -353,6 +353,15 @@ void OnALiveLine(const choicebo::Client& client, const std::string& name) {
         Number(settings, "wax"), Number(settings, "talc"), choicebo::Has(settings, "dose"));
   }
   Say("held", asked.held());
+
+  choicebo::Settings cured = today;
+  cured["cure"] = "uv";
+  cured["dose"] = 3;
+  v1::UpdateStudyRequest request;
+  *request.mutable_catalogue() = choicebo::ToCatalogue({today, cured});
+  study.UpdateWith(request, {"catalogue"});
+  const auto listed = study.Catalogue();
+  Say("gaps", listed.at(0).size(), listed.at(1).size());
 }
 
 int main() {

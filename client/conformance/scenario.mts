@@ -239,6 +239,7 @@ async function inProduction(study: choicebo.Study) {
 }
 
 async function onALiveLine(client: choicebo.Client) {
+  const today = { oven: 200, cure: "air", wax: 1, talc: 0 };
   const study = await client.createStudy(
     {
       name: `${env.STUDY}-line`,
@@ -252,7 +253,7 @@ async function onALiveLine(client: choicebo.Client) {
       atMost: [{ count: 1, parameters: ["wax", "talc"] }],
       options: { live: true, seed: 7 },
     },
-    { reference: { settings: { oven: 200, cure: "air", wax: 1, talc: 0 } } },
+    { reference: { settings: today } },
   );
   const { options, parameters, atMost } = await study.info();
   const [oven, , dose] = parameters;
@@ -263,6 +264,8 @@ async function onALiveLine(client: choicebo.Client) {
     say("trial", oven, cure, wax, talc, Number("dose" in settings));
   }
   say("held", asked.held);
+  await study.update({ catalogue: choicebo.catalogue([today, { ...today, cure: "uv", dose: 3 }]) });
+  say("gaps", ...(await study.catalogue()).map((recipe) => Object.keys(recipe).length));
 }
 
 const client = connect(env.ADDRESS, env.TOKEN);

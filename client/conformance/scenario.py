@@ -231,6 +231,7 @@ async def in_production(study):
 
 
 async def on_a_live_line(client):
+    today = {"oven": 200, "cure": "air", "wax": 1, "talc": 0}
     study = await run(
         client.create_study,
         f"{env['STUDY']}-line",
@@ -242,7 +243,7 @@ async def on_a_live_line(client):
             choicebo.Float("talc", 0, 2),
         ],
         constraints=[choicebo.AtMost(1, ["wax", "talc"])],
-        reference={"oven": 200, "cure": "air", "wax": 1, "talc": 0},
+        reference=today,
         live=True,
         seed=7,
     )
@@ -254,6 +255,8 @@ async def on_a_live_line(client):
         values = map(part.settings.get, ["oven", "cure", "wax", "talc"])
         print("trial", *values, int("dose" in part.settings))
     print("held", asked.held)
+    await run(study.update, catalogue=[today, today | {"cure": "uv", "dose": 3}])
+    print("gaps", *map(len, await run(study.catalogue)))
 
 
 async def main():

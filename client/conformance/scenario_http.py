@@ -410,3 +410,8 @@ asked = server.write("Ask", count=3)
 for part in asked["candidates"]:
     print("trial", *map(part["settings"].get, today), int("dose" in part["settings"]))
 print("held", asked["held"])
+columns = {name: {"numbers": [today[name]] * 2} for name in ("oven", "wax", "talc")}
+columns |= {"cure": {"categories": ["air", "uv"]}, "dose": {"numbers": ["NaN", 3]}}
+update("catalogue", {}, catalogue={"columns": columns})
+doses = server.read("GetCatalogue")["catalogue"]["columns"]["dose"]["numbers"]
+print("gaps", *(len(today) + (dose != "NaN") for dose in doses))

@@ -3,7 +3,7 @@
 // FOLDER holds its certificates and its retained memory. Arguments, or lines of input, set
 // variables as an operator would: Order=5 has it make five parts. It listens on loopback only.
 // With PRESS_PASSWORD it admits only the user "bridge", and with PRESS_INSECURE it does not sign.
-import { X509Certificate } from "node:crypto";
+import { createHash, X509Certificate } from "node:crypto";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -18,6 +18,7 @@ const FROM_BRIDGE = {
   PartId: "String",
   Stored: "Int32",
   Message: "String",
+  Alarm: "Int16",
   MeltTemp: "Float",
   Speed: "Float",
   Cooling: "Int16",
@@ -28,13 +29,20 @@ const TO_BRIDGE = {
   Outcome: "Int16",
   Resin: "Int16",
   ActualSpeed: "Float",
-  CycleTime: "Float",
+  Weight: "Float",
 };
-const TYPES = { ...FROM_BRIDGE, ...TO_BRIDGE };
+// The panel's switches, which a cold start leaves as they are.
+const SWITCHES = { Mode: "Int16", Batch: "Int32" };
+const TYPES = { ...FROM_BRIDGE, ...TO_BRIDGE, ...SWITCHES };
 const BLANK = { Step: "idle" };
-for (const [name, type] of Object.entries(TYPES)) BLANK[name] = type === "String" ? "" : 0;
+for (const name of Object.keys({ ...FROM_BRIDGE, ...TO_BRIDGE })) {
+  BLANK[name] = TYPES[name] === "String" ? "" : 0;
+}
 const PANEL = {
   Order: 0, // the parts still to make
+  Mode: 1, // 1 for trials, 2 for production, 3 for production with corrections
+  Batch: 1,
+  Lot: 1, // each later lot of resin flows worse, and gives lighter parts
   Hopper: 1, // the resin: 1 for ABS, 2 for PLA
   Override: 100, // the operator's dial, in per cent of the speed
   SpeedLimit: 1000, // a higher speed is cut to this as it is written
@@ -96,19 +104,28 @@ const STEPS = {
     if (Date.now() < shotEnds) return;
     const { Label, MeltTemp, Cooling } = plc;
     const ActualSpeed = Math.fround((plc.Speed * plc.Override) / 100);
-    const CycleTime = Math.round(100 * (Cooling + 300 / ActualSpeed)) / 100;
+    const packing = 0.02 * (MeltTemp - 230) + 0.012 * (ActualSpeed - 70) - 0.25 * (plc.Lot - 1);
+    const scatter = 0.04 * normal(`part ${Label}`) + 0.015 * normal(`batch ${plc.Batch}`);
+    const Weight = Math.round(100 * (50 + packing + scatter)) / 100;
     const [temp, speed] = [MeltTemp, ActualSpeed].map((value) => +value.toPrecision(7));
     const short = MeltTemp + ActualSpeed / 4 < 225; // a cold, slow shot does not fill the mould
     console.log(
       `Part ${Label}: ${temp} C, ${speed} mm/s, ${Cooling} s:`,
-      short ? "short shot" : `made in ${CycleTime} s`,
+      short ? "short shot" : `${Weight} g`,
     );
-    finish(short ? FAILED : MADE, { ActualSpeed, CycleTime });
+    finish(short ? FAILED : MADE, { ActualSpeed, Weight });
   },
   reporting() {
     if (plc.Stored === plc.Done) set({ Step: "idle" });
   },
 };
+
+/** A standard normal number that depends only on the seed, so that a run can be repeated. */
+function normal(seed) {
+  const bytes = createHash("sha256").update(seed).digest();
+  const [u, v] = [0, 4].map((at) => (bytes.readUInt32BE(at) + 0.5) / 2 ** 32);
+  return Math.sqrt(-2 * Math.log(u)) * Math.cos(2 * Math.PI * v);
+}
 
 function finish(Outcome, readings = {}) {
   set({ ...readings, Outcome, Done: plc.Request, Step: "reporting" });

@@ -309,6 +309,7 @@ def test_live_trials_keep_the_plants_rules(seen, kind):
     assert (len(trials), len({oven for oven, *_ in trials}), said(lines, "held")) == (3, 1, [0])
     for _, cure, wax, talc, has_dose in trials:
         assert (min(wax, talc), has_dose) == (0, cure == "uv")
+    assert said(lines, "gaps") == [4, 5]
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SCENARIOS if kind != "python"])

@@ -1,4 +1,4 @@
-"""The simulated press of client/plc, and the files of its guide."""
+"""The simulated press of client/plc, and the files of examples/line."""
 
 import json
 import re
@@ -10,12 +10,18 @@ from pathlib import Path
 import pytest
 
 import choicebo
-from tests.support.docs import ROOT, examples
+from tests.support.docs import ROOT
 from tests.support.server import CHOICEBO, eventually
 
-GUIDE = ROOT / "docs/bridge.md"
+EXAMPLE = ROOT / "examples/line"
 PROGRAM = ROOT / "client/plc/press.mjs"
-[MAPPING] = [each.code for each in examples(GUIDE) if each.file == "press/bridge.toml"]
+MAPPING = (
+    (EXAMPLE / "bridge.toml").read_text()
+    + """
+[context]
+resin = { node = "ns=2;s=Resin", codes = { abs = 1, pla = 2 } }
+"""
+)
 PARAMETERS = [
     choicebo.Float("melt_temp", 200, 260, step=0.5),
     choicebo.Float("speed", 20, 120),
@@ -31,27 +37,25 @@ FIRST_PROGRAM = {
     "Declare": 0,
 }
 VARIABLES = [
-    *("Ready", "Label", "PartId", "Stored", "Message", "MeltTemp", "Speed", "Cooling"),
-    *("Request", "Done", "Outcome", "Resin", "ActualSpeed", "CycleTime"),
+    *("Ready", "Label", "PartId", "Stored", "Message", "Alarm", "MeltTemp", "Speed", "Cooling"),
+    *("Request", "Done", "Outcome", "Resin", "ActualSpeed", "Weight", "Mode", "Batch"),
 ]
 
 
 def numbered(first):
-    """The changes to the guide's mapping for a press whose FirstId is this."""
+    """The changes to the example's mapping for a press whose FirstId is this."""
     return {f's={name}"': f'i={first + place}"' for place, name in enumerate(VARIABLES)}
 
 
 def create_study(client, name, parameters=PARAMETERS, **terms):
     """Its first design is long, so no Ask waits for a fit."""
-    gauge = choicebo.Objective("cycle_time", at_most=40)
+    gauge = choicebo.Objective("weight", at_least=40, at_most=60)
     terms = {"objectives": [gauge], "initial_candidates": 100, "seed": 1} | terms
     return client.create_study(name, parameters, **terms)
 
 
 def make_certificates(folder):
-    """By the guide's own commands."""
-    [block] = [each.code for each in examples(GUIDE) if "openssl req" in each.code]
-    subprocess.run(["bash", "-ec", block[block.index("for name") :]], cwd=folder, check=True)
+    subprocess.run(["sh", EXAMPLE / "certificates.sh"], cwd=folder, check=True)
 
 
 def free_port():
@@ -101,7 +105,7 @@ class Press:
 
     def reset(self):
         self.set(Forget=1, Order=0, Hopper=1, Override=100, SpeedLimit=1000, ShotMs=0)
-        self.set(ScalePpm=0, MessageBytes=80, **FIRST_PROGRAM)
+        self.set(Mode=1, Batch=1, Lot=1, ScalePpm=0, MessageBytes=80, **FIRST_PROGRAM)
         (self.folder / "bridge.names.toml").unlink(missing_ok=True)
         self._log.write_text("")
 
@@ -112,15 +116,15 @@ class Press:
         return re.findall(r"^Written: (\w+)=(.*)$", self.log(), re.MULTILINE)
 
     def shots(self):
-        """For each shot: the label, the settings, and the cycle time or None."""
-        pattern = r"^Part (\d+): (\S+) C, (\S+) mm/s, (\d+) s: (?:made in (\S+) s|short shot)$"
+        """For each shot: the label, the settings, and the weight or None."""
+        pattern = r"^Part (\d+): (\S+) C, (\S+) mm/s, (\d+) s: (?:(\S+) g|short shot)$"
         return [
-            (label, [float(temp), float(speed), int(cooling)], float(cycle) if cycle else None)
-            for label, temp, speed, cooling, cycle in re.findall(pattern, self.log(), re.MULTILINE)
+            (label, [float(temp), float(speed), int(cooling)], float(weight) if weight else None)
+            for label, temp, speed, cooling, weight in re.findall(pattern, self.log(), re.MULTILINE)
         ]
 
     def mapping(self, study, changes=None):
-        """Writes the guide's mapping with these replacements, and returns its path."""
+        """Writes the example's mapping with these replacements, and returns its path."""
         text = MAPPING.replace("housings", study).replace("4840", str(self.port))
         for old, new in (changes or {}).items():
             assert old in text
@@ -151,11 +155,11 @@ def assert_same_parts(press, study):
     labels = [label for label, *_ in press.shots()]
     assert len(set(labels)) == len(labels)
     abandoned = [label for label, part in parts.items() if part.status == "abandoned"]
-    for label, settings, cycle in press.shots():
+    for label, settings, weight in press.shots():
         if label not in abandoned:
             part = parts[label]
             assert [*part.settings.values()][:3] == pytest.approx(settings, rel=1e-6)
-            told = ("made", {"cycle_time": cycle}) if cycle else ("failed", {})
+            told = ("made", {"weight": weight}) if weight else ("failed", {})
             assert (part.status, part.measurements, part.note) == (*told, "")
     waiting = [label for label, part in parts.items() if part.status == "pending"]
     assert {*labels, *abandoned, *waiting} == set(parts)

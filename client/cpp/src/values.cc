@@ -1,6 +1,7 @@
 #include "choicebo/values.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "choicebo/error.h"
 
@@ -50,20 +51,26 @@ Struct ToStruct(const Settings& settings) {
 }
 
 v1::Catalogue ToCatalogue(const std::vector<Settings>& recipes) {
-  v1::Catalogue catalogue;
+  std::map<std::string, bool> is_category;
   for (const Settings& recipe : recipes) {
     for (const auto& [name, setting] : recipe) {
-      v1::Column& column = (*catalogue.mutable_columns())[name];
-      if (const auto* text = std::get_if<std::string>(&setting)) {
-        column.add_categories(*text);
-      } else {
-        column.add_numbers(ToNumber(setting));
+      const bool is_text = std::holds_alternative<std::string>(setting);
+      if (is_category.try_emplace(name, is_text).first->second != is_text) {
+        throw Invalid("catalogue.columns." + name, "expected only numbers, or only categories");
       }
     }
   }
-  for (const auto& [name, column] : catalogue.columns()) {
-    if (Rows(column) < recipes.size()) {
-      throw Invalid("catalogue.columns." + name, "every recipe needs a value, all of one kind");
+  v1::Catalogue catalogue;
+  for (const auto& [name, is_text] : is_category) {
+    v1::Column& column = (*catalogue.mutable_columns())[name];
+    for (const Settings& recipe : recipes) {
+      // The contract holds NaN or "" where a recipe lacks the setting.
+      const auto found = recipe.find(name);
+      if (is_text) {
+        column.add_categories(found == recipe.end() ? "" : std::get<std::string>(found->second));
+      } else {
+        column.add_numbers(found == recipe.end() ? std::nan("") : ToNumber(found->second));
+      }
     }
   }
   return catalogue;
@@ -73,9 +80,11 @@ std::vector<Settings> ToRecipes(const v1::Catalogue& catalogue) {
   std::vector<Settings> recipes;
   for (const auto& [name, column] : catalogue.columns()) {
     recipes.resize(std::max(recipes.size(), Rows(column)));
-    for (int row = 0; row < column.numbers_size(); ++row) recipes[row][name] = column.numbers(row);
+    for (int row = 0; row < column.numbers_size(); ++row) {
+      if (!std::isnan(column.numbers(row))) recipes[row][name] = column.numbers(row);
+    }
     for (int row = 0; row < column.categories_size(); ++row) {
-      recipes[row][name] = column.categories(row);
+      if (!column.categories(row).empty()) recipes[row][name] = column.categories(row);
     }
   }
   return recipes;

@@ -12,17 +12,22 @@ export function catalogue(recipes: readonly Settings[]): Catalogue {
 export function recipesOf(table: Catalogue | undefined): Settings[] {
   const recipes: Settings[] = [];
   for (const [name, { numbers, categories }] of Object.entries(table?.columns ?? {})) {
-    [...numbers, ...categories].forEach((value, row) => ((recipes[row] ??= {})[name] = value));
+    [...numbers, ...categories].forEach((value, row) => {
+      recipes[row] ??= {};
+      if (value !== "" && !Number.isNaN(value)) recipes[row][name] = value;
+    });
   }
   return recipes;
 }
 
+/** The contract holds NaN or "" where a recipe lacks the setting. */
 function column(recipes: readonly Settings[], name: string) {
-  const values = recipes.map((recipe) => recipe[name]);
+  const absent = recipes.some((recipe) => typeof recipe[name] === "string") ? "" : NaN;
+  const values = recipes.map((recipe) => recipe[name] ?? absent);
   const numbers = values.filter((value) => typeof value === "number");
   const categories = values.filter((value) => typeof value === "string");
   if (Math.max(numbers.length, categories.length) < recipes.length) {
-    throw invalid(`catalogue.columns.${name}`, "every recipe needs a value, all of one kind");
+    throw invalid(`catalogue.columns.${name}`, "expected only numbers, or only categories");
   }
   return { numbers, categories };
 }

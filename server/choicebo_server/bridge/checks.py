@@ -8,7 +8,7 @@ from choicebo_server.bridge.names import Names
 from choicebo_server.bridge.plc import Held, Plc, Value
 
 _COUNTERS = ("request", "ready", "done", "stored")
-_SIGNAL_SAMPLES = {"part_id": "p0123456789abcdef", "message": ""}
+_SIGNAL_SAMPLES = {"part_id": ["p0123456789abcdef"], "message": [""], "batch": []}
 
 
 def strangers(names: Names, plc: Plc) -> dict[Tag, str]:
@@ -23,7 +23,7 @@ def strangers(names: Names, plc: Plc) -> dict[Tag, str]:
 def mismatches(info: choicebo.StudyInfo, tags: TagMap, plc: Plc) -> Iterator[str]:
     signals = tags.signals
     for name, tag in signals.items():
-        yield from _cannot_hold(plc, tag, [_SIGNAL_SAMPLES.get(name, 3)])
+        yield from _cannot_hold(plc, tag, _SIGNAL_SAMPLES.get(name, [3]))
     counter = plc.types[signals["request"]]
     for name in _COUNTERS:
         if plc.types[signals[name]] != counter:
@@ -43,6 +43,7 @@ def mismatches(info: choicebo.StudyInfo, tags: TagMap, plc: Plc) -> Iterator[str
     for name in [name for name in settings if name in tags.settings]:
         for tag in dict.fromkeys([tags.settings[name], tags.actuals[name]]):
             yield from _cannot_hold(plc, tag, _samples(settings[name]))
+        yield from _plant_rules(settings[name], tags, plc)
     for name in [name for name in context if name in tags.context]:
         samples = _samples(context[name]) if isinstance(context[name], choicebo.Category) else [0]
         yield from _cannot_hold(plc, tags.context[name], samples)
@@ -54,6 +55,16 @@ def in_bounds(parameter: choicebo.Parameter, value: Value) -> bool:
     if isinstance(parameter, choicebo.Category | choicebo.Levels):
         return value in parameter.values and value not in parameter.withdrawn
     return parameter.low <= float(value) <= parameter.high
+
+
+def _plant_rules(setting: choicebo.Parameter, tags: TagMap, plc: Plc) -> Iterator[str]:
+    tag = tags.settings[setting.name]
+    if setting.per_batch and "batch" not in tags.signals:
+        yield f"handshake.batch: is missing, and {setting.name} may change only between batches"
+    if tag.absent is not None:
+        yield from _cannot_hold(plc, tag, [tag.absent])
+    elif setting.only_if:
+        yield f"{tag.key}.absent: is missing: say what to write for a part without {setting.name}"
 
 
 def _samples(parameter: choicebo.Parameter) -> Iterable[Value]:

@@ -1,23 +1,24 @@
 """The bridge's side of the handshake.
 
-It keeps no state. The PLC's nodes say which step is due, and the study holds the parts: one that is
-pending is still to be made, and a line in its note says that the PLC was given it. Every step can
-be repeated, and writes its signal last, so it may be cut off anywhere.
+The PLC's nodes say which step is due, and the study holds the parts, so a new bridge can take over.
+Every step can be repeated, and writes its signal last, so it may be cut off anywhere.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import choicebo
 from choicebo_server.bridge.checks import in_bounds, mismatches
 from choicebo_server.bridge.mapping import Tag, TagMap
+from choicebo_server.bridge.parts import Parts, Request, note
 from choicebo_server.bridge.plc import Held, Plc, Value
 from choicebo_server.bridge.tolerance import on_grid, same
 
 OUTCOMES: dict[int, choicebo.CandidateStatus] = {1: "made", 2: "failed", 3: "abandoned"}
-
-_GIVEN = re.compile(r" ?\[At the PLC: request (\S+)\]")
+# Zero is no mode, so a PLC that has lost its memory gets neither trials nor corrections.
+TRIALS, PRODUCTION, CORRECTED_PRODUCTION = MODES = 1, 2, 3
+# By the code of Watch's advice. 1 needs no action, 2 the corrected settings, and 3 a person.
+ALARMS = {"OTHER_RECIPE_RUNS": 1, "DRIFT": 2, "DRIFT_UNCORRECTABLE": 3, "STEADY_OUT_OF_LIMITS": 3}
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,21 @@ class _Signals:
     done: int
     outcome: int
     stored: int
+    mode: int = TRIALS
+    batch: Value = ""
+
+    @property
+    def order(self) -> object:
+        return self.request, self.mode, self.batch
 
 
 class Handshake:
+    """`alarm` is Watch's warning, as of the newest request for production."""
+
     def __init__(
         self, study: choicebo.Study, tags: TagMap, plc: Plc, say: Callable[[str], None]
     ) -> None:
+        self.alarm = self._advised = ""
         self._study = study
         self._tags = tags
         self._plc = plc
@@ -49,17 +59,22 @@ class Handshake:
             self._give(seen)
 
     def _give(self, seen: _Signals) -> None:
+        if seen.mode not in MODES:
+            raise Held(f"mode is {seen.mode}, and must be 1, 2 or 3")
         info = self._study.info()
         self._tags.refuse(mismatches(info, self._tags, self._plc))
-        if info.paused:
-            raise Held("the study is paused")
         parameters = {each.name: each for each in info.parameters}
         context = self._settings(self._tags.context, parameters)
         self._plc.verify()
-        part = self._waiting_part(info, seen, context) or self._new_part(context)
-        for parameter in info.parameters:
-            if not parameter.context and not in_bounds(parameter, part.settings[parameter.name]):
-                raise Held(f"part {part.label} has {parameter.name} out of bounds")
+        request = Request(seen.request, str(seen.batch), context, self._part(seen))
+        parts = Parts(self._study, info, request, self._say)
+        if seen.mode == TRIALS:
+            part = parts.trial()
+        else:
+            watch = self._study.watch(context=context or None)
+            self._show(watch)
+            part = parts.production(watch, correct=seen.mode == CORRECTED_PRODUCTION)
+        settings = self._to_write(part, parameters)
 
         signals = self._tags.signals
         # A `stored` from before a restart of the PLC could pass for the receipt of this part.
@@ -68,12 +83,11 @@ class Handshake:
             signals["label"]: int(part.label),
             signals["part_id"]: part.id,
         }
-        values = {tag: part.settings[name] for name, tag in self._tags.settings.items()} | identity
+        values = settings | identity
         self._plc.write(values)
-        if not _GIVEN.search(part.note):
-            self._study.report(part, note=_note(part, f"[At the PLC: request {seen.request}]"))
-        found = self._plc.read({tag.key: tag for tag in (*values, signals["request"])})
-        if found[signals["request"].key] != seen.request:
+        parts.hand_over(part)
+        found = self._plc.read({tag.key: tag for tag in values})
+        if self._signals().order != seen.order:
             return
         changed = [tag for tag, value in identity.items() if found[tag.key] != value]
         changed += [
@@ -87,35 +101,29 @@ class Handshake:
         self._plc.write({signals["ready"]: seen.request})
         self._say(f"Part {part.label} is ready")
 
-    def _waiting_part(
-        self, info: choicebo.StudyInfo, seen: _Signals, context: choicebo.Settings
-    ) -> choicebo.Candidate | None:
-        """The oldest pending part that may be run now. Those before it are abandoned."""
-        # A context that is a real number may drift between an Ask and the run.
-        fixed = [p.name for p in info.parameters if p.context and not isinstance(p, choicebo.Float)]
-        for part in self._study.candidates("pending"):
-            given = _GIVEN.search(part.note)
-            if given and (part.id, given[1]) != (seen.part_id, str(seen.request)):
-                reason = "The PLC was given it, and never reported it."
-            elif any(part.settings[name] != context[name] for name in fixed):
-                reason = "The context changed before it was made."
-            elif not (forecast := self._forecast(part.settings | context)).allowed:
-                reason = "The study's limits do not allow it."
-            elif forecast.out_of_reach:
-                reason = "It is more than a largest move from the last run."
-            else:
-                return part
-            self._study.report(part, "abandoned", note=_note(part, reason))
-            self._say(f"Part {part.label} is abandoned. {reason}")
-        return None
+    def _to_write(
+        self, part: choicebo.Candidate, parameters: Mapping[str, choicebo.Parameter]
+    ) -> dict[Tag, Value]:
+        """A setting that the part lacks is written too, or the last part's would stay in force."""
+        values = {}
+        for name, tag in self._tags.settings.items():
+            value = part.settings.get(name, tag.absent)
+            if value is None or (name in part.settings and not in_bounds(parameters[name], value)):
+                raise Held(f"part {part.label} has {name} out of bounds")
+            values[tag] = value
+        return values
 
-    def _forecast(self, settings: choicebo.Settings) -> choicebo.Forecast:
-        return self._study.predict([[settings]])[0].forecasts[0]
+    def _show(self, watch: choicebo.Watch) -> None:
+        level = ALARMS.get(watch.advice.code, int(watch.drifted))
+        self._plc.write({self._tags.signals["alarm"]: level})
+        alarm = watch.advice.text if level else ""
+        if alarm != self.alarm and (not level or watch.advice.code != self._advised):
+            self._say(f"Alarm {level}: {alarm}" if level else "The alarm has ended")
+        self.alarm, self._advised = alarm, watch.advice.code
 
-    def _new_part(self, context: choicebo.Settings) -> choicebo.Candidate:
-        if parts := self._study.ask(1, context=context or None).candidates:
-            return parts[0]
-        raise Held("the study has no untried settings left")
+    def _part(self, seen: _Signals) -> choicebo.Candidate | None:
+        found = self._study.candidates(ids=[seen.part_id]) if seen.part_id else []
+        return found[0] if found else None
 
     def _store(self, seen: _Signals) -> None:
         if seen.done != seen.ready:
@@ -123,9 +131,8 @@ class Handshake:
         if seen.outcome not in OUTCOMES:
             raise Held(f"outcome is {seen.outcome}, and must be 1, 2 or 3")
         status = OUTCOMES[seen.outcome]
-        if not (parts := self._study.candidates(ids=[seen.part_id])):
+        if not (part := self._part(seen)):
             raise Held(f"the study has no part with the id {seen.part_id!r}")
-        [part] = parts
         tags = self._tags
         parameters = {each.name: each for each in self._study.info().parameters}
         settings = tags.actuals | tags.context if status != "abandoned" else {}
@@ -138,7 +145,7 @@ class Handshake:
         changed = {
             name: value
             for name, value in run.items()
-            if not same(parameters[name], value, part.settings[name])
+            if name not in part.settings or not same(parameters[name], value, part.settings[name])
         }
         try:
             self._study.report(
@@ -146,7 +153,7 @@ class Handshake:
                 None if (part.status, status) == ("discarded", "made") else status,
                 settings=changed or None,
                 measurements={name: float(value) for name, value in readings.items()},
-                note=_note(part, ""),
+                note=note(part, ""),
                 request_id=f"bridge-{part.id}-{seen.done}",
             )
         except choicebo.Error as error:
@@ -161,18 +168,26 @@ class Handshake:
     def _settings(
         self, tags: Mapping[str, Tag], parameters: Mapping[str, choicebo.Parameter]
     ) -> dict[str, Value]:
-        found = self._plc.read(tags)
-        return {name: on_grid(parameters[name], value) for name, value in found.items()}
+        """Those that exist for the categories that are read, since the others may hold anything."""
+        values: dict[str, Value] = {}
+        while due := {
+            name: tag
+            for name, tag in tags.items()
+            if name not in values and _exists(parameters[name], values)
+        }:
+            found = self._plc.read(due)
+            values |= {name: on_grid(parameters[name], value) for name, value in found.items()}
+        return values
 
     def _signals(self) -> _Signals:
         """The PLC's side, as at one moment: a read need not take all nodes from one scan."""
-        tags = {name: self._tags.signals[name] for name in _Signals.__annotations__}
+        tags = {k: tag for k, tag in self._tags.signals.items() if k in _Signals.__annotations__}
         before, now = None, self._plc.read(tags)
         while now != before:
             before, now = now, self._plc.read(tags)
         return _Signals(**now)  # type: ignore[arg-type]
 
 
-def _note(part: choicebo.Candidate, line: str) -> str:
-    """What people wrote about the part, and this line in place of the bridge's last."""
-    return f"{_GIVEN.sub('', part.note)} {line}".strip()
+def _exists(parameter: choicebo.Parameter, settings: Mapping[str, Value]) -> bool:
+    conditions = parameter.only_if or {}
+    return all(settings.get(category) in values for category, values in conditions.items())

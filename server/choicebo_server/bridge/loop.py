@@ -84,8 +84,8 @@ class Bridge:
             except (Held, BadFile, choicebo.Error) as trouble:
                 plc.verify()
                 self._notice(trouble)
-            if shown != self._trouble:
-                shown = self._trouble
+            if shown != (message := self._trouble or handshake.alarm):
+                shown = message
                 plc.show(shown)
             time.sleep(RETRY_SECONDS if self._trouble else POLL_SECONDS)
 

@@ -7,12 +7,12 @@ from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from asyncua import ua
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from choicebo_server.formats.files import BadFile, Problem
 from choicebo_server.formats.toml import Table, read_toml
 
-_OWN_SIGNALS = ("ready", "label", "part_id", "stored", "message")
+_OWN_SIGNALS = ("ready", "label", "part_id", "stored", "message", "alarm")
 
 
 def _node_id(text: str) -> str:
@@ -30,6 +30,12 @@ def _url(text: str) -> str:
     if url.scheme != "opc.tcp" or not url.hostname or not url.port:
         raise ValueError("must be like opc.tcp://HOST:4840")
     return text
+
+
+def _value(value: object) -> float | str:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise ValueError("must be a number, or a category in quotes")
+    return value
 
 
 NodeId = Annotated[str, AfterValidator(_node_id)]
@@ -66,6 +72,15 @@ class _Handshake(Table):
     outcome: NodeId
     stored: NodeId
     message: NodeId | None = None
+    batch: NodeId | None = None
+    mode: NodeId | None = None
+    alarm: NodeId | None = None
+
+    @model_validator(mode="after")
+    def _production_shows_its_alarm(self) -> Self:
+        if bool(self.mode) != bool(self.alarm):
+            raise ValueError("production needs both mode and alarm")
+        return self
 
 
 class _Context(Table):
@@ -86,6 +101,7 @@ class _Context(Table):
 
 class _Parameter(_Context):
     actual: NodeId | None = None
+    absent: Annotated[float | str, PlainValidator(_value)] | None = None
 
 
 class _File(Table):
@@ -99,12 +115,17 @@ class _File(Table):
 
 @dataclass(frozen=True)
 class Tag:
-    """A node under its key in the file. `codes` are the numbers that stand for categories."""
+    """A node under its key in the file.
+
+    `codes` are the numbers that stand for categories. `absent` is written for a part that lacks
+    the setting.
+    """
 
     key: str
     node: str
     codes: Mapping[str, int] = field(default_factory=dict, compare=False)
     written: bool = False
+    absent: float | str | None = None
 
 
 class TagMap:
@@ -121,7 +142,9 @@ class TagMap:
             if node
         }
         self.settings = {
-            name: Tag(f"parameters.{name}", entry.node, entry.codes, written=True)
+            name: Tag(
+                f"parameters.{name}", entry.node, entry.codes, written=True, absent=entry.absent
+            )
             for name, entry in file.parameters.items()
         }
         self.actuals = self.settings | {

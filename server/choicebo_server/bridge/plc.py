@@ -139,7 +139,7 @@ class Plc:
                 raise Held(f"{tag.key}: a String of {limit} bytes cannot hold {raw!r}")
             fits = kind == "String"
         elif kind in WHOLE:
-            fits = raw == int(raw) and int(raw) in WHOLE[kind]
+            fits = float(raw).is_integer() and int(raw) in WHOLE[kind]
         else:
             fits = kind == "Double" or (kind == "Float" and abs(raw) <= np.finfo("f").max.item())
         if not fits:

@@ -36,11 +36,11 @@ def check(terminal, server, name):  # noqa: F811
 @pytest.mark.parametrize("policy", ["Basic256Sha256", "Aes128Sha256RsaOaep", "Aes256Sha256RsaPss"])
 def test_every_mode_and_policy_connects(check, press, study, mode, policy):
     terms = f'[plc]\nsecurity = "{mode}"\npolicy = "{policy}"'
-    assert "All 14 nodes" in check(press, {"[plc]": terms})
+    assert "All 17 nodes" in check(press, {"[plc]": terms})
 
 
 def test_a_namespace_can_be_named_by_its_uri(check, press, study):
-    assert "All 14 nodes" in check(press, {"ns=2": "nsu=urn:example:press:program"})
+    assert "All 17 nodes" in check(press, {"ns=2": "nsu=urn:example:press:program"})
 
 
 @pytest.mark.parametrize(
@@ -49,9 +49,9 @@ def test_a_namespace_can_be_named_by_its_uri(check, press, study):
         ("s=Cooling", "s=Coling", "parameters.cooling: the PLC has no node ns=2;s=Coling"),
         ("ns=2;s=Cooling", "nsu=urn:x;s=Cooling", "the PLC has no namespace urn:x, only"),
         ("ns=2;s=Cooling", "i=85", "parameters.cooling: i=85 is no variable"),
-        ("ns=2;s=CycleTime", "i=2255", "gauges.cycle_time: i=2255 is an array"),
-        ("ns=2;s=CycleTime", "i=2258", "i=2258 is of type DateTime, and not a number"),
-        ("ns=2;s=CycleTime", "i=2261", "gauges.cycle_time: a node of type String cannot hold 0"),
+        ("ns=2;s=Weight", "i=2255", "gauges.weight: i=2255 is an array"),
+        ("ns=2;s=Weight", "i=2258", "i=2258 is of type DateTime, and not a number"),
+        ("ns=2;s=Weight", "i=2261", "gauges.weight: a node of type String cannot hold 0"),
         ("ns=2;s=Cooling", "i=2267", "parameters.cooling: i=2267 may not be written"),
         ("s=Cooling", "s=Ready", "parameters.cooling: handshake.ready has the same node"),
         ("ns=2;s=Cooling", "nsu=urn:example:press:program;s=Speed", "has the same node"),
@@ -59,7 +59,7 @@ def test_a_namespace_can_be_named_by_its_uri(check, press, study):
         (", pla = 2", "", "context.resin: 'pla' has no code"),
         (", codes = { abs = 1, pla = 2 }", "", "a node of type Int16 cannot hold 'abs'"),
         ('cooling = "ns=2;s=Cooling"', "", "parameters.cooling: is missing"),
-        ("cycle_time", "cycle", "gauges.cycle: is not in the study, which here has cycle_time"),
+        ("weight", "mass", "gauges.mass: is not in the study, which here has weight"),
     ],
 )
 def test_a_node_that_does_not_suit_is_named(check, press, study, old, new, complaint):
@@ -128,7 +128,7 @@ def test_a_malformed_extension_matters_only_in_the_bridges_certificate(check, st
     uri = "subjectAltName=URI:urn:example:press"
     subprocess.run([*command.split(), spelt_out_default, "-addext", uri], cwd=tmp_path, check=True)
     with odd:
-        assert "All 14 nodes" in check(odd)
+        assert "All 17 nodes" in check(odd)
         as_ours = {'"bridge.pem"': '"press.pem"', "bridge.key": "press.key"}
         assert "BasicConstraints" in check(odd, as_ours, Exit.INVALID)
 
@@ -137,7 +137,7 @@ def test_a_certificate_is_read_under_any_name_or_its_fault_is_named(check, press
     der = ssl.PEM_cert_to_DER_cert((press.folder / "press.pem").read_text())
     exported = tmp_path / "PLC_1.cer"
     exported.write_bytes(der)
-    assert "All 14 nodes" in check(press, {"press.pem": str(exported)})
+    assert "All 17 nodes" in check(press, {"press.pem": str(exported)})
     version = b"\xa0\x03\x02\x01"
     exported.write_bytes(der.replace(version + b"\x02", version + b"\x03", 1))
     assert "X509 version" in check(press, {"press.pem": str(exported)}, Exit.INVALID)
@@ -158,13 +158,13 @@ def test_security_is_off_only_if_both_sides_say_so(check, press, study, tmp_path
     check(press, off, Exit.TRY_AGAIN)
     with Press(tmp_path, os.environ | {"PRESS_INSECURE": "1"}) as insecure:
         check(insecure, exits=Exit.TRY_AGAIN)
-        assert "All 14 nodes" in check(insecure, off)
+        assert "All 17 nodes" in check(insecure, off)
 
 
 def test_a_user_needs_the_password(check, study, tmp_path):
     user = {"[plc]": '[plc]\nuser = "bridge"'}
     with Press(tmp_path, os.environ | {"PRESS_PASSWORD": "sesame"}) as press:
-        assert "All 14 nodes" in check(press, user, CHOICEBO_PLC_PASSWORD="sesame")
+        assert "All 17 nodes" in check(press, user, CHOICEBO_PLC_PASSWORD="sesame")
         assert "BadIdentityTokenInvalid" in check(press, user, Exit.TRY_AGAIN)
 
 

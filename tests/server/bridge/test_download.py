@@ -14,10 +14,10 @@ pytestmark = pytest.mark.bridge
 
 DOWNLOADS = [
     {"Swap": "MeltTemp,Speed"},
-    {"Swap": "ActualSpeed,CycleTime"},
+    {"Swap": "ActualSpeed,Weight"},
     {"Block": "OtherPress"},
     {"FirstId": 101},
-    {"Remove": "CycleTime"},
+    {"Remove": "Weight"},
 ]
 
 
@@ -68,7 +68,7 @@ def test_nothing_is_stored_from_nodes_that_have_changed(check, press, study, dow
     with connect(tags) as plc:
         step = Handshake(study, tags, plc, print).step
         step()
-        press.set(ActualSpeed=50, CycleTime=20, Outcome=1, Done=1, **download)
+        press.set(ActualSpeed=50, Weight=20, Outcome=1, Done=1, **download)
         with pytest.raises(Disconnected):
             step()
     assert (study.candidates()[0].status, press["Stored"]) == ("pending", 0)
@@ -77,9 +77,9 @@ def test_nothing_is_stored_from_nodes_that_have_changed(check, press, study, dow
 def test_a_corrected_number_must_lead_to_the_variable_that_it_did(check, press):
     check()
     press.set(FirstId=200)
-    mistyped = numbered(200) | {'s=MeltTemp"': 'i=206"', 's=Speed"': 'i=205"'}
+    mistyped = numbered(200) | {'s=MeltTemp"': 'i=207"', 's=Speed"': 'i=206"'}
     with pytest.raises(
-        BadFile, match=r"melt_temp: ns=2;i=206 is now Press/Speed .* Press/MeltTemp"
+        BadFile, match=r"melt_temp: ns=2;i=207 is now Press/Speed .* Press/MeltTemp"
     ):
         check(mistyped)
     check(numbered(200))
@@ -118,11 +118,11 @@ def test_a_running_bridge_shows_the_fault_and_goes_on_once_it_is_mended(press, s
     press.set(FirstId=100)
     with running_bridge(press.mapping(study.name, numbered(100)), server.address) as log:
         press.set(Swap="MeltTemp,Speed", Order=1)
-        eventually(lambda: press["Message"].startswith("parameters.melt_temp: ns=2;i=105 is now"))
+        eventually(lambda: press["Message"].startswith("parameters.melt_temp: ns=2;i=106 is now"))
         press.set(Swap="PartId,Message")
         eventually(lambda: "handshake.message: ns=2;i=104 is now" in log.read_text())
-        press.set(Swap="", Remove="CycleTime")
-        eventually(lambda: press["Message"].startswith("gauges.cycle_time"))
+        press.set(Swap="", Remove="Weight")
+        eventually(lambda: press["Message"].startswith("gauges.weight"))
         assert {name for name, _ in press.writes()} == {"Message"}
         assert study.candidates() == []
 

@@ -151,7 +151,7 @@ def given(press, study, step):
     """A part that is ready, with the test in place of the PLC's program."""
     press.set(Request=1, Resin=1)
     step()
-    press.set(ActualSpeed=press["Speed"], CycleTime=20, Outcome=1)
+    press.set(ActualSpeed=press["Speed"], Weight=20, Outcome=1)
     return study.candidates()[0]
 
 
@@ -173,10 +173,10 @@ def test_a_report_that_makes_no_sense_is_not_stored(press, study, step, given, v
 
 
 def test_a_gauge_that_reads_nan_gives_no_reading(press, study, step, given, capsys):
-    press.set(CycleTime="NaN", Done=1)
+    press.set(Weight="NaN", Done=1)
     step()
     assert [(part.status, part.measurements) for part in study.candidates()] == [("made", {})]
-    assert "no reading of cycle_time" in capsys.readouterr().out
+    assert "no reading of weight" in capsys.readouterr().out
 
 
 def test_what_people_said_meanwhile_is_kept(press, study, step, given):
@@ -185,16 +185,16 @@ def test_what_people_said_meanwhile_is_kept(press, study, step, given):
     step()
     [part] = study.candidates()
     assert (part.status, part.note) == ("discarded", "Dropped it.")
-    assert part.measurements == {"cycle_time": 20}
+    assert part.measurements == {"weight": 20}
 
 
 def test_a_repeated_report_does_not_undo_a_correction(press, study, step, given):
     press.set(Done=1)
     step()
-    study.report(given, measurements={"cycle_time": 21})
+    study.report(given, measurements={"weight": 21})
     press.set(Stored=0)
     step()
-    assert (study.candidates()[0].measurements, press["Stored"]) == ({"cycle_time": 21}, 1)
+    assert (study.candidates()[0].measurements, press["Stored"]) == ({"weight": 21}, 1)
 
 
 @pytest.mark.parametrize("then", [{"Request": 2}, {"Forget": 1, "Request": 1, "Resin": 1}])

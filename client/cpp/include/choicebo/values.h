@@ -19,7 +19,7 @@ using Settings = std::map<std::string, std::variant<double, int, std::string>>;
 google::protobuf::Struct ToStruct(const Settings& settings);
 
 // The only recipes that may be proposed, as the contract's table, and back. The first throws Error
-// unless every recipe has each setting, all of one kind.
+// if a setting is a number in one recipe and a category in another.
 v1::Catalogue ToCatalogue(const std::vector<Settings>& recipes);
 std::vector<Settings> ToRecipes(const v1::Catalogue& catalogue);
 

@@ -1,5 +1,6 @@
 """Turns the messages that need more than `plain` into plain values."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,7 +48,12 @@ def recipes(
         for p in parameters
         if (column := message.columns.get(p.name)) is not None
     }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = (zip(columns, row, strict=True) for row in zip(*columns.values(), strict=True))
+    return [{name: value for name, value in row if _is_given(value)} for row in rows]
+
+
+def _is_given(value: float | str) -> bool:
+    return value != "" if isinstance(value, str) else not math.isnan(value)
 
 
 def recommendation(

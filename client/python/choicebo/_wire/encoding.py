@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from google.protobuf.json_format import ParseDict, ParseError
@@ -45,20 +46,15 @@ def catalogue(recipes: object) -> Catalogue | None:
     """Recipes as columns. They are filled here, since `build` is slow for a million values."""
     if recipes is None:
         return None
-    columns: dict[str, list[Any]] = {}
-    for row, (recipe, path) in enumerate(each(recipes, "catalogue")):
+    rows = []
+    for recipe, path in each(recipes, "catalogue"):
         if not hasattr(recipe, "items"):
             raise expected("a dict", recipe, path)
-        settings = dict(recipe.items())
-        if not row:
-            columns = {text(name, path): [] for name in settings}
-        if settings.keys() != columns.keys():
-            raise expected(f"the names of the first recipe ({', '.join(columns)})", recipe, path)
-        for name, value in settings.items():
-            columns[name].append(value)
-    if not columns:
+        rows.append(dict(recipe.items()))
+    names = [text(name, "catalogue") for name in dict.fromkeys(chain.from_iterable(rows))]
+    if not names:
         raise expected("at least one recipe, or None", recipes, "catalogue")
-    return Catalogue(columns={name: _column(name, values) for name, values in columns.items()})
+    return Catalogue(columns={name: _column(name, [r.get(name) for r in rows]) for name in names})
 
 
 def options(keywords: Mapping[str, object]) -> Fields:
@@ -178,12 +174,13 @@ def _constraints(values: object) -> dict[str, list[Fields]]:
 
 
 def _column(name: str, values: list[Any]) -> Column:
+    """None stands for a setting that the recipe lacks. On the wire that is NaN, or no text."""
     if set(map(type, values)) <= {float} and math.isfinite(sum(values)):
         return Column(numbers=values)
     cells = ((value, f"catalogue[{row}].{name}") for row, value in enumerate(values))
-    if isinstance(values[0], str):
-        return Column(categories=[text(*cell) for cell in cells])
-    return Column(numbers=[number(*cell) for cell in cells])
+    if isinstance(next((value for value in values if value is not None), None), str):
+        return Column(categories=["" if value is None else text(value, at) for value, at in cells])
+    return Column(numbers=[math.nan if value is None else number(value, at) for value, at in cells])
 
 
 def _tiers(ranked: object, path: str) -> list[Fields]:

@@ -20,7 +20,7 @@ from choicebo_server.cli.output import say
 @click.option("--check", is_flag=True, help="Check every node and stop. The PLC is only read.")
 @connected
 def bridge(client: choicebo.Client, file: Path, check: bool) -> None:
-    """Give a PLC its settings over OPC UA, and store its reports.
+    """Run a PLC's trials and production over OPC UA.
 
     FILE maps the study to the PLC's nodes, and is bridge.toml by default. The password of the
     PLC's user goes in CHOICEBO_PLC_PASSWORD. It is safe to stop the bridge at any moment.

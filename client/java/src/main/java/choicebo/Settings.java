@@ -12,6 +12,9 @@ import java.util.Map;
 
 /** Reads and writes settings, which the contract holds in a protobuf {@link Struct}. */
 public final class Settings {
+  // What a catalogue holds where a recipe lacks a number, or a category.
+  private static final List<Object> ABSENT = List.of(Double.NaN, "");
+
   private Settings() {}
 
   /** Settings from numbers and the names of categories. */
@@ -39,7 +42,9 @@ public final class Settings {
         if (row == recipes.size()) {
           recipes.add(new HashMap<>());
         }
-        recipes.get(row).put(entry.getKey(), values.get(row));
+        if (!ABSENT.contains(values.get(row))) {
+          recipes.get(row).put(entry.getKey(), values.get(row));
+        }
       }
     }
     return recipes;
@@ -63,16 +68,17 @@ public final class Settings {
 
   private static Column column(List<? extends Map<String, ?>> recipes, String name) {
     var column = Column.newBuilder();
+    boolean isCategory = recipes.stream().anyMatch(recipe -> recipe.get(name) instanceof String);
     for (Map<String, ?> recipe : recipes) {
-      if (recipe.get(name) instanceof Number number) {
-        column.addNumbers(number.doubleValue());
-      } else if (recipe.get(name) instanceof String text) {
+      Object value = recipe.get(name) == null ? ABSENT.get(isCategory ? 1 : 0) : recipe.get(name);
+      if (value instanceof String text) {
         column.addCategories(text);
+      } else if (value instanceof Number number && !isCategory) {
+        column.addNumbers(number.doubleValue());
+      } else {
+        String field = "catalogue.columns." + name;
+        throw ChoiceboException.invalid(field, "expected only numbers, or only categories");
       }
-    }
-    if (Math.max(column.getNumbersCount(), column.getCategoriesCount()) < recipes.size()) {
-      String field = "catalogue.columns." + name;
-      throw ChoiceboException.invalid(field, "every recipe needs a value, all of one kind");
     }
     return column.build();
   }
