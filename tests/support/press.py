@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,8 @@ PARAMETERS = [
     choicebo.Int("cooling", 4, 30),
     choicebo.Category("resin", ["abs", "pla"], context=True),
 ]
+SHARED_TEMP = [replace(PARAMETERS[0], per_batch=True), *PARAMETERS[1:]]
+TODAY = {"melt_temp": 230, "speed": 80, "cooling": 12, "resin": "abs"}
 FIRST_PROGRAM = {
     "Block": "Press",
     "FirstId": 0,
@@ -134,6 +137,19 @@ class Press:
         return path
 
 
+def finish_order(press, step):
+    def finished():
+        step()
+        return press["Order"] == 0 and press["Step"] == "idle"
+
+    eventually(finished)
+
+
+def make(press, step, parts=1, **panel):
+    press.set(Order=parts, **panel)
+    finish_order(press, step)
+
+
 @contextmanager
 def running_bridge(mapping, address):
     log = mapping.with_name("bridge.log")
@@ -162,5 +178,7 @@ def assert_same_parts(press, study):
             told = ("made", {"weight": weight}) if weight else ("failed", {})
             assert (part.status, part.measurements, part.note) == (*told, "")
     waiting = [label for label, part in parts.items() if part.status == "pending"]
-    assert {*labels, *abandoned, *waiting} == set(parts)
+    reference_id = study.info().reference_id
+    today = [label for label, part in parts.items() if part.id == reference_id]
+    assert {*labels, *abandoned, *waiting, *today} == set(parts)
     return abandoned

@@ -1,5 +1,6 @@
 import pytest
 
+from choicebo_server.bridge.handshake import Handshake
 from choicebo_server.bridge.mapping import TagMap
 from choicebo_server.bridge.plc import connect
 from tests.support.press import Press, create_study
@@ -31,3 +32,8 @@ def tags(press, name):
 def plc(tags):
     with connect(tags) as plc:
         yield plc
+
+
+@pytest.fixture
+def step(study, tags, plc):
+    return Handshake(study, tags, plc, print).step

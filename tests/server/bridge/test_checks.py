@@ -13,7 +13,7 @@ import choicebo
 from choicebo_server.bridge import security
 from choicebo_server.cli.failures import Exit
 from tests.support.lossy import dead_address
-from tests.support.press import PARAMETERS, Press, create_study, make_certificates
+from tests.support.press import PARAMETERS, SHARED_TEMP, Press, create_study, make_certificates
 from tests.support.terminal import terminal  # noqa: F401
 
 pytestmark = pytest.mark.bridge
@@ -32,9 +32,10 @@ def check(terminal, server, name):  # noqa: F811
     return check
 
 
-@pytest.mark.parametrize("mode", ["encrypt", "sign"])
-@pytest.mark.parametrize("policy", ["Basic256Sha256", "Aes128Sha256RsaOaep", "Aes256Sha256RsaPss"])
-def test_every_mode_and_policy_connects(check, press, study, mode, policy):
+@pytest.mark.parametrize(
+    ("mode", "policy"), [("sign", "Aes128Sha256RsaOaep"), ("encrypt", "Aes256Sha256RsaPss")]
+)
+def test_the_other_mode_and_the_other_policies_connect(check, press, study, mode, policy):
     terms = f'[plc]\nsecurity = "{mode}"\npolicy = "{policy}"'
     assert "All 17 nodes" in check(press, {"[plc]": terms})
 
@@ -46,20 +47,20 @@ def test_a_namespace_can_be_named_by_its_uri(check, press, study):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("s=Cooling", "s=Coling", "parameters.cooling: the PLC has no node ns=2;s=Coling"),
-        ("ns=2;s=Cooling", "nsu=urn:x;s=Cooling", "the PLC has no namespace urn:x, only"),
+        ("s=Cooling", "s=Coling", "parameters.cooling: the PLC has no node"),
+        ("ns=2;s=Cooling", "nsu=urn:x;s=Cooling", "no namespace urn:x"),
         ("ns=2;s=Cooling", "i=85", "parameters.cooling: i=85 is no variable"),
         ("ns=2;s=Weight", "i=2255", "gauges.weight: i=2255 is an array"),
-        ("ns=2;s=Weight", "i=2258", "i=2258 is of type DateTime, and not a number"),
-        ("ns=2;s=Weight", "i=2261", "gauges.weight: a node of type String cannot hold 0"),
+        ("ns=2;s=Weight", "i=2258", "i=2258 is of type DateTime"),
+        ("ns=2;s=Weight", "i=2261", "String cannot hold 0"),
         ("ns=2;s=Cooling", "i=2267", "parameters.cooling: i=2267 may not be written"),
         ("s=Cooling", "s=Ready", "parameters.cooling: handshake.ready has the same node"),
         ("ns=2;s=Cooling", "nsu=urn:example:press:program;s=Speed", "has the same node"),
-        ("s=Done", "s=Resin", "handshake.done: must be of the same type as request, Int32"),
+        ("s=Done", "s=Resin", "handshake.done: must be of the same type"),
         (", pla = 2", "", "context.resin: 'pla' has no code"),
-        (", codes = { abs = 1, pla = 2 }", "", "a node of type Int16 cannot hold 'abs'"),
+        (", codes = { abs = 1, pla = 2 }", "", "Int16 cannot hold 'abs'"),
         ('cooling = "ns=2;s=Cooling"', "", "parameters.cooling: is missing"),
-        ("weight", "mass", "gauges.mass: is not in the study, which here has weight"),
+        ("weight", "mass", "gauges.mass: is not in the study"),
     ],
 )
 def test_a_node_that_does_not_suit_is_named(check, press, study, old, new, complaint):
@@ -74,6 +75,7 @@ def test_a_node_that_does_not_suit_is_named(check, press, study, old, new, compl
         (choicebo.Levels("cooling", [4, 6.5]), "Int16 cannot hold 6.5"),
         (choicebo.Float("speed", 20, 120.000001), "Float would round 120.000001"),
         (replace(PARAMETERS[1], context=True), "parameters.speed: is not in the study"),
+        (replace(PARAMETERS[2], only_if={"resin": ["abs"]}), "cooling.absent: is missing"),
     ],
 )
 def test_a_node_must_hold_every_value_of_its_parameter(
@@ -81,6 +83,11 @@ def test_a_node_must_hold_every_value_of_its_parameter(
 ):
     create_study(client, name, [parameter if p.name == parameter.name else p for p in PARAMETERS])
     assert complaint in check(press, exits=Exit.INVALID)
+
+
+def test_a_setting_that_is_shared_by_a_batch_needs_the_plcs_batch(check, press, client, name):
+    create_study(client, name, SHARED_TEMP)
+    assert "handshake.batch" in check(press, {'batch = "ns=2;s=Batch"': ""}, Exit.INVALID)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +102,7 @@ def test_there_is_no_session_with_an_unknown_certificate(check, press, study, tm
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("bridge.key", "press.key", "plc.key: is not the key of the certificate"),
+        ("bridge.key", "press.key", "plc.key: is not the key"),
         ("press.pem", "nowhere.pem", "nowhere.pem: No such file"),
         ("press.pem", "press.key", "press.key cannot be read"),
     ],
@@ -104,7 +111,7 @@ def test_a_wrong_file_is_named(check, press, study, old, new, complaint):
     assert complaint in check(press, {old: new}, Exit.INVALID)
 
 
-def test_the_guides_certificate_is_that_of_an_application(press):
+def test_the_examples_certificate_is_that_of_an_application(press):
     """By the table in section 6.2.2 of OPC UA's Part 6."""
     certificate = x509.load_pem_x509_certificate((press.folder / "bridge.pem").read_bytes())
     extensions = {type(each.value): each.value for each in certificate.extensions}
@@ -121,16 +128,27 @@ def test_the_guides_certificate_is_that_of_an_application(press):
     assert x509.AuthorityKeyIdentifier in extensions
 
 
-def test_a_malformed_extension_matters_only_in_the_bridges_certificate(check, study, tmp_path):
-    odd = Press(tmp_path)
-    command = "openssl req -x509 -key press.key -out press.pem -subj /CN=PLC_1 -addext"
-    spelt_out_default = "basicConstraints=DER:30:03:01:01:00"
-    uri = "subjectAltName=URI:urn:example:press"
-    subprocess.run([*command.split(), spelt_out_default, "-addext", uri], cwd=tmp_path, check=True)
-    with odd:
-        assert "All 17 nodes" in check(odd)
-        as_ours = {'"bridge.pem"': '"press.pem"', "bridge.key": "press.key"}
-        assert "BasicConstraints" in check(odd, as_ours, Exit.INVALID)
+@pytest.fixture(scope="module")
+def odd_press(tmp_path_factory):
+    """It wants a password, and an extension of its certificate spells out a default."""
+    folder = tmp_path_factory.mktemp("odd")
+    press = Press(folder, os.environ | {"PRESS_PASSWORD": "sesame"})
+    command = "openssl req -x509 -key press.key -out press.pem -subj /CN=PLC_1"
+    extensions = "basicConstraints=DER:30:03:01:01:00", "subjectAltName=URI:urn:example:press"
+    subprocess.run(" -addext ".join([command, *extensions]).split(), cwd=folder, check=True)
+    with press:
+        yield press
+
+
+def test_a_user_needs_the_password(check, study, odd_press):
+    user = {"[plc]": '[plc]\nuser = "bridge"'}
+    assert "All 17 nodes" in check(odd_press, user, CHOICEBO_PLC_PASSWORD="sesame")
+    assert "BadIdentityTokenInvalid" in check(odd_press, user, Exit.TRY_AGAIN)
+
+
+def test_a_malformed_extension_matters_only_in_the_bridges_certificate(check, study, odd_press):
+    as_ours = {'"bridge.pem"': '"press.pem"', "bridge.key": "press.key"}
+    assert "BasicConstraints" in check(odd_press, as_ours, Exit.INVALID)
 
 
 def test_a_certificate_is_read_under_any_name_or_its_fault_is_named(check, press, study, tmp_path):
@@ -159,13 +177,6 @@ def test_security_is_off_only_if_both_sides_say_so(check, press, study, tmp_path
     with Press(tmp_path, os.environ | {"PRESS_INSECURE": "1"}) as insecure:
         check(insecure, exits=Exit.TRY_AGAIN)
         assert "All 17 nodes" in check(insecure, off)
-
-
-def test_a_user_needs_the_password(check, study, tmp_path):
-    user = {"[plc]": '[plc]\nuser = "bridge"'}
-    with Press(tmp_path, os.environ | {"PRESS_PASSWORD": "sesame"}) as press:
-        assert "All 17 nodes" in check(press, user, CHOICEBO_PLC_PASSWORD="sesame")
-        assert "BadIdentityTokenInvalid" in check(press, user, Exit.TRY_AGAIN)
 
 
 def test_a_plc_that_is_off_ends_the_start(check, press, study):

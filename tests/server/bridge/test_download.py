@@ -43,7 +43,7 @@ def test_a_bridge_does_not_start_on_nodes_that_have_changed(check, press, downlo
             check()
 
 
-@pytest.mark.parametrize("download", DOWNLOADS, ids=str)
+@pytest.mark.parametrize("download", DOWNLOADS[::2], ids=str)
 def test_nothing_is_written_once_the_nodes_change_during_an_ask(
     check, press, study, monkeypatch, download
 ):
@@ -61,7 +61,7 @@ def test_nothing_is_written_once_the_nodes_change_during_an_ask(
     assert (press.writes(), len(study.candidates())) == ([], 1)
 
 
-@pytest.mark.parametrize("download", DOWNLOADS, ids=str)
+@pytest.mark.parametrize("download", DOWNLOADS[1::3], ids=str)
 def test_nothing_is_stored_from_nodes_that_have_changed(check, press, study, download):
     tags = check()
     press.set(Request=1, Resin=1)

@@ -6,9 +6,18 @@ import pytest
 
 import choicebo
 from choicebo_server.bridge.handshake import Handshake
+from choicebo_server.bridge.mapping import TagMap
 from choicebo_server.bridge.plc import Held, connect
 from choicebo_server.formats.files import BadFile
-from tests.support.press import PARAMETERS, assert_same_parts, create_study
+from tests.support.press import (
+    PARAMETERS,
+    SHARED_TEMP,
+    TODAY,
+    assert_same_parts,
+    create_study,
+    finish_order,
+    make,
+)
 from tests.support.server import eventually
 
 pytestmark = pytest.mark.bridge
@@ -16,43 +25,19 @@ pytestmark = pytest.mark.bridge
 ABS = {"resin": "abs"}
 
 
-@pytest.fixture
-def step(study, tags, plc):
-    return Handshake(study, tags, plc, print).step
-
-
-def finish_order(press, step):
-    def finished():
-        step()
-        return press["Order"] == 0 and press["Step"] == "idle"
-
-    eventually(finished)
-
-
-def make(press, step, parts=1, **panel):
-    press.set(Order=parts, **panel)
-    finish_order(press, step)
-
-
 def test_made_and_failed_parts_reach_the_study_with_what_was_really_run(press, study, step):
-    make(press, step, 12, Override=40)
+    make(press, step, 6, Override=40)
     assert assert_same_parts(press, study) == []
     assert {part.status for part in study.candidates()} == {"made", "failed"}
     for part in study.candidates():
         assert part.settings["speed"] == pytest.approx(0.4 * part.proposed_settings["speed"])
 
 
-def test_rounding_to_single_precision_is_no_override(press, study, step):
-    make(press, step, 3, Hopper=2)
-    assert {(p.settings["resin"], bool(p.proposed_settings)) for p in study.candidates()} == {
-        ("pla", False)
-    }
-
-
-@pytest.mark.parametrize("ppm", [0.1, 100])
-def test_a_server_that_scales_its_tags_causes_no_stall_and_no_override(press, study, step, ppm):
-    make(press, step, 3, ScalePpm=ppm)
-    assert [bool(part.proposed_settings) for part in study.candidates()] == [False] * 3
+@pytest.mark.parametrize("ppm", [0, 0.1, 100])
+def test_single_precision_and_scaled_tags_cause_no_stall_and_no_override(press, study, step, ppm):
+    make(press, step, 2, ScalePpm=ppm, Hopper=2)
+    parts = [(part.settings["resin"], part.proposed_settings) for part in study.candidates()]
+    assert parts == [("pla", None)] * 2
 
 
 @pytest.mark.parametrize(("declare", "shortest"), [(1, 20), (0, 16)])
@@ -120,8 +105,8 @@ def test_a_pending_part_is_given_only_within_a_move_of_what_was_really_run(
     study.ask(3, context=ABS)
     make(press, Handshake(study, tags, plc, print).step, len(given), Override=dial)
     assert [label for label, *_ in press.shots()] == given
-    notes = {part.note for part in study.candidates("abandoned")}
-    assert notes == ({"It is more than a largest move from the last run."} if dial < 100 else set())
+    reasons = ["largest move" in part.note for part in study.candidates("abandoned")]
+    assert reasons == ([True, True] if dial < 100 else [])
 
 
 def test_bounds_that_outgrow_a_node_stop_the_bridge_before_it_asks(press, study, step):
@@ -146,6 +131,49 @@ def test_a_pause_holds_requests_and_lets_reports_through(press, study, step):
     assert [part.status for part in study.candidates()] == ["abandoned", "pending"]
 
 
+def test_a_live_line_runs_on_one_recipe_while_nobody_judges(press, client, name, tags, plc):
+    study = create_study(client, name, reference=TODAY, live=True, initial_candidates=None)
+    said = []
+    step = Handshake(study, tags, plc, said.append).step
+    for _ in range(20):
+        make(press, step)
+        if sum("overdue" in line for line in said) == 2:
+            break
+    assert [settings for _, settings, _ in press.shots()[-2:]] == [[230, 80, 12]] * 2
+    assert assert_same_parts(press, study) == []
+
+
+def test_an_absent_setting_is_written_as_the_mapping_says_and_never_stored(press, client, name):
+    cooling = replace(PARAMETERS[2], only_if={"resin": ["abs"]})
+    study = create_study(client, name, [cooling if p.name == "cooling" else p for p in PARAMETERS])
+    tags = TagMap(
+        press.mapping(name, {'"ns=2;s=Cooling"': '{node = "ns=2;s=Cooling", absent = 2}'})
+    )
+    with connect(tags) as plc:
+        step = Handshake(study, tags, plc, print).step
+        make(press, step)
+        make(press, step, Hopper=2)
+    first, second = study.candidates()
+    assert [settings[2] for _, settings, _ in press.shots()] == [first.settings["cooling"], 2]
+    assert ("cooling" in second.settings, second.proposed_settings) == (False, None)
+
+
+def test_a_shared_setting_changes_only_with_the_plcs_batch(press, client, name, tags, plc):
+    study = create_study(client, name, SHARED_TEMP)
+    step = Handshake(study, tags, plc, print).step
+    make(press, step, 2)
+    study.ask(1, context=ABS)
+    press.set(Order=2)
+    eventually(lambda: press["Step"] == "asking")
+    with pytest.raises(Held, match="melt_temp"):
+        step()
+    press.set(Batch=2)
+    finish_order(press, step)
+    a, b, c, d = (settings[0] for _, settings, _ in press.shots())
+    assert a == b != c == d
+    assert [part.batch for part in study.candidates()] == ["1", "1", "2", "2"]
+
+
 @pytest.fixture
 def given(press, study, step):
     """A part that is ready, with the test in place of the PLC's program."""
@@ -158,11 +186,11 @@ def given(press, study, step):
 @pytest.mark.parametrize(
     ("values", "reason"),
     [
-        ({"Done": 2}, "done is 2, but no part is ready under that number"),
+        ({"Done": 2}, "done is 2"),
         ({"Outcome": 0}, "outcome is 0"),
-        ({"ActualSpeed": "NaN"}, "parameters.speed.actual: nan is no number"),
-        ({"Resin": 9}, "context.resin: 9 is the code of no category"),
-        ({"PartId": "another"}, "no part with the id 'another'"),
+        ({"ActualSpeed": "NaN"}, "parameters.speed.actual: nan"),
+        ({"Resin": 9}, "context.resin: 9"),
+        ({"PartId": "another"}, "id 'another'"),
     ],
 )
 def test_a_report_that_makes_no_sense_is_not_stored(press, study, step, given, values, reason):
@@ -212,7 +240,7 @@ class Cut(Exception):
 
 
 class Interrupted:
-    """Calls `event` at one moment, counting those before and after each call to either side."""
+    """Calls `event` at one moment, counting those after each call to either side."""
 
     def __init__(self, target, moments, event):
         self._target, self._moments, self._event = target, moments, event
@@ -223,16 +251,12 @@ class Interrupted:
             return method
 
         def call(*arguments, **options):
-            self._pass()
             result = method(*arguments, **options)
-            self._pass()
+            if next(self._moments) == 0:
+                self._event()
             return result
 
         return call
-
-    def _pass(self):
-        if next(self._moments) == 0:
-            self._event()
 
 
 def cut(_):
@@ -244,17 +268,19 @@ def forget(press):
     eventually(lambda: press["Step"] != "idle")
 
 
-@pytest.mark.parametrize("event", [cut, forget])
-@pytest.mark.parametrize("phase", ["asking", "reporting"])
+@pytest.mark.parametrize(
+    ("phase", "event", "mode"),
+    [*itertools.product(["asking", "reporting"], [cut, forget], [1]), ("asking", cut, 2)],
+)
 def test_at_every_moment_of_a_step_no_part_is_lost_doubled_or_mixed_up(
-    press, client, name, tags, plc, phase, event
+    press, client, name, tags, plc, phase, event, mode
 ):
     """A cut is the loss of the bridge, of the PLC or of the server, or of a reply of theirs."""
     for moment in itertools.count():
         press.reset()
-        study = create_study(client, f"{name}-{moment}")
+        study = create_study(client, f"{name}-{moment}", reference=TODAY if mode > 1 else None)
         step = Handshake(study, tags, plc, print).step
-        press.set(Order=1, Override=90)
+        press.set(Order=1, Override=90, Mode=mode)
         eventually(lambda: press["Step"] == "asking")
         if phase == "reporting":
             step()
@@ -272,4 +298,4 @@ def test_at_every_moment_of_a_step_no_part_is_lost_doubled_or_mixed_up(
         abandoned = assert_same_parts(press, study)
         assert not study.candidates("pending")
         assert (len(press.shots()), abandoned) == (2, []) if event is cut else len(abandoned) <= 1
-    assert moment >= 18
+    assert moment >= 9

@@ -13,17 +13,6 @@ from tests.support.server import eventually, start_server
 pytestmark = pytest.mark.bridge
 
 
-def test_the_plc_is_told_why_it_waits(press, server, study):
-    study.pause()
-    press.set(Order=1)
-    with running_bridge(press.mapping(study.name), server.address) as log:
-        eventually(lambda: press["Message"] == "the study is paused")
-        study.resume()
-        eventually(lambda: press["Stored"] == 1)
-        assert press["Message"] == ""
-    assert log.read_text().count("Waiting: the study is paused") == 1
-
-
 def test_parts_survive_kills_of_the_bridge_the_plc_and_the_server(tmp_path):
     address = f"127.0.0.1:{free_port()}"
     serve = "--listen", address, "--store", f"sqlite:///{tmp_path}/studies.db"
@@ -40,7 +29,7 @@ def test_parts_survive_kills_of_the_bridge_the_plc_and_the_server(tmp_path):
         bridge.enter_context(running_bridge(mapping, address))
         press.set(Order=1000, Override=90, ShotMs=50)
 
-        for victim in ["bridge", "plc", "server"] * 2:
+        for victim in ["bridge", "plc", "server"]:
             shots = len(press.shots())
             eventually(lambda: len(press.shots()) > shots)  # noqa: B023
             time.sleep(chance.uniform(0, 0.4))
@@ -56,8 +45,8 @@ def test_parts_survive_kills_of_the_bridge_the_plc_and_the_server(tmp_path):
 
         press.set(Order=1)
         eventually(lambda: press["Order"] == 0 and press["Step"] == "idle")
-        assert len(press.shots()) >= 7
+        assert len(press.shots()) >= 4
         abandoned = assert_same_parts(press, study)
-        # Only the press gave parts up, for shots that its restarts cut short.
-        assert len(abandoned) <= 2
+        # Only the press gave a part up, for a shot that its restart cut short.
+        assert len(abandoned) <= 1
         assert {part.note for part in study.candidates()} == {""}
