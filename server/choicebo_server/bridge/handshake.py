@@ -17,7 +17,7 @@ from choicebo_server.bridge.tolerance import on_grid, same
 OUTCOMES: dict[int, choicebo.CandidateStatus] = {1: "made", 2: "failed", 3: "abandoned"}
 # Zero is no mode, so a PLC that has lost its memory gets neither trials nor corrections.
 TRIALS, PRODUCTION, CORRECTED_PRODUCTION = MODES = 1, 2, 3
-# By the code of Watch's advice. 1 needs no action, 2 the corrected settings, and 3 a person.
+# By the code of Watch's advice. 1 is a note, 2 needs the corrected settings, and 3 a person.
 ALARMS = {"OTHER_RECIPE_RUNS": 1, "DRIFT": 2, "DRIFT_UNCORRECTABLE": 3, "STEADY_OUT_OF_LIMITS": 3}
 
 
