@@ -32,9 +32,12 @@ def test_a_definition_with_limits_reads_back_as_it_was_written(client, name):
     assert (info.options.same_batch, info.options.questions_per_ask) == (True, 3)
 
 
-def test_new_constraints_replace_formulas_too_even_those_that_somebody_else_added(client, name):
-    study = client.create_study(name, [POWER, NOZZLE])
-    client.study(name).update(constraints=LIMITS)
+def test_new_constraints_replace_every_kind_even_those_that_somebody_else_added(client, name):
+    study = client.create_study(
+        name, [POWER, NOZZLE, choicebo.Float("wax", 0, 1), choicebo.Float("oil", 0, 1)]
+    )
+    limits = (*LIMITS, choicebo.AtMost(1, ["wax", "oil"]))
+    assert client.study(name).update(constraints=limits).constraints == limits
     for _ in range(2):
         assert study.update(constraints=LIMITS[:1], request_id="r").constraints == LIMITS[:1]
 
@@ -48,6 +51,12 @@ def test_a_catalogue_is_given_read_replaced_and_removed(client, name):
     assert study.update(note="the catalogue stays").counts.catalogue == 1
     study.update(catalogue=None)
     assert study.catalogue() is None
+
+
+def test_a_recipe_in_a_catalogue_may_lack_a_setting(client, name):
+    passes = choicebo.Int("passes", 1, 4, only_if={"gas": ["air"]})
+    recipes = [{"gas": GAS.values[1]}, {"gas": "air", "passes": 2}]
+    assert client.create_study(name, [GAS, passes], catalogue=recipes).catalogue() == recipes
 
 
 def test_a_catalogue_of_several_pages_comes_back_whole(client, name):
@@ -64,7 +73,7 @@ def test_a_catalogue_of_several_pages_comes_back_whole(client, name):
         ([], "catalogue"),
         ({"passes": [1, 2]}, "catalogue"),
         ([{"passes": 1}, 2], "catalogue[1]"),
-        ([{"passes": 1}, {"pases": 2}], "catalogue[1]"),
+        ([{"passes": 1}, {}], "catalogue.columns.passes.numbers[1]"),
         ([{"passes": 1}, {"passes": "2"}], "catalogue[1].passes"),
         ([{"passes": 1.0}, {"passes": float("nan")}], "catalogue[1].passes"),
         ([{"passes": 1}, {"passes": 1.5}], "catalogue.columns.passes.numbers[1]"),
