@@ -51,7 +51,7 @@ KINDS = (
 
 
 def kind_of(parameter: study_pb2.Parameter) -> Kind:
-    return next(kind for kind in KINDS if parameter.HasField(kind.name))
+    return next(kind for kind in KINDS if kind.name == parameter.WhichOneof("kind"))
 
 
 def only_if(parameter: study_pb2.Parameter) -> dict[str, list[str]]:
@@ -61,7 +61,9 @@ def only_if(parameter: study_pb2.Parameter) -> dict[str, list[str]]:
 
 def engine_parameter(parameter: study_pb2.Parameter) -> Parameter:
     kind = kind_of(parameter)
-    moves = {"max_move": parameter.max_move} if parameter.HasField("max_move") else {}
+    moves: dict[str, Any] = (
+        {"max_move": parameter.max_move} if parameter.HasField("max_move") else {}
+    )
     return kind.engine_class(
         parameter.name,
         context=parameter.context,

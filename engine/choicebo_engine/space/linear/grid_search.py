@@ -35,24 +35,25 @@ def solve(polytope: Polytope, subsets: Subsets) -> Array | None:
     # Each counted value has a binary switch as well, which must be on for it to be above zero.
     counted = np.flatnonzero(subsets.counted)
     tops = np.where(polytope.high > 0, polytope.high, 1)[counted]
+    no_switches = [(0, 0), (0, len(counted))]
     limits = [
-        (
-            weights / lengths[:, None],
+        LinearConstraint(
+            np.pad(weights / lengths[:, None], no_switches),
             (polytope.lower - offset - noise) / lengths,
             (polytope.upper - offset + noise) / lengths,
         ),
-        *(((owner == axis)[None], 1, 1) for axis in axes.levels),
+        *(LinearConstraint(np.pad([owner == axis], no_switches), 1, 1) for axis in axes.levels),
     ]
-    limits = [(np.pad(rows, [(0, 0), (0, len(counted))]), *ends) for rows, *ends in limits]
     if subsets:
         switches = np.c_[to_values[counted] / tops[:, None], -np.eye(len(counted))]
         members = np.pad(subsets.members[:, counted], [(0, 0), (len(owner), 0)])
-        limits += [(switches, -np.inf, -polytope.low[counted] / tops), (members, 0, subsets.counts)]
+        limits.append(LinearConstraint(switches, ub=-polytope.low[counted] / tops))
+        limits.append(LinearConstraint(members, ub=subsets.counts))
     result = milp(
         np.zeros(len(owner) + len(counted)),
         integrality=np.r_[axes.stepped[owner], np.ones(len(counted))],
         bounds=Bounds(0, np.r_[most, np.ones(len(counted))]),
-        constraints=[LinearConstraint(*each) for each in limits],
+        constraints=limits,
         options={"node_limit": MAX_SOLVER_NODES, "time_limit": MAX_SOLVER_SECONDS},
     )
     if result.x is not None:

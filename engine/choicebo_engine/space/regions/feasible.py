@@ -141,7 +141,7 @@ class Feasible:
         """`Subsets.keep`. What cannot be zero comes first, and what must be zero takes no room."""
         low, high = self._polytope.low, self._polytope.high
         priorities = np.where(low > 0, np.inf, np.where(high > 0, priorities, 0))
-        return self._subsets.keep(priorities, spare) | (low != 0)
+        return np.asarray(self._subsets.keep(priorities, spare) | (low != 0))
 
     def _settle(self, values: Array, priorities: Array) -> tuple[Array, Mask]:
         """Each row keeps its largest ingredients. Failing that, it takes those that the sums call

@@ -87,7 +87,7 @@ class Region:
         tied, repaired = points[:, self._tied], np.full(len(points), not self._tied)
         for feasible, rows in self._by_case(hot, len(points)):
             tied[rows], repaired[rows] = feasible.snap(tied[rows])
-        return self._assemble(points[:, self._free], hot, tied)[repaired]
+        return self._assemble(points[:, self._free], hot, tied).compress(repaired, axis=0)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Up to `count` well spread points, and at least one. On a small grid some repeat."""
