@@ -11,14 +11,14 @@ from choicebo_server.conversion.parameters import engine_parameter
 from choicebo_server.errors import Reason, Refusal
 from choicebo_server.log.events import new_id
 from choicebo_server.log.v1.log_pb2 import RecipeColumn, Recipes
-from choicebo_server.rules import lists, requests
+from choicebo_server.rules import lists, requests, study_fields
 from choicebo_server.rules.fields import invalid
 
 # The most that a category's name takes on the wire beyond its own bytes: a tag and a length.
 NAME_OVERHEAD = 3
 
 
-def stored(given: requests.Catalogue | None, study: Study) -> Recipes:
+def stored(given: study_fields.Catalogue | None, study: Study) -> Recipes:
     """Its shape is checked here. The engine checks its numbers."""
     if given is None:
         return Recipes()
@@ -66,7 +66,7 @@ def page(recipes: Recipes, request: requests.GetCatalogue) -> GetCatalogueRespon
     return reply
 
 
-def _column(given: requests.Column | None, parameter: Parameter) -> RecipeColumn:
+def _column(given: study_fields.Column | None, parameter: Parameter) -> RecipeColumn:
     field = f"catalogue.columns.{parameter.name}"
     if given is None:
         raise invalid(field, "is missing: every setting that is not context needs a column")

@@ -12,7 +12,7 @@ from choicebo_engine.space import Settings, SpaceError
 from choicebo_server import conversion
 from choicebo_server.conversion.parameters import KINDS, kind_of
 from choicebo_server.log.v1.log_pb2 import EarlierStudy, Recipes
-from choicebo_server.rules import catalogues, earlier, requests, traits
+from choicebo_server.rules import catalogues, earlier, requests, study_fields, traits
 from choicebo_server.rules.fields import invalid
 
 DEFAULT_OPTIONS = StudyOptions(**asdict(Options()), judges_per_comparison=1)
@@ -135,7 +135,7 @@ def _require_for_catalogue(settings: Settings, names: list[str]) -> None:
             raise invalid(f"earlier_settings.{name}", message)
 
 
-def _message(study: requests.Study) -> Study:
+def _message(study: study_fields.Study) -> Study:
     message = Study(**study.model_dump(exclude_none=True, exclude={"layout"}))
     if study.layout:
         ParseDict(study.layout, message.layout)

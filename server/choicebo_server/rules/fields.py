@@ -81,6 +81,17 @@ def one_of(enum: EnumTypeWrapper) -> AfterValidator:
     return AfterValidator(check)
 
 
+def named(names: tuple[object, ...]) -> AfterValidator:
+    """For a text that must be one of `names`."""
+
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"must be one of {', '.join(map(str, names))}, not {name!r}")
+        return name
+
+    return AfterValidator(check)
+
+
 def by_name(limit: int) -> BeforeValidator:
     """For a map. Its keys are checked first, because they become part of a field's path."""
 

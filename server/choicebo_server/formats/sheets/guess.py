@@ -104,7 +104,8 @@ def guess_recipes(table: Table, rest: str, *, drafting: bool, judged: bool) -> N
         last = []
     tasters = [c for c in last if len({*c.numbers}) > 2 and not (judged or table.one("judge"))]
     unnamed = drafting and rest == "score" and not table.one("setting")  # some must be the recipe
-    for column in free:
+    # The fullest first, so that a category is known before the columns that depend on it.
+    for column in sorted(free, key=lambda column: -len(column.filled)):
         if rest and (like_scores(column) or not unnamed):
             column.take(rest, source="user")
         elif drafting and not _RESULTS.fullmatch(column.group) and condition_of(column):

@@ -85,18 +85,21 @@ def test_a_catalogue_counts_recipes_that_differ_only_in_leftovers_once():
     assert str(again) == str(listed)
 
 
-def test_a_column_that_is_empty_for_exactly_some_categories_is_drafted_with_a_condition():
-    rows = ["air,-,,180,3", "air,-,,190,", "uv,arc,,170,4", "uv,arc,,185,5", "UV,led,2,200,"]
-    draft = drafted(sheet("\n".join(["cure,lamp,dose,oven,warp", *rows, "uv,led,6,175,2"])))
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_column_that_is_empty_for_exactly_some_categories_is_drafted_with_a_condition(order):
+    rows = ["cure,lamp,dose,oven,warp", "air,-,,180,30", "air,-,,190,", "uv,arc,,170,40"]
+    rows += ["uv,arc,,185,50", "UV,led,2,200,", "uv,led,6,175,20"]
+    draft = drafted(sheet("\n".join(",".join(row.split(",")[::order]) for row in rows)))
+    by_name = {parameter.name: parameter for parameter in draft.study.parameters}
     assert {p.name: only_if(p) for p in draft.study.parameters} == {
         "cure": {},
         "lamp": {"cure": ["uv"]},
         "dose": {"lamp": ["led"]},
         "oven": {},
     }
-    assert draft.study.parameters[1].categories.values == ["arc", "led"]
-    assert (draft.study.parameters[2].float_range.low, draft.history.problems) == (2, [])
-    assert asked(draft.history) == {"only_if": ["lamp", "dose"], "minimize": ["warp"]}
+    assert by_name["lamp"].categories.values == ["arc", "led"]
+    assert (by_name["dose"].float_range.low, draft.history.problems) == (2, [])
+    assert asked(draft.history) == {"only_if": ["lamp", "dose"][::order], "minimize": ["warp"]}
 
 
 def test_faults_are_counted_by_their_kind_and_their_column():

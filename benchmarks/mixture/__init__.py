@@ -1,0 +1,1 @@
+"""Mixtures of which only a few ingredients may be used."""

@@ -1,0 +1,3 @@
+from benchmarks.mixture import subsets
+
+subsets.BENCHMARK.command(subsets.__doc__)()
