@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 # Directions over all samples together. More resolve finer gaps in the front, at a cost in time.
-DIRECTIONS = 2048
+DIRECTIONS = 1024
 # The reference point lies beyond the front's worst values by a number of gaps, which varies over
 # the samples between these. Near favours the middle of the front, and far its ends.
 MARGINS = (2.0, 30.0)

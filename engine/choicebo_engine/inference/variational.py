@@ -108,7 +108,10 @@ def fit(
         state = _move_sites(state, moments, EARLY_DAMPING if early else LATE_DAMPING)
         if step % (KERNEL_EVERY * stride) == 0 and step < steps:
             by_prior = (*posterior.gradient_by_covariances(), posterior.gradient_by_offset())
-            [gradient] = torch.autograd.grad((*prior.covariances, prior.mean), parameters, by_prior)
+            with torch.enable_grad():  # a scalar, because `grad_outputs` makes torch import sympy
+                pairs = zip((*prior.covariances, prior.mean), by_prior, strict=True)
+                total = torch.stack([(value * slope).sum() for value, slope in pairs]).sum()
+            [gradient] = torch.autograd.grad(total, parameters)
             rate = KERNEL_RATE * max(stride, 2 if cold and early else 1)
             if basis.inducing is None:
                 state = replace(state, tails=_tails(posterior, by_prior[0]))
