@@ -40,7 +40,7 @@ class _Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = defaultdict(list, Options=[])
         for option in self.get_params(ctx):
-            if record := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
                 sections[getattr(option, "heading", "Options")].append(record)
         for heading in sorted(sections, key=lambda heading: heading == FOR_PROGRAMS):
             with formatter.section(heading):

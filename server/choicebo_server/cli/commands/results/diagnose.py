@@ -152,7 +152,7 @@ def _show_noise(diagnosis: Diagnosis) -> None:
     spreads = {
         "from part to part": diagnosis.part_noise,
         "from batch to batch": diagnosis.batch_noise,
-        "by drift over the study": diagnosis.drift,
+        "slowly, over the whole study": diagnosis.drift,
     }
     if total := sum(spread**2 for spread in spreads.values()):
         title("How the parts of one recipe differ")

@@ -79,9 +79,10 @@ def conclude(
         show_advised(study.definition, end.advice, end.settings, taste)
         return
     show_next("html", study.name, lead="For a page to send to a colleague")
-    if end.status == pb.CONCLUSION_STATUS_CONFIRMED and not end.is_reference:
-        adopt = command_line("reference", study.name, end.candidate.label)
-        say(f"Once you run this recipe, make it today's: {adopt}")
+    if end.is_reference:
+        say(f"To check production for drift: {command_line('watch', study.name)}")
+    elif end.status == pb.CONCLUSION_STATUS_CONFIRMED:
+        say(f"To adopt this recipe: {command_line('reference', study.name, end.candidate.label)}")
 
 
 @study_command

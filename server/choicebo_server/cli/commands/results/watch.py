@@ -19,8 +19,9 @@ from choicebo_server.formats.wording import value_of, with_unit
 def watch(study: Lookup, context: Sequence[str], as_json: bool) -> None:
     """Say whether production has drifted, and which settings to run now.
 
-    Production is the parts of today's recipe. Record each with 'choicebo add --production'. The
-    exit status is 0 while the line is steady, and 8 once it has drifted.
+    Production is the parts of today's recipe. Record each with 'choicebo add --production', and
+    a judge's view of it with 'choicebo mark'. The exit status is 0 while the line is steady. It is
+    8 from a drift until 'choicebo reference' adopts a corrected part.
     """
     request = api.WatchRequest(study=study.name, context=context_of(study.definition, context))
     with working("Checking production"):
@@ -34,7 +35,6 @@ def watch(study: Lookup, context: Sequence[str], as_json: bool) -> None:
 
 
 def _show(study: Lookup, seen: Watch) -> None:
-    title("Production has drifted" if seen.drifted else "No drift has been seen", first=True)
     show_prose(seen.advice.text)
     if charts := [chart for chart in seen.charts if chart.points]:
         click.echo()
@@ -56,7 +56,7 @@ def _show(study: Lookup, seen: Watch) -> None:
     parameters, today = study.definition.parameters, study.today().settings
     moved = [p for p in parameters if value_of(p, seen.settings) != value_of(p, today)]
     if corrected := [p for p in moved if not p.context]:
-        title("The settings to change")
+        title("The corrected settings")
         changes = (
             [with_unit(p.name, p.unit), value_of(p, seen.settings), value_of(p, today)]
             for p in corrected
