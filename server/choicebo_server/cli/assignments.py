@@ -23,9 +23,7 @@ class Assigned:
 
 
 def assigned(
-    pairs: Iterable[str],
-    parameters: Iterable[Parameter] = (),
-    objectives: Iterable[Objective] = (),
+    pairs: Iterable[str], parameters: Iterable[Parameter] = (), objectives: Iterable[Objective] = ()
 ) -> Assigned:
     """The values that `pairs` give to these parameters and objectives."""
     targets: dict[str, Parameter | Objective] = {o.name: o for o in objectives}

@@ -1,7 +1,8 @@
 """What all subcommands share: help that leads with the common options, and a variable for each."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import reduce, wraps
 from typing import Any
 
 import click
@@ -27,6 +28,20 @@ def rare_option(*flags: str, heading: str = "Less often", **settings: Any) -> De
 json_option = rare_option(
     "--json", "as_json", heading=FOR_PROGRAMS, is_flag=True, help="Print one JSON object."
 )
+
+
+def bundled(name: str, make: Callable[..., Any], options: Mapping[str, Decorator]) -> Decorator:
+    """Adds `options`, and passes what `make` makes of their values as the one argument `name`."""
+
+    def decorate(command: Run) -> Run:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            made = make(**{key: arguments.pop(key) for key in options})
+            command(**{name: made}, **arguments)
+
+        return reduce(lambda inner, option: option(inner), reversed([*options.values()]), run)
+
+    return decorate
 
 
 class _Command(click.Command):

@@ -1,14 +1,13 @@
 """Where a command finds its studies: at a server, or straight in a store."""
 
 from collections.abc import Iterator
-from functools import partial, wraps
-from typing import Any
+from functools import partial
 
 import click
 from click.core import ParameterSource
 
 import choicebo
-from choicebo_server.cli.command import FOR_PROGRAMS, Run, rare_option
+from choicebo_server.cli.command import FOR_PROGRAMS, bundled, rare_option
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.stores import DEFAULT_STORE, sqlite_path
 
@@ -28,20 +27,6 @@ _OPTIONS = {
     "client_cert": _option("--client-cert", metavar="FILE", help="For mutual TLS."),
     "client_key": _option("--client-key", metavar="FILE", help="For mutual TLS."),
 }
-
-
-def connected(command: Run) -> Run:
-    """Adds the options that say where the studies are, and passes `client` in their place."""
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        with _connect(**{name: arguments.pop(name) for name in _OPTIONS}) as client:
-            command(client=client, **arguments)
-
-    decorated: Run = run
-    for option in reversed(_OPTIONS.values()):
-        decorated = option(decorated)
-    return decorated
 
 
 def typed_place() -> Iterator[str]:
@@ -73,9 +58,8 @@ def _connect(
         raise click.UsageError("Give --server or --store, not both", context)
     if server and not typed("store"):
         files = choicebo.Tls(ca=ca_cert, cert=client_cert, key=client_key)
-        return choicebo.connect(
-            server, token=token, tls=files if ca_cert or client_cert or client_key else tls
-        )
+        security = files if ca_cert or client_cert or client_key else tls
+        return context.with_resource(choicebo.connect(server, token=token, tls=security))
 
     # Only `create` may start a store, or a command run in the wrong folder would leave one there.
     file = sqlite_path(store)
@@ -87,4 +71,7 @@ def _connect(
         )
     from choicebo_server.transports.in_process import open_local
 
-    return open_local(store)
+    return context.with_resource(open_local(store))
+
+
+connected = bundled("client", _connect, _OPTIONS)

@@ -118,17 +118,17 @@ class Lookup:
         return self.call("RetractChoice", api.RetractChoiceRequest(study=name, choice_id=id))
 
     @cached_property
-    def _labelled(self) -> dict[str, Candidate]:
+    def labelled(self) -> dict[str, Candidate]:
         return {candidate.label: candidate for candidate in self.candidates()}
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        return {candidate.id: label for label, candidate in self._labelled.items()}
+        return {candidate.id: label for label, candidate in self.labelled.items()}
 
     def part(self, label: str) -> Candidate:
-        part = self._labelled.get(label.lstrip("#0"))
+        part = self.labelled.get(label.lstrip("#0"))
         if part is None:
-            imported = {p.source_id: p.label for p in self._labelled.values() if p.source_id}
+            imported = {p.source_id: p.label for p in self.labelled.values() if p.source_id}
             hint = f"'choicebo candidates {self.name}' lists their numbers"
             if label in imported:
                 hint = f"that run is part {imported[label]}"

@@ -3,28 +3,25 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from functools import partial, wraps
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from choicebo_server.cli.command import Decorator, Run, rare_option
+from choicebo_server.cli.command import Decorator, bundled, rare_option
 from choicebo_server.cli.failures import Exit, Failure, printable
 from choicebo_server.cli.output import shortened, show_table, title, warn
 from choicebo_server.formats.files import Problem, by_cause, read_file
 from choicebo_server.formats.sheets.columns import RECIPES, SHAPES, WAYS
 from choicebo_server.formats.sheets.dialect import Dialect, parse_lines
 from choicebo_server.formats.sheets.grid import MAX_FILE_BYTES, Book
+from choicebo_server.formats.sheets.history import History
 from choicebo_server.formats.sheets.preview import column_readings
 from choicebo_server.formats.sheets.table import Table
 from choicebo_server.formats.sheets.workbook import is_workbook, open_book
 from choicebo_server.formats.wording import counted
-
-if TYPE_CHECKING:
-    from choicebo_server.formats.sheets.history import History
 
 SHEET = click.Path(dir_okay=False, path_type=Path)
 MARK = click.Choice(["point", "comma"], case_sensitive=False)
@@ -67,70 +64,34 @@ def _pairs(_context: click.Context, option: click.Parameter, pairs: Sequence[str
 
 def reads_sheets(meaning: str, meanings: str, *, runs: bool = True) -> Decorator:
     """Adds the options that say how a sheet is read, and passes `dialect` in their place."""
-    pairs: dict[str, Any] = {"multiple": True, "callback": _pairs}
-    options: dict[str, tuple[str, str, dict[str, Any]]] = {
-        "columns": (
-            "--column",
-            f"What a column is: {meanings}. The heading * stands for all that would be guessed at.",
-            pairs | {"metavar": f"HEADING={meaning}"},
+    many = partial(_option, multiple=True)
+    pairs = partial(many, callback=_pairs)
+    columns = f"What a column is: {meanings}. The heading * stands for all that would be guessed."
+    ways, shapes = f"How it reads: {', '.join(WAYS)}.", click.Choice([*RECIPES, "answers"])
+    options = {
+        "columns": pairs("--column", "columns", metavar=f"HEADING={meaning}", help=columns),
+        "ways": pairs("--read", "ways", metavar="HEADING=WAY", help=ways),
+        "fills": pairs("--fill", "fills", metavar="NAME=VALUE", help="A setting with no column."),
+        "sheets": many(
+            "--sheet", "sheets", metavar="NAME", help="A sheet of the workbook to read."
         ),
-        "ways": (
-            "--read",
-            f"Which way a column reads: {', '.join(WAYS)}.",
-            pairs | {"metavar": "HEADING=WAY"},
+        "skipped": many(
+            "--skip-lines", "skipped", metavar="LINES", callback=_lines, help="As in 2,40-42."
         ),
-        "skipped": (
-            "--skip-lines",
-            "Lines to pass over, as in 2,40-42.",
-            {"metavar": "LINES", "multiple": True, "callback": _lines},
+        "decimal": _option(
+            "--decimal", type=MARK, help="What 1,234 means, if the file is unclear."
         ),
-        "sheets": (
-            "--sheet",
-            "A sheet of the workbook to read. Repeat it for each.",
-            {"metavar": "NAME", "multiple": True},
-        ),
-        "decimal": ("--decimal", "What 1,234 means, if the file doesn't show.", {"type": MARK}),
-        "encoding": (
-            "--encoding",
-            "Of CSV.",
-            {"default": "utf-8", "show_default": True, "callback": _encoding},
-        ),
-        "fills": (
-            "--fill",
-            "The value in every row of a setting that has no column.",
-            pairs | {"metavar": "NAME=VALUE"},
+        "encoding": _option(
+            "--encoding", default="utf-8", show_default=True, callback=_encoding, help="Of CSV."
         ),
     }
     if runs:
         options |= {
-            "shape": (
-                "--shape",
-                "What the rows are.",
-                {"type": click.Choice([*RECIPES, "answers"])},
-            ),
-            "missing": (
-                "--missing",
-                "It stands for no reading or mark.",
-                {"metavar": "WORD", "multiple": True},
-            ),
-            "not_run": (
-                "--not-run",
-                "Rows with it, as in PENDING, were never run.",
-                {"metavar": "WORD"},
-            ),
+            "shape": _option("--shape", type=shapes, help="What the rows are."),
+            "missing": many("--missing", metavar="WORD", help="It stands for no reading or mark."),
+            "not_run": _option("--not-run", metavar="WORD", help="Rows with it were never run."),
         }
-
-    def decorate(command: Run) -> Run:
-        @wraps(command)
-        def run(**arguments: Any) -> None:
-            command(dialect=Dialect(**{key: arguments.pop(key) for key in options}), **arguments)
-
-        decorated: Run = run
-        for key, (flag, words, more) in reversed(options.items()):
-            decorated = _option(flag, key, help=words, **more)(decorated)
-        return decorated
-
-    return decorate
+    return bundled("dialect", Dialect, options)
 
 
 def open_sheet(path: Path, encoding: str = "utf-8") -> Book:
@@ -190,11 +151,11 @@ def require_word(questions: Sequence[Problem], show: Callable[[], None] = lambda
             if not click.confirm(printable(question.message)):
                 raise Failure(Exit.INVALID, f"nothing was changed. {question.remedy}")
         return
-    ways = "answer each, or add --yes to accept the guesses that --dry-run shows"
+    ways = "answer each, or add --yes to accept the guesses"
     raise Failure(Exit.INVALID, *map(str, questions), f"nothing was changed: {ways}")
 
 
-def name_today(history: "History", id: str) -> None:
+def name_today(history: History, id: str) -> None:
     try:
         history.name_reference(id)
     except ValueError as error:

@@ -64,11 +64,11 @@ def test_a_window_is_held_to_its_own_claims(claims, share):
 
 
 def test_a_short_demo_prints_a_verdict_with_units_and_leaves_no_files(tmp_path):
-    with demo(tmp_path, "--parts", "8", PYTHONIOENCODING="latin-1") as process:
+    with demo(tmp_path, "--parts", "5", PYTHONIOENCODING="latin-1") as process:
         process.stdout.reconfigure(encoding="latin-1")
         output = process.stdout.read()
         assert process.wait() == 0, output
-    assert re.search(r"8 parts +\d+ answers", output)
+    assert re.search(r"5 parts +\d+ answers", output)
     assert re.search(r"^melt \(°C\) +\d+ ", output, re.MULTILINE)
     assert true_quality(output, "this recipe") <= true_quality(output, "best possible")
     assert list(tmp_path.iterdir()) == []

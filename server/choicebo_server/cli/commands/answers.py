@@ -17,9 +17,7 @@ from choicebo_server.cli.assignments import remarks_in, typed_number
 from choicebo_server.cli.command import rare_option
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, study_command
-from choicebo_server.cli.next_step import (
-    show_open_work,
-)
+from choicebo_server.cli.next_step import show_open_work
 from choicebo_server.cli.output import say, show_json
 
 judge_option = click.option("--judge", default="", metavar="NAME", help="Who is judging.")

@@ -13,36 +13,24 @@ import choicebo
 from choicebo.v1 import service_pb2 as api
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_DISCARDED
 from choicebo.v1.study_pb2 import Catalogue
+from choicebo_server.cli import sheets
 from choicebo_server.cli.assignments import assigned
 from choicebo_server.cli.command import command, json_option, rare_option
 from choicebo_server.cli.connection import connected, typed
 from choicebo_server.cli.failures import Exit, Failure, printable, refused
 from choicebo_server.cli.lookup import Lookup
-from choicebo_server.cli.next_step import (
-    show_open_work,
-    show_start,
-)
+from choicebo_server.cli.next_step import show_open_work, show_start
 from choicebo_server.cli.output import say, show_json
-from choicebo_server.cli.sheets import (
-    COLUMNS,
-    SHEET,
-    at_a_terminal,
-    history_size,
-    name_today,
-    open_sheet,
-    reads_sheets,
-    refuse_bad_lines,
-    require_word,
-    show_columns,
-    show_notices,
-    yes_option,
-)
 from choicebo_server.errors import Refusal
 from choicebo_server.formats.files import BadFile
+from choicebo_server.formats.sheets.catalogue import read_catalogue, read_catalogue_table
 from choicebo_server.formats.sheets.dialect import Dialect
+from choicebo_server.formats.sheets.history import read_history
+from choicebo_server.formats.sheets.layout import lay_out
 from choicebo_server.formats.sheets.questions import questions
 from choicebo_server.formats.studyfile import StudyFile, read_study
 from choicebo_server.formats.wording import counted
+from choicebo_server.rules import definitions, requests
 
 STATED_IN_FILE = (
     *("parameters", "constraints", "formulas", "at_most", "objectives", "traits"),
@@ -61,11 +49,11 @@ name_option = rare_option("--study", metavar="NAME", help="In place of the name 
 
 @command
 @file_argument
-@click.option("--from", "source", type=SHEET, help="Start with the old runs in this sheet.")
+@click.option("--from", "source", type=sheets.SHEET, help="Start with the old runs in this sheet.")
 @click.option("--today", metavar="ID", help="The run in the sheet that is today's recipe.")
 @name_option
-@reads_sheets("NAME", COLUMNS)
-@yes_option
+@sheets.reads_sheets("NAME", sheets.COLUMNS)
+@sheets.yes_option
 @json_option
 @connected
 def create(
@@ -98,8 +86,9 @@ def create(
     if as_json:
         return show_json(reply)
     created, counts = reply.study, reply.study.counts
-    old = f", {history_size(counts.candidates, counts.choices, counts.marks)}" if source else ""
-    say(f"Created {created.name} with {counted(len(created.parameters), 'setting')}{old}.")
+    old = sheets.history_size(counts.candidates, counts.choices, counts.marks)
+    size = counted(len(created.parameters), "setting") + (f", {old}" if source else "")
+    say(f"Created {created.name} with {size}.")
     if created.reference_id:
         label = Lookup(client, created.name).today().label
         say(f"Part {label} is today's recipe. Make one, write {label} on it, and keep it at hand.")
@@ -109,27 +98,23 @@ def create(
 def _add_old_runs(
     request: api.CreateStudyRequest, sheet: Path, today: str | None, dialect: Dialect, *, yes: bool
 ) -> None:
-    from choicebo_server.formats.sheets.catalogue import read_catalogue
-    from choicebo_server.formats.sheets.history import read_history
-    from choicebo_server.formats.sheets.layout import lay_out
-    from choicebo_server.rules import definitions, requests
 
     study = request.study
     requests.CreateStudy.parse(request)
     definitions.check(study)  # a sheet can be read only against a sound definition
-    tables = lay_out({"": open_sheet(sheet, dialect.encoding)}, study, dialect)
+    tables = lay_out({"": sheets.open_sheet(sheet, dialect.encoding)}, study, dialect)
     history = read_history(study, tables)
-    show_notices(history.notices)
-    refuse_bad_lines(history.problems, "nothing was created, because of {}")
-    require_word([] if yes else questions(tables), partial(show_columns, tables))
+    sheets.show_notices(history.notices)
+    sheets.refuse_bad_lines(history.problems, "nothing was created, because of {}")
+    sheets.require_word([] if yes else questions(tables), partial(sheets.show_columns, tables))
     is_known = today is not None or history.reference or request.HasField("reference")
-    if history.names and not is_known and at_a_terminal():
+    if history.names and not is_known and sheets.at_a_terminal():
         question = f"Which run is today's recipe ({', '.join([*history.names][:3])}, ...), if any?"
         today = click.prompt(printable(question), "", show_default=False, err=True) or None
     if today is not None and request.HasField("reference"):
         raise Failure(Exit.INVALID, "--today: the study file's [reference] names today's recipe")
     if today is not None:
-        name_today(history, today)
+        sheets.name_today(history, today)
     if not tables[0].having("status"):
         for part in history.parts:
             if part.source_id != history.reference:
@@ -197,15 +182,14 @@ def _read(file: Path) -> StudyFile:
 def _catalogue(stated: StudyFile) -> Catalogue | None:
     if stated.catalogue is None:
         return None
-    from choicebo_server.formats.sheets.catalogue import read_catalogue, read_catalogue_table
 
     try:
-        table = read_catalogue_table(open_sheet(stated.catalogue), stated.study, Dialect())
+        table = read_catalogue_table(sheets.open_sheet(stated.catalogue), stated.study, Dialect())
         recipes, _ = read_catalogue(table, stated.study)
     except BadFile as error:
         raise Failure(Exit.INVALID, *map(str, error.problems), _OWN_COMMAND) from None
-    show_notices(table.notices)
-    refuse_bad_lines(
+    sheets.show_notices(table.notices)
+    sheets.refuse_bad_lines(
         sorted(table.problems), f"nothing was changed, because of {{}}. {_OWN_COMMAND}"
     )
     return recipes

@@ -11,23 +11,11 @@ from choicebo.v1.candidate_pb2 import Candidate
 from choicebo.v1.choice_pb2 import CHOICE_STATUS_ACTIVE, CHOICE_STATUS_RETRACTED
 from choicebo.v1.study_pb2 import Parameter
 from choicebo_engine.study import MAX_UTILITIES
+from choicebo_server.cli import sheets
 from choicebo_server.cli.command import command, json_option, rare_option
 from choicebo_server.cli.commands.results.insight import limit_option
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.output import say, show_json, show_parts, title, warn, working
-from choicebo_server.cli.sheets import (
-    SHEET,
-    dry_run_option,
-    history_size,
-    open_sheet,
-    reads_sheets,
-    refuse_bad_lines,
-    require_word,
-    show_columns,
-    show_notices,
-    show_questions,
-    yes_option,
-)
 from choicebo_server.compute.cross_validation import HeldOut, cross_validate, engine_study
 from choicebo_server.formats.files import Problem, by_cause
 from choicebo_server.formats.parameters import kind_of
@@ -42,9 +30,11 @@ from choicebo_server.formats.wording import chance, counted, with_unit
 
 
 @command
-@click.argument("candidates", metavar="RUNS", type=SHEET)
-@click.argument("choices", metavar="[ANSWERS]", type=SHEET, required=False)
-@click.option("--marks", type=SHEET, help="Past marks: part, and acceptable, score or traits.")
+@click.argument("candidates", metavar="RUNS", type=sheets.SHEET)
+@click.argument("choices", metavar="[ANSWERS]", type=sheets.SHEET, required=False)
+@click.option(
+    "--marks", type=sheets.SHEET, help="Past marks: part, and acceptable, score or traits."
+)
 @click.option("--skip-invalid", is_flag=True, help="List bad lines, and go on without them.")
 @rare_option("--ignore", metavar="COLUMN", multiple=True, help="A column that is no setting.")
 @rare_option(
@@ -54,9 +44,9 @@ from choicebo_server.formats.wording import chance, counted, with_unit
 )
 @rare_option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="For the fit and folds.")
 @limit_option
-@reads_sheets("ROLE", ", ".join([*DECLARED, *roles_in("recipes")]))
-@yes_option
-@dry_run_option
+@sheets.reads_sheets("ROLE", ", ".join([*DECLARED, *roles_in("recipes")]))
+@sheets.yes_option
+@sheets.dry_run_option
 @json_option
 def fit(
     candidates: Path,
@@ -83,24 +73,26 @@ def fit(
     """
     dialect = replace(dialect, columns={**dialect.columns, **dict.fromkeys(ignore, IGNORE)})
     files = {"": candidates, "choices": choices, "marks": marks}
-    books = {kind: open_sheet(path, dialect.encoding) for kind, path in files.items() if path}
+    books = {
+        kind: sheets.open_sheet(path, dialect.encoding) for kind, path in files.items() if path
+    }
     tables = lay_out(books, None, dialect)
     if (choices or marks) and not tables[0].having("id", "label"):
         raise tables[0].refusal("the header has no column 'id'", "add --column HEADING=id")
     draft = draft_study(tables, short_names=False)
     definition, history = draft.study, draft.history
     if dry_run and not as_json:
-        show_columns(tables)
+        sheets.show_columns(tables)
     # Nothing is stored, so a column that is left out loses nothing, and the scores set the scale.
     asked = [each for each in questions(tables) if not yes and each.code != "scale"]
-    show_questions(each for each in asked if dry_run or each.code in SHOWN_IN_FILE)
+    sheets.show_questions(each for each in asked if dry_run or each.code in SHOWN_IN_FILE)
     skipped = _skipped_lines(history, skip_invalid)
     if dry_run:
         if as_json:
             show_json({"columns": {tables[0].file: column_readings(tables[0])}})
         return
     asked = [each for each in asked if each.code not in SHOWN_IN_FILE]
-    require_word(asked, lambda: show_columns(tables))
+    sheets.require_word(asked, lambda: sheets.show_columns(tables))
     compared = sum(choice.status == CHOICE_STATUS_ACTIVE for choice in history.choices) >= 2
     if not compared and sum(mark.status != CHOICE_STATUS_RETRACTED for mark in history.marks) < 2:
         message = "a fit needs at least two good answers to comparisons, or two marks"
@@ -133,7 +125,7 @@ def fit(
             | {"skipped": [{"file": p.file, "line": p.line, "message": p.message} for p in skipped]}
         )
         return
-    say(f"{history_size(len(study.candidates), len(study.choices), len(study.marks))}.")
+    say(f"{sheets.history_size(len(study.candidates), len(study.choices), len(study.marks))}.")
     say(f"Settings: {', '.join(map(_summary, definition.parameters))}.")
     say(f"Utilities: {used}, {'as stated' if utilities else 'learnt from the answers'}.")
     title("The best parts, with the chance that no other one beats them")
@@ -156,9 +148,9 @@ def _show_held_out(held_out: HeldOut) -> None:
 
 
 def _skipped_lines(history: History, allowed: bool) -> list[Problem]:
-    show_notices(history.notices)
+    sheets.show_notices(history.notices)
     if not allowed:
-        refuse_bad_lines(history.problems, "mend {}, or add --skip-invalid")
+        sheets.refuse_bad_lines(history.problems, "mend {}, or add --skip-invalid")
     skipped = history.problems + history.orphans
     for problem in by_cause(skipped):
         warn(f"skipped {problem}")

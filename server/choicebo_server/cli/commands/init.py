@@ -5,28 +5,17 @@ from pathlib import Path
 
 import click
 
+from choicebo_server.cli import sheets
 from choicebo_server.cli.command import command
 from choicebo_server.cli.commands.create import STUDY_FILE, file_argument
 from choicebo_server.cli.connection import typed
 from choicebo_server.cli.failures import Exit, Failure
-from choicebo_server.cli.next_step import (
-    show_next,
-)
+from choicebo_server.cli.next_step import show_next
 from choicebo_server.cli.output import say
-from choicebo_server.cli.sheets import (
-    SHEET,
-    dry_run_option,
-    open_sheet,
-    reads_sheets,
-    refuse_bad_lines,
-    require_word,
-    show_columns,
-    show_notices,
-    show_questions,
-    yes_option,
-)
 from choicebo_server.formats.sheets.columns import DECLARED, roles_in
 from choicebo_server.formats.sheets.dialect import Dialect
+from choicebo_server.formats.sheets.draft import draft_study
+from choicebo_server.formats.sheets.layout import lay_out
 from choicebo_server.formats.sheets.questions import SHOWN_IN_FILE, questions
 from choicebo_server.formats.studyfile import study_toml
 
@@ -40,11 +29,11 @@ DRAFT_HEADER = """\
 
 @command
 @file_argument
-@click.option("--from", "source", type=SHEET, help="The sheet, with a row for each run.")
+@click.option("--from", "source", type=sheets.SHEET, help="The sheet, with a row for each run.")
 @click.option("--study", metavar="NAME", help="The study's name. Left out: the sheet's.")
-@reads_sheets("ROLE", ", ".join([*DECLARED, *roles_in("recipes")]))
-@yes_option
-@dry_run_option
+@sheets.reads_sheets("ROLE", ", ".join([*DECLARED, *roles_in("recipes")]))
+@sheets.yes_option
+@sheets.dry_run_option
 def init(
     file: Path, source: Path | None, study: str | None, dialect: Dialect, yes: bool, dry_run: bool
 ) -> None:
@@ -66,23 +55,21 @@ def init(
 def _draft(
     file: Path, source: Path, name: str, dialect: Dialect, *, yes: bool, dry_run: bool
 ) -> None:
-    from choicebo_server.formats.sheets.draft import draft_study
-    from choicebo_server.formats.sheets.layout import lay_out
 
-    tables = lay_out({"": open_sheet(source, dialect.encoding)}, None, dialect)
+    tables = lay_out({"": sheets.open_sheet(source, dialect.encoding)}, None, dialect)
     draft = draft_study(tables)
     study, history = draft.study, draft.history
     study.name = name or study.name
-    show_columns(tables)
+    sheets.show_columns(tables)
     if study.HasField("scale"):
         say(f"Scores run from {study.scale.low:g}, the worst, to {study.scale.high:g}, the best.")
-    show_notices(history.notices)
+    sheets.show_notices(history.notices)
     asked = [] if yes else questions(tables)
-    show_questions(each for each in asked if dry_run or each.code in SHOWN_IN_FILE)
-    refuse_bad_lines(history.problems, "nothing was written, because of {}")
+    sheets.show_questions(each for each in asked if dry_run or each.code in SHOWN_IN_FILE)
+    sheets.refuse_bad_lines(history.problems, "nothing was written, because of {}")
     if dry_run:
         return
-    require_word([each for each in asked if each.code not in SHOWN_IN_FILE])
+    sheets.require_word([each for each in asked if each.code not in SHOWN_IN_FILE])
     _write(file, (DRAFT_HEADER + study_toml(study)).encode())
     say(f"Wrote {file}. Check its ranges.")
     for gauge in study.objectives:

@@ -15,11 +15,7 @@ from choicebo_server.cli.commands.answers import judge_option
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, split_labels, split_tiers
-from choicebo_server.cli.next_step import (
-    show_advised,
-    show_next,
-    show_open_work,
-)
+from choicebo_server.cli.next_step import show_advised, show_next, show_open_work
 from choicebo_server.cli.output import say, show_prose, title, working
 from choicebo_server.formats.wording import counted
 from choicebo_server.rules import levels

@@ -14,11 +14,7 @@ from choicebo_server.cli.assignments import assigned
 from choicebo_server.cli.command import rare_option
 from choicebo_server.cli.connection import typed
 from choicebo_server.cli.lookup import Lookup, study_command
-from choicebo_server.cli.next_step import (
-    command_line,
-    show_next,
-    show_open_work,
-)
+from choicebo_server.cli.next_step import command_line, show_next, show_open_work
 from choicebo_server.cli.output import say, show_json, show_parts, show_prose, title, working
 from choicebo_server.formats.files import read_bytes
 from choicebo_server.formats.sheets.columns import CANDIDATE_STATUSES

@@ -8,14 +8,9 @@ from choicebo_server.cli.command import command, json_option, rare_option
 from choicebo_server.cli.connection import connected
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, study_command
-from choicebo_server.cli.next_step import (
-    command_line,
-    show_open_work,
-)
+from choicebo_server.cli.next_step import show_next, show_open_work
 from choicebo_server.cli.output import say, shortened, show_json, show_table, warn
-from choicebo_server.cli.sheets import (
-    history_size,
-)
+from choicebo_server.cli.sheets import history_size
 from choicebo_server.formats.wording import recipe
 from choicebo_server.transports.paging import all_studies
 
@@ -39,7 +34,8 @@ def reference(study: Lookup, part: str | None, clear: bool, as_json: bool) -> No
         say(f"{study.name} has no recipe to beat.")
     else:
         say(f"Today's recipe is that of part {named.label}: {recipe(reply.study, named.settings)}.")
-        say(f"To check its production for drift: {command_line('watch', study.name)}")
+        if any(each.role for each in study.labelled.values()):  # a blind test precedes production
+            return show_next("watch", study.name)
     return show_open_work(reply.study)
 
 

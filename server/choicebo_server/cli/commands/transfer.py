@@ -2,33 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from choicebo_server.cli import sheets
 from choicebo_server.cli.command import rare_option
 from choicebo_server.cli.failures import Exit, Failure
 from choicebo_server.cli.lookup import Lookup, study_command
-from choicebo_server.cli.next_step import (
-    show_open_work,
-)
+from choicebo_server.cli.next_step import show_open_work
 from choicebo_server.cli.output import say, show_json, warn, working
-from choicebo_server.cli.sheets import (
-    COLUMNS,
-    MARK,
-    SHEET,
-    dry_run_option,
-    history_size,
-    name_today,
-    open_sheet,
-    reads_sheets,
-    refuse_bad_lines,
-    require_word,
-    show_columns,
-    show_notices,
-    show_questions,
-    yes_option,
-)
 from choicebo_server.formats.sheets.dialect import Dialect
 from choicebo_server.formats.sheets.export import (
     candidates_csv,
@@ -36,6 +18,9 @@ from choicebo_server.formats.sheets.export import (
     choices_csv,
     marks_csv,
 )
+from choicebo_server.formats.sheets.history import History, part_names, read_history
+from choicebo_server.formats.sheets.identity import Records
+from choicebo_server.formats.sheets.layout import lay_out
 from choicebo_server.formats.sheets.numbers import Mark
 from choicebo_server.formats.sheets.preview import column_readings
 from choicebo_server.formats.sheets.questions import questions
@@ -44,21 +29,20 @@ from choicebo_server.formats.wording import counted
 from choicebo_server.limits import MAX_MESSAGE_BYTES
 from choicebo_server.transports.paging import all_studies
 
-if TYPE_CHECKING:
-    from choicebo_server.formats.sheets.history import History
-
 CATALOGUE_FILE = "catalogue.csv"
 
 
 @study_command
-@click.option("--candidates", type=SHEET, help="Runs: a column for each setting.")
-@click.option("--choices", type=SHEET, help="Answers to comparisons: shown, and chosen or ranked.")
-@click.option("--marks", type=SHEET, help="Marks: part, and acceptable, score or traits.")
+@click.option("--candidates", type=sheets.SHEET, help="Runs: a column for each setting.")
+@click.option(
+    "--choices", type=sheets.SHEET, help="Answers to comparisons: shown, and chosen or ranked."
+)
+@click.option("--marks", type=sheets.SHEET, help="Marks: part, and acceptable, score or traits.")
 @rare_option("--labels", is_flag=True, help="The answers name the study's parts by their numbers.")
 @click.option("--today", metavar="ID", help="The run that is today's recipe.")
-@reads_sheets("NAME", COLUMNS)
-@yes_option
-@dry_run_option
+@sheets.reads_sheets("NAME", sheets.COLUMNS)
+@sheets.yes_option
+@sheets.dry_run_option
 def import_(
     study: Lookup,
     candidates: Path | None,
@@ -90,12 +74,12 @@ def import_(
     history = _read(study, files, dialect, by_label=labels)
     tables = history.tables
     if dry_run and not as_json:
-        show_columns(tables)
-    show_notices(history.notices)
+        sheets.show_columns(tables)
+    sheets.show_notices(history.notices)
     asked = [] if yes else questions(tables)
-    show_questions(asked if dry_run else ())
-    refuse_bad_lines(history.problems, "nothing was imported, because of {}")
-    require_word([] if dry_run else asked, partial(show_columns, tables))
+    sheets.show_questions(asked if dry_run else ())
+    sheets.refuse_bad_lines(history.problems, "nothing was imported, because of {}")
+    sheets.require_word([] if dry_run else asked, partial(sheets.show_columns, tables))
     held_today = _name_reference(study, history, today) if today is not None else None
     if history.not_run:
         hint = "" if study.definition.counts.catalogue else ": see 'choicebo catalogue'"
@@ -113,7 +97,7 @@ def import_(
             columns[table.title if table.file in columns else table.file] = column_readings(table)
         return show_json(counts | {"columns": columns, "questions": asked})
     if dry_run:
-        return say(f"Read {history_size(*held)}. Nothing was stored.")
+        return say(f"Read {sheets.history_size(*held)}. Nothing was stored.")
     if held_today:  # first, since a token that may import may lack the right to this
         study.update("reference_id", held_today)
     reply = study.call("ImportHistory", request)
@@ -121,19 +105,20 @@ def import_(
         return show_json(reply)
     new = (reply.added_candidates, reply.added_choices, reply.added_marks)
     known = [read - added for read, added in zip(held, new, strict=True)]
-    passed = f" Passed over {history_size(*known)} that it holds already." if any(known) else ""
-    say(f"Added {history_size(*new)} to {study.name}.{passed}")
+    passed = (
+        f" Passed over {sheets.history_size(*known)} that it holds already." if any(known) else ""
+    )
+    say(f"Added {sheets.history_size(*new)} to {study.name}.{passed}")
     return show_open_work(study.reread())
 
 
 def _read(
     study: Lookup, files: dict[str, Path | None], dialect: Dialect, *, by_label: bool
-) -> "History":
-    from choicebo_server.formats.sheets.history import part_names, read_history
-    from choicebo_server.formats.sheets.identity import Records
-    from choicebo_server.formats.sheets.layout import lay_out
+) -> History:
 
-    books = {kind: open_sheet(path, dialect.encoding) for kind, path in files.items() if path}
+    books = {
+        kind: sheets.open_sheet(path, dialect.encoding) for kind, path in files.items() if path
+    }
     # In this order, every part that an answer names is there, even while others are writing.
     held = Records(study.choices(), study.marks(), study.candidates())
     names = part_names(study.definition, held, by_label=by_label)
@@ -141,9 +126,9 @@ def _read(
     return read_history(study.definition, tables, held, by_label=by_label)
 
 
-def _name_reference(study: Lookup, history: "History", id: str) -> str | None:
+def _name_reference(study: Lookup, history: History, id: str) -> str | None:
     """Returns the part's id if the study holds it already, since an import leaves those alone."""
-    name_today(history, id)
+    sheets.name_today(history, id)
     held = next((p for p in study.candidates() if history.reference in (p.source_id, p.id)), None)
     if not (present := study.definition.reference_id):
         return held.id if held else None
@@ -157,19 +142,13 @@ def _name_reference(study: Lookup, history: "History", id: str) -> str | None:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), required=False)
 @click.option(
     "--decimal",
-    type=MARK,
+    type=sheets.MARK,
     default="point",
     show_default=True,
     help="With a decimal comma, semicolons separate the cells.",
 )
 @click.option("--force", is_flag=True, help="Overwrite files that are there already.")
-def export(
-    study: Lookup,
-    folder: Path | None,
-    decimal: Mark,
-    force: bool,
-    as_json: bool,
-) -> None:
+def export(study: Lookup, folder: Path | None, decimal: Mark, force: bool, as_json: bool) -> None:
     """Write a study's parts and answers as CSV files.
 
     FOLDER, which is named after the study unless you name it, gets candidates.csv, choices.csv,
@@ -198,7 +177,7 @@ def export(
         warn(f"study.toml leaves {name} out of learn_from, since that study was deleted")
     if as_json:
         return show_json({"files": [*map(str, contents)]})
-    return say(f"Wrote {history_size(len(parts), len(choices), len(marks))} to {folder}.")
+    return say(f"Wrote {sheets.history_size(len(parts), len(choices), len(marks))} to {folder}.")
 
 
 @study_command

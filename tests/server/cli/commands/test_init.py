@@ -41,7 +41,7 @@ def test_a_sheets_own_statuses_stand(terminal):
 
 @pytest.mark.parametrize(("answer", "made"), [("T3", 1), ("", 0)])
 def test_at_a_terminal_create_asks_which_run_is_todays(drafted, monkeypatch, answer, made):
-    monkeypatch.setattr("choicebo_server.cli.commands.create.at_a_terminal", lambda: True)
+    monkeypatch.setattr("choicebo_server.cli.sheets.at_a_terminal", lambda: True)
     drafted.run("create --from runs.csv", typed=f"{answer}\n")
     assert statuses(drafted)[2:].count("made") == made
     assert bool(drafted.json("status runs")["study"]["reference_id"]) == made

@@ -7,9 +7,7 @@ from choicebo.v1.insight_pb2 import Diagnosis, Effect, Interval
 from choicebo.v1.study_pb2 import Study
 from choicebo_server.cli.commands.results.lists import show_choices
 from choicebo_server.cli.lookup import Lookup, study_command
-from choicebo_server.cli.next_step import (
-    show_advised,
-)
+from choicebo_server.cli.next_step import show_advised
 from choicebo_server.cli.output import (
     say,
     show_json,

@@ -22,12 +22,7 @@ from choicebo_server.cli.commands.parts import (
     taste_option,
 )
 from choicebo_server.cli.lookup import Lookup, study_command
-from choicebo_server.cli.next_step import (
-    command_line,
-    show_advised,
-    show_next,
-    show_open_work,
-)
+from choicebo_server.cli.next_step import command_line, show_advised, show_next, show_open_work
 from choicebo_server.cli.output import (
     say,
     show_json,
@@ -55,11 +50,7 @@ limit_option = rare_option(
 @least_pleased_option
 @context_option
 def conclude(
-    study: Lookup,
-    judge: str | None,
-    least_pleased: bool,
-    context: Sequence[str],
-    as_json: bool,
+    study: Lookup, judge: str | None, least_pleased: bool, context: Sequence[str], as_json: bool
 ) -> None:
     """Give the verdict: the recipe to run, its window, the evidence and the next step."""
     values = context_of(study.definition, context)
@@ -90,11 +81,7 @@ def conclude(
 @context_option
 @limit_option
 def recommend(
-    study: Lookup,
-    judge: str | None,
-    context: Sequence[str],
-    limit: int | None,
-    as_json: bool,
+    study: Lookup, judge: str | None, context: Sequence[str], limit: int | None, as_json: bool
 ) -> None:
     """Show the best parts made so far.
 

@@ -1,24 +1,16 @@
 """Commands that show what a study holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import click
 
 from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_PENDING, Candidate
 from choicebo.v1.choice_pb2 import Choice
+from choicebo_server.cli.command import Decorator
 from choicebo_server.cli.commands.parts import show_work
 from choicebo_server.cli.lookup import Lookup, acceptance, score_of, short_id, study_command
-from choicebo_server.cli.next_step import (
-    show_open_work,
-)
-from choicebo_server.cli.output import (
-    say,
-    shortened,
-    show_json,
-    show_parts,
-    show_table,
-    title,
-)
+from choicebo_server.cli.next_step import show_open_work
+from choicebo_server.cli.output import say, shortened, show_json, show_parts, show_table, title
 from choicebo_server.formats.sheets.columns import (
     CANDIDATE_STATUSES,
     CANDIDATE_WORDS,
@@ -74,10 +66,13 @@ def status(study: Lookup, as_json: bool) -> None:
     show_open_work(definition)
 
 
+def _only(statuses: Iterable[str]) -> Decorator:
+    words = click.Choice([*statuses], case_sensitive=False)
+    return click.option("--only", type=words, help="One status only.")
+
+
 @study_command
-@click.option(
-    "--only", type=click.Choice(CANDIDATE_STATUSES, case_sensitive=False), help="One status only."
-)
+@_only(CANDIDATE_STATUSES)
 def candidates(study: Lookup, only: str | None, as_json: bool) -> None:
     """List a study's parts."""
     parts = study.candidates(status=CANDIDATE_STATUSES[only] if only else None)
@@ -105,9 +100,7 @@ def _role(study: Lookup, part: Candidate) -> str:
 
 
 @study_command
-@click.option(
-    "--only", type=click.Choice(CHOICE_STATUSES, case_sensitive=False), help="One status only."
-)
+@_only(CHOICE_STATUSES)
 def choices(study: Lookup, only: str | None, as_json: bool) -> None:
     """List the answers to a study's comparisons, with skips and retracted ones."""
     found = study.choices(status=CHOICE_STATUSES[only] if only else None)
@@ -119,11 +112,7 @@ def choices(study: Lookup, only: str | None, as_json: bool) -> None:
 
 
 @study_command
-@click.option(
-    "--only",
-    type=click.Choice(["active", "retracted"], case_sensitive=False),
-    help="One status only.",
-)
+@_only(["active", "retracted"])
 def marks(study: Lookup, only: str | None, as_json: bool) -> None:
     """List a study's marks, with retracted ones."""
     found = study.marks(status=CHOICE_STATUSES[only] if only else None)

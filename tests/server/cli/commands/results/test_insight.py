@@ -83,7 +83,8 @@ def test_a_conclusion_is_confirmed_in_blind_pairs_against_the_reference(terminal
     end = terminal.json(f"conclude {judged}")["conclusion"]
     assert end["confirmation"]["wins"] == len(pairs)
 
-    terminal.run(next_command(shown))  # adopts the recipe
+    adopted = terminal.out(next_command(shown))
+    assert next_command(adopted) == f"watch {judged}"
     assert terminal.json(f"watch {judged}")["watch"]["settings"] == end["settings"]
 
 
