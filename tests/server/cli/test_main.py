@@ -94,6 +94,8 @@ def test_a_server_on_the_local_file_takes_a_token_over_mutual_tls(moulding, tmp_
     authority = Authority(tmp_path)
     cert, key = authority.issue("localhost")
     token = moulding.out("token line --role controller --tokens tokens").strip()
+    judges = moulding.out("token ann --role judge --tokens tokens").strip()
+    moulding.create(STUDY + 'aim = "one"', "--study one")
     with start_server(
         *("--store", f"sqlite:///{tmp_path}/choicebo.db", "--tokens", f"{tmp_path}/tokens"),
         *("--tls-cert", str(cert), "--tls-key", str(key), "--tls-client-ca", str(authority.ca)),
@@ -104,4 +106,7 @@ def test_a_server_on_the_local_file_takes_a_token_over_mutual_tls(moulding, tmp_
         moulding.errors(f"status {there}", Exit.NOT_ALLOWED)
         today = f"add {there} --token {token} --reference melt_temp=220 cooling=10 resin=abs"
         assert "admin" in moulding.errors(today, Exit.NOT_ALLOWED)[-1]
+        # A judge's token gets no advice, which is no failure of the sitting.
+        sitting = f"judge {there.replace('moulding', 'one', 1)} --token {judges}"
+        assert next_command(moulding.out(sitting)) == ""
     assert moulding.parts() == []
