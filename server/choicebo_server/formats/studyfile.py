@@ -75,6 +75,10 @@ _KINDS = {kind.word: kind for kind in KINDS}  # by the word after `type =`
 _KIND_KEYS = dict.fromkeys(key for kind in KINDS for key in kind.keys)
 
 
+def _implied_type(values: object) -> str:
+    return "float" if values is None else "category"
+
+
 class _Parameter(Table):
     type: Annotated[Literal[*_KINDS], Word] | None = None  # type: ignore[valid-type]
     low: float | None = None
@@ -91,7 +95,7 @@ class _Parameter(Table):
 
     @property
     def word(self) -> str:
-        return self.type or ("float" if self.values is None else "category")
+        return self.type or _implied_type(self.values)
 
     @property
     def whole_keys(self) -> list[str]:
@@ -330,7 +334,8 @@ def study_toml(
         details = stated(getattr(parameter, kind.name))
         details |= stated(parameter, "name", "only_if", kind.name)
         conditions = {"only_if": only_if(parameter)} if parameter.only_if else {}
-        return {"type": kind.word} | zeros | details | conditions
+        typed = {} if kind.word == _implied_type(details.get("values")) else {"type": kind.word}
+        return typed | zeros | details | conditions
 
     document = {
         "name": study.name,

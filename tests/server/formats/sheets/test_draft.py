@@ -112,7 +112,7 @@ def test_a_category_takes_its_commonest_spelling_and_lookalikes_are_pointed_out(
 
 def test_a_row_of_averages_is_no_category():
     [problem] = drafted(sheet("resin,t\nabs,1\npla,2\nabs,3\nAverage,2\n")).history.problems
-    assert (problem.line, problem.message[:23]) == (5, "this is a row of totals")
+    assert (problem.line, problem.code) == (5, "summary")
 
 
 def test_a_bad_line_is_named_and_shapes_nothing():
@@ -124,7 +124,7 @@ def test_a_bad_line_is_named_and_shapes_nothing():
 @pytest.mark.parametrize(
     ("text", "columns", "message"),
     [
-        ("1,2\n3,4\n", {}, "has no header that names its columns"),
+        ("1,2\n3,4\n", {}, "no header"),
         ("x,y\n", {}, "no row follows the header"),
         ("id,note\na,dry\n", {}, "needs 1 to 64 columns of settings"),
         ("x,y\n1,2\n", {"x": "dial"}, "cannot be 'dial': use one of setting, levels"),

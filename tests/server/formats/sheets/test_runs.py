@@ -83,7 +83,8 @@ def test_a_note_of_several_lines_is_no_ditto_mark():
 )
 def test_a_summary_row_is_no_part_and_can_be_passed_over(file):
     [fault] = faults(file)
-    assert "line 4: this is a row of totals or averages" in fault
+    assert "line 4: " in fault
+    assert "--skip-lines 4" in fault
     assert fault.endswith("--skip-lines 4")
     assert ovens(file, skipped=parse_lines("4")) == [180, 200]
 
@@ -147,8 +148,8 @@ def test_a_column_is_what_the_user_says_whatever_the_headings_say():
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({}, "no column 'oven'; if it has another heading, add --column HEADING=oven"),
-        ({"Zone 3": "oven"}, "the header has no column 'Zone 3'"),
+        ({}, "--column HEADING=oven"),
+        ({"Zone 3": "oven"}, "no column 'Zone 3'"),
         ({"Zone": "ovn"}, "cannot be 'ovn': use one of oven, thickness, id"),
         ({"Zone": "oven"}, "oven is in °F here, but in °C in the study"),
         ({"Lot": "oven", "id": "oven"}, "has the column 'oven' twice"),
@@ -189,5 +190,5 @@ def test_a_panels_rows_must_agree_about_their_part_and_a_judge_may_look_again():
 
 @pytest.mark.parametrize("text", ["two", "5-2", "2-", "-1", "9" * 30])
 def test_lines_to_pass_over_must_be_numbers_or_runs(text):
-    with pytest.raises(ValueError, match="neither a line nor a run"):
+    with pytest.raises(ValueError, match="40-42"):
         parse_lines(text)

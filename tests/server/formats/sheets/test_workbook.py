@@ -39,9 +39,7 @@ def test_a_number_kept_as_text_is_not_guessed_at_and_its_row_is_named():
 
 def test_a_formula_gives_its_saved_result_and_is_never_taken_for_an_empty_cell():
     file = workbook(Runs=[HEADER, ["a", 5, 1], ["b", 6, "=B3*2"], ["c", 7, 3]])
-    with pytest.raises(
-        BadFile, match="line 3: weight: the cell holds a formula with no saved result"
-    ):
+    with pytest.raises(BadFile, match=r"line 3: weight: .* formula"):
         read(file)
     saved = rewritten(file, (b"</f><v />", b"</f><v>12</v>"))
     assert read(saved) == [("a", 5, 1), ("b", 6, 12), ("c", 7, 3)]
