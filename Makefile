@@ -47,7 +47,7 @@ test-browser: dev $(SCRIPT_TOOLS)
 	$(REQUIRE) debian /usr/share/fonts/truetype/liberation fonts-liberation
 	$(REQUIRE) debian firefox-esr firefox-esr
 	$(REQUIRE) conda geckodriver geckodriver
-	$(PYTEST) -m browser
+	$(PYTEST) -n 2 -m browser
 
 test-faults: dev redis
 	$(REQUIRE) conda valkey-server valkey-server

@@ -29,7 +29,8 @@ def line(*values):
 
 
 def assert_all_is_finite(study):
-    diagnosis, proposal = engine.diagnose(study, seed=0), engine.ask(study, seed=0)
+    proposal = engine.ask(study, seed=0)
+    diagnosis = engine.diagnose(study, seed=0, checkpoint=proposal.checkpoint)
     figures = [e.elbo + e.psis_loo for e in diagnosis.evidence] + [diagnosis.accuracy]
     figures += [u for standing in diagnosis.standings for u in standing.utilities]
     assert all(map(math.isfinite, [*figures, *proposal.settings[0].values()]))

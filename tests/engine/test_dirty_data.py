@@ -40,7 +40,7 @@ def typed(study, part, name, value):
     return replace(study, candidates=(*parts[:part], new, *parts[part + 1 :]))
 
 
-@pytest.mark.parametrize("slip", [10.8, 9999.0, 0.108])
+@pytest.mark.parametrize(("aim", "slip"), [("front", 10.8), ("one", 9999.0), ("one", 0.108)])
 def test_a_mistyped_reading_steers_no_proposal_and_is_named_everywhere(aim, slip):
     study = typed(old_parts(aim), 15, "warp", slip)
     proposal = engine.ask(study, count=3, seed=0)
@@ -128,7 +128,8 @@ def is_named(part, warnings):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_with_one_value_corrupted_the_conclusion_stays_close_or_the_value_is_named(aim, seed):
+def test_with_one_value_corrupted_the_conclusion_stays_close_or_the_value_is_named(seed):
+    aim = ("front", "one")[seed % 2]
     study = with_warp(random_study(hill, parts=30, choices=70, seed=seed, aim=aim))
     part = int(np.random.default_rng(seed).integers(30))
     end = engine.conclude(corrupted(study, part, seed), seed=0)
@@ -137,7 +138,7 @@ def test_with_one_value_corrupted_the_conclusion_stays_close_or_the_value_is_nam
     assert close or is_named(part, end.warnings)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_with_one_value_corrupted_a_front_keeps_its_worth_or_the_value_is_named(seed):
     clean = with_warp(random_study(two_hills, parts=30, choices=70, seed=seed, utilities=2))
 

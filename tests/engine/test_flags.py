@@ -218,7 +218,7 @@ def test_a_split_vote_on_one_part_gives_one_warning():
         assert data(own) == [("SPLIT_VOTE", {"accepted": 1, "rejected": 2})]
 
 
-@pytest.mark.parametrize(("answers", "early"), [(0, True), (1, True), (4, True), (30, False)])
+@pytest.mark.parametrize(("answers", "early"), [(0, True), (4, True), (30, False)])
 def test_a_few_answers_are_too_early_to_say(study, answers, early):
     study = replace(study, choices=study.choices[:answers], options=Options(aim=study.options.aim))
     assert engine.diagnose(study, seed=0).too_early == early

@@ -4,7 +4,7 @@ from choicebo_server.access.roles import Role
 from choicebo_server.access.tokens import issue
 from choicebo_server.stores import open_store
 from tests.support.replica import Replica
-from tests.support.server import plain_http, start_server
+from tests.support.server import ALL_PORTS, plain_http, start_server
 
 
 @pytest.fixture
@@ -25,6 +25,13 @@ def twin(replica):
 def http(server):
     with plain_http(server.http_url) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def observed():
+    """A server with metrics, probes and a short queue, whose worker tests may suspend or kill."""
+    with start_server(*ALL_PORTS, "--queue", 3, env={"OMP_NUM_THREADS": "8"}) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

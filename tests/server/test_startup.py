@@ -2,7 +2,7 @@
 
 import os
 import signal
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,34 +14,20 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 import choicebo
 from tests.support.observing import is_running, metric, probe, process_status
 from tests.support.redis import start_redis
-from tests.support.server import PATIENCE, eventually, plain_http, start_server
+from tests.support.server import ALL_PORTS, PATIENCE, eventually, plain_http, start_server
 
-ALL_PORTS = ("--http", "127.0.0.1:0", "--health", "127.0.0.1:0", "--metrics", "127.0.0.1:0")
 PARAMETERS = [choicebo.Float("x", 0, 1), choicebo.Float("y", 0, 1)]
 
 
-@pytest.fixture(scope="module")
-def server():
-    with start_server(*ALL_PORTS, "--queue", 3, env={"OMP_NUM_THREADS": "8"}) as server:
-        yield server
+@pytest.fixture
+def server(observed):
+    return observed
 
 
 @pytest.fixture
 def client(server):
     with choicebo.connect(server.address, retry_for=0) as client:
         yield client
-
-
-@contextmanager
-def fits_held(server):
-    """No fit finishes inside this block."""
-    [pid] = server.worker_pids()
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGCONT)
 
 
 def judged_study(client, name):
@@ -90,7 +76,7 @@ def test_under_overload_asks_are_shed_while_tells_and_health_go_on(
     server, client, name, background
 ):
     studies = [judged_study(client, f"{name}-{number}") for number in range(5)]
-    with fits_held(server):
+    with server.fits_held():
         asks = [background(study.ask) for study in studies[:4]]
         eventually(lambda: metric(server, "queue_length") == 3)
         with pytest.raises(choicebo.Error, match="limit of 4 running and queued") as raised:
@@ -120,7 +106,7 @@ def test_four_asks_on_one_cpu_keep_to_one_thread_and_health_answers(
 
     confine({min(cpus)})
     try:
-        with fits_held(server):
+        with server.fits_held():
             asks = [background(study.ask) for study in studies]
             eventually(lambda: metric(server, "calls_running") == 4)
         answers = set()
@@ -134,7 +120,7 @@ def test_four_asks_on_one_cpu_keep_to_one_thread_and_health_answers(
 
 def test_a_callers_deadline_bounds_its_fit(server, client, name):
     study = judged_study(client, name)
-    with fits_held(server):
+    with server.fits_held():
         with pytest.raises(choicebo.Error) as raised:
             study.ask(timeout=2)
         assert raised.value.code is grpc.StatusCode.DEADLINE_EXCEEDED
@@ -164,7 +150,7 @@ def test_a_stop_lets_running_calls_finish_on_both_transports(background):
         watch = HealthStub(channel).Watch(HealthCheckRequest())  # must not hold up the stop
         assert next(watch).status == HealthCheckResponse.SERVING
         [worker] = server.worker_pids()
-        with fits_held(server):
+        with server.fits_held():
             over_grpc = background(study.ask)
             over_http = background(post, server, "Ask", study="over-http")
             eventually(lambda: metric(server, "calls_running") == 2)
@@ -223,7 +209,7 @@ def test_a_drain_gives_up_on_a_fit_that_never_ends(background):
         study = client.create_study("over-grpc", PARAMETERS)
         client.create_study("over-http", PARAMETERS)
         [worker] = server.worker_pids()
-        with fits_held(server):
+        with server.fits_held():
             ask = background(study.ask)
             background(post, server, "Ask", study="over-http")
             eventually(lambda: metric(server, "calls_running") == 2)

@@ -2,17 +2,19 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 
 CHOICEBO = str(Path(sys.executable).with_name("choicebo"))
 PATIENCE = 120
+ALL_PORTS = ("--http", "127.0.0.1:0", "--health", "127.0.0.1:0", "--metrics", "127.0.0.1:0")
 
 
 def eventually(condition, seconds=PATIENCE):
@@ -64,6 +66,17 @@ class ServerProcess:
             return [r["pid"] for r in self.records("worker ready") if r["pid"] not in gone]
 
         return eventually(warm)
+
+    @contextmanager
+    def fits_held(self):
+        """Suspends the one worker, so that no fit finishes inside this block."""
+        [pid] = self.worker_pids()
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
 
     def kill(self):
         self.process.kill()

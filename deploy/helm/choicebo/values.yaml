@@ -80,7 +80,7 @@ redis:
 resources:
   requests: { cpu: "2", memory: 2Gi }
   # No CPU limit: throttling would stall Tells along with the fits.
-  # 2 GiB for each worker holds the largest study in docs/benchmarks.md.
+  # 2 GiB for each worker holds the largest study in benchmarks/speed/README.md.
   limits: { memory: 5Gi }
 
 service:

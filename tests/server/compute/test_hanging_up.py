@@ -1,7 +1,5 @@
 """A real server, whose one worker is frozen, and callers who give up."""
 
-import os
-import signal
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
@@ -13,13 +11,12 @@ import choicebo
 from choicebo.v1.service_pb2 import AskRequest, DiagnoseRequest
 from choicebo.v1.service_pb2_grpc import ChoiceServiceStub
 from tests.support.observing import metric
-from tests.support.server import PATIENCE, eventually, start_server
+from tests.support.server import PATIENCE, eventually
 
 
-@pytest.fixture(scope="module")
-def server():
-    with start_server("--http", "127.0.0.1:0", "--metrics", "127.0.0.1:0", "--queue", 3) as server:
-        yield server
+@pytest.fixture
+def server(observed):
+    return observed
 
 
 @pytest.fixture
@@ -31,16 +28,6 @@ def stub(server):
 @pytest.fixture
 def study(client, name):
     return client.create_study(name, [choicebo.Float("x", 0, 1)])
-
-
-@contextmanager
-def frozen_worker(server):
-    [pid] = server.worker_pids()
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 def wait_for_calls(server, count):
@@ -56,7 +43,7 @@ def over_http(server, method, body):
 
 
 def test_an_ask_whose_caller_hangs_up_stores_nothing(server, stub, study, name):
-    with frozen_worker(server):
+    with server.fits_held():
         ask = stub.Ask.future(AskRequest(study=name, count=30))
         with over_http(server, "Ask", f'{{"study": "{name}", "count": 30}}'):
             wait_for_calls(server, 2)
@@ -68,7 +55,7 @@ def test_an_ask_whose_caller_hangs_up_stores_nothing(server, stub, study, name):
 
 def test_readers_share_one_fit_and_cannot_keep_an_ask_out(server, stub, study, name):
     fits = metric(server, "fit_seconds_count")
-    with frozen_worker(server), ExitStack() as readers:
+    with server.fits_held(), ExitStack() as readers:
         for _ in range(3):
             readers.enter_context(over_http(server, "Diagnose", f'{{"study": "{name}"}}'))
         diagnosis = stub.Diagnose.future(DiagnoseRequest(study=name))
@@ -85,7 +72,7 @@ def test_readers_share_one_fit_and_cannot_keep_an_ask_out(server, stub, study, n
 
 def test_a_page_waits_for_its_fit_for_as_long_as_its_viewer_does(server, study, name, background):
     view = f"{server.http_url}/studies/{name}/views/learnt"
-    with frozen_worker(server):
+    with server.fits_held():
         patient = background(httpx.get, view, timeout=PATIENCE, trust_env=False)
         wait_for_calls(server, 1)
         with pytest.raises(httpx.ReadTimeout):

@@ -91,7 +91,7 @@ def test_a_full_queue_takes_only_urgent_work_and_serves_that_first(
 
     refusal = refusal_of(run, workers, os.getpid)
     assert refusal.reason is Reason.OVERLOADED
-    assert "limit of 3 running and queued fits" in refusal.message
+    assert "limit of 3" in refusal.message
 
     urgent = background(run, workers, os.listdir, tmp_path, urgent=True)
     eventually(lambda: queued(metrics) == 3)

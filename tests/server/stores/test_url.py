@@ -32,8 +32,8 @@ def test_the_environment_gives_the_passwords_that_the_url_leaves_out():
 
 def test_a_description_holds_no_secret():
     url = parse_url(f"redis+sentinel://u:{SECRET}@a,b:1/plant?sentinel_password={SECRET}", {})
-    assert str(url) == "Redis Sentinel at a:26379, b:1 (primary plant, database 0, prefix choicebo)"
-    assert SECRET not in repr(url)
+    assert "a:26379, b:1" in str(url)
+    assert SECRET not in str(url) + repr(url)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from choicebo_server.gateway import METHODS, Gateway
 from choicebo_server.limits import MAX_MESSAGE_BYTES
 from choicebo_server.service import Service
 from choicebo_server.stores import open_store
-from choicebo_server.transports.http.caller import THREADS_PER_LANE
+from choicebo_server.transports.http import caller
 from choicebo_server.transports.http.connect import HTTP_STATUS, MAX_BODY_BYTES, error_response
 from choicebo_server.transports.http.server import HttpServer
 from choicebo_server.web.app import create_app
@@ -216,9 +216,10 @@ class HeldBack(InProcess):
         return super().run(work, patience)
 
 
-def test_a_tell_gets_through_while_asks_hold_every_thread_that_they_may(tmp_path):
+def test_a_tell_gets_through_while_asks_hold_every_thread_that_they_may(tmp_path, monkeypatch):
+    monkeypatch.setattr(caller, "THREADS_PER_LANE", 4)
     runner = HeldBack()
-    names = [f"s{number}" for number in range(THREADS_PER_LANE + 4)]
+    names = [f"s{number}" for number in range(caller.THREADS_PER_LANE + 4)]
     with closing(open_store(f"sqlite:///{tmp_path}/studies.db")) as store:
         gateway = Gateway(Service(store, runner))
         server = HttpServer(create_app(gateway), Address("127.0.0.1", 0), tls=None, drain_seconds=5)
@@ -232,7 +233,7 @@ def test_a_tell_gets_through_while_asks_hold_every_thread_that_they_may(tmp_path
             added = post(http, "AddCandidates", study="s0", candidates=[{"settings": {"x": 1}}])
             asks = [pool.submit(post, http, "Ask", study=name, count=0) for name in names]
             try:
-                eventually(lambda: gateway.calls_running == THREADS_PER_LANE)
+                eventually(lambda: gateway.calls_running == caller.THREADS_PER_LANE)
                 report = {"candidateId": added.json()["candidates"][0]["id"], "note": "seen"}
                 assert post(http, "Tell", study="s0", reports=[report]).status_code == 200
                 assert http.get("/studies/s0/judge").status_code == 200

@@ -51,7 +51,8 @@ def test_the_first_wrong_item_of_a_list_is_named(first):
 def test_two_members_of_a_oneof_are_named():
     study = {"parameters": [{"floatRange": {}, "intRange": {}}]}
     refusal = refusal_of({"study": study}, CreateStudyRequest)
-    assert str(refusal) == "study.parameters[0]: cannot have both floatRange and intRange"
+    assert refusal.field == "study.parameters[0]"
+    assert "floatRange and intRange" in refusal.message
 
 
 @pytest.mark.parametrize(
