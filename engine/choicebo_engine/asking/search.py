@@ -57,9 +57,10 @@ class _Ask:
         surrogates = Surrogates.of(before, seed=fitting, checkpoint=self.checkpoint)
         plan, generator = self.plan, torch.Generator().manual_seed(sampling)
         if missing:
+            goal = goal_of(surrogates, plan.region.context, PROPOSAL_SAMPLES, generator)
             points = propose(
                 plan.study,
-                guarded(goal_of(surrogates, plan.region.context, PROPOSAL_SAMPLES, generator)),
+                guarded(goal, plan.region),
                 plan.region,
                 missing,
                 acquisition=before.options.acquisition,

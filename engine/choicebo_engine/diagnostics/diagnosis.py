@@ -9,6 +9,7 @@ from torch import Tensor
 
 from choicebo_engine.asking.plan import Plan
 from choicebo_engine.asking.search import search
+from choicebo_engine.belief.belief import Belief
 from choicebo_engine.conclusions import flags, suspects
 from choicebo_engine.conclusions.advice import (
     advise,
@@ -28,10 +29,10 @@ from choicebo_engine.learning.selection import INITIAL_UTILITIES
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.learning.utilities import fixed_utilities
 from choicebo_engine.likelihood.panel import Habits
-from choicebo_engine.model import ChoiceGP
 from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Choice
 from choicebo_engine.proposals import holding
+from choicebo_engine.proposals.batch import PROPOSAL_SAMPLES
 from choicebo_engine.results import (
     Advice,
     Diagnosis,
@@ -87,7 +88,7 @@ def _examined(study: Study, seed: int, checkpoint: bytes) -> Diagnosis:
         ),
     )
     return (
-        _with_judge(diagnosis, study, surrogates.judge, seed)
+        _with_judge(diagnosis, surrogates, seed)
         if surrogates.judge and study.is_compared()
         else diagnosis
     )
@@ -120,7 +121,9 @@ def _overruled(study: Study, reports: tuple[TraitReport, ...]) -> Iterator[Notic
             yield Notice("DIRECTION_OVERRULED", trait=trait.name, setting=setting, stated=stated)
 
 
-def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) -> Diagnosis:
+def _with_judge(diagnosis: Diagnosis, surrogates: Surrogates, seed: int) -> Diagnosis:
+    study, model = surrogates.study, surrogates.judge
+    assert model is not None
     restart, answers, roster = model.best_restart, study.training_choices(), model.roster
     # Only choices that may name several parts can tell one number of utilities from another.
     more = any(isinstance(a, Choice) and a.judge not in roster.strict for a in answers)
@@ -139,6 +142,13 @@ def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) 
     panel = judges(study, model, seed=seed)
     said = sum(judge.choices for judge in panel)
     variances = model.restarts.variances
+    noticeable = Belief.draw(surrogates, PROPOSAL_SAMPLES, torch.Generator()).noticeable.mean()
+
+    def if_noticeable(variance: Tensor) -> float:
+        """Rankings say little of a smaller one, so its estimate is mostly the prior's."""
+        deviation = variance.mean().sqrt()
+        return float(deviation) if deviation > noticeable else 0.0
+
     diagnosis = replace(
         diagnosis,
         utilities=model.num_outputs,
@@ -148,8 +158,8 @@ def _with_judge(diagnosis: Diagnosis, study: Study, model: ChoiceGP, seed: int) 
         slip_rate=sum((1 - judge.reliability) * judge.choices for judge in panel) / said,
         noticeable_difference=float(Habits.of(restart.state.nuisance).threshold),
         part_noise=float(variances.luck.mean().sqrt()),
-        batch_noise=float(variances.batch.mean().sqrt()),
-        drift=float(variances.drift.mean().sqrt()),
+        batch_noise=if_noticeable(variances.batch),
+        drift=if_noticeable(variances.drift),
     )
     warnings = _warnings(diagnosis, len(answers), study.answers())
     return replace(diagnosis, warnings=(*diagnosis.warnings, *warnings))

@@ -24,6 +24,9 @@ WANTED_SUCCESS = 0.85
 # The ideal point lies this many standard deviations past the best part in each utility. Nearer
 # favours the middle of the front more, and sees less gain beyond it.
 IDEAL_BEYOND = 0.3
+# The log odds of clearing a bar rise by this for each unit of liking. Steeper is nearer to a true
+# step, and gives the search less of a slope. The leeway lets the bar's own recipe clear it.
+_STEEPNESS, _LEEWAY = 50, 0.1
 
 RUNS = Constraint(lambda values: values.success.logit(1e-7)[:, None], WANTED_SUCCESS)
 
@@ -70,8 +73,8 @@ def goal_of(
 
 
 def at_least(measure: Measure, bar: Tensor | float) -> Constraint:
-    """That a liking is no lower than `bar`. The offset lets the bar's own recipe meet it."""
-    return Constraint(lambda values: 50 * (measure(values) - bar) + 5, ASSURANCE)
+    """That a liking is no lower than `bar`."""
+    return Constraint(lambda values: _STEEPNESS * (measure(values) - bar + _LEEWAY), ASSURANCE)
 
 
 def liking_claims(goal: Goal) -> dict[Claim, Constraint]:

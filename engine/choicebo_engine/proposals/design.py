@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 CENTRAL_SHARE = 0.5
 # A live study starts within this share of each range, around today's recipe. Less makes fewer bad
 # parts at first, and differences that are harder to see.
-LIVE_SHARE = 0.16
+LIVE_SHARE = 0.1
 # With a head start, or where few points are clear of the failed runs, the design fills this share
 # of the region: the most promising, or the clearest. Less trusts them more, and fills less evenly.
 BEST_SHARE = 0.1
@@ -65,7 +65,11 @@ def design(
 
 
 def small_steps(walk: Walk, count: int, rng: np.random.Generator) -> Array:
-    """A live study's design. On a grid too coarse for it, a few parts take the smallest steps."""
+    """A live study's design: two levels around today's recipe, as in evolutionary operation.
+
+    Each step is the one that the earlier ones say least about, which is D-optimal for the slopes.
+    On a grid too coarse for such steps, a few parts take the smallest that there are.
+    """
     study = walk.study
     tried, failures = study.tried(), Failures.of(study)
     today = study.space.encode([study.reference_recipe(walk.region.context) or {}])
@@ -79,9 +83,18 @@ def small_steps(walk: Walk, count: int, rng: np.random.Generator) -> Array:
             pool = _best(pool, -np.linalg.norm(pool - today, axis=1), 1)
         if not len(pool):
             break
-        points = np.concatenate([points, fill(_clear(failures, pool, 1), 1, taken, near)])
+        pool, known = _clear(failures, pool, 1), _slopes(taken - today)
+        known = known[np.abs(known).max(1) < 2]  # far runs say little of the slopes here
+        doubt = np.linalg.inv(known.T @ known + 0.1 * np.eye(known.shape[1]))
+        leverage = ((steps := _slopes(pool - today)) @ doubt * steps).sum(1)
+        points = np.concatenate([points, pool[[leverage.argmax()]]])
         walk = walk.to(walk.region.decode(points[-1:])[0])
     return points
+
+
+def _slopes(steps: Array) -> Array:
+    """The rows of a linear regression, with a constant, and a whole step as one."""
+    return np.pad(steps / (LIVE_SHARE / 2), [(0, 0), (0, 1)], constant_values=1)
 
 
 def _around_the_expected_best(study: Study, points: Array) -> Array:

@@ -11,8 +11,7 @@ MAX_WAITING = 8
 
 def is_due(study: Study) -> bool:
     """Whether the answers lag, or the trials have spent the budget."""
-    waiting = {part for members in study.open_comparisons for part in members} - _judged(study)
-    if sum(_was_asked_for(study, part) for part in waiting) >= MAX_WAITING:
+    if sum(_was_asked_for(study, part) for part in waiting_parts(study)) >= MAX_WAITING:
         return True
     budget = study.options.budget
     return budget is not None and len(searched(study, Status.PENDING)) >= budget
@@ -40,9 +39,11 @@ def searched(study: Study, *also: Status) -> list[int]:
     return [i for i in runs if study.candidates[i].role is Role.SEARCH and i not in routine]
 
 
-def _judged(study: Study) -> set[int]:
+def waiting_parts(study: Study) -> set[int]:
+    """Those that wait in an open comparison for their first answer or mark."""
     shown = {part for answer in study.choices for part in answer.shown}
-    return shown | {mark.candidate for mark in study.marks}
+    judged = shown | {mark.candidate for mark in study.marks}
+    return {part for members in study.open_comparisons for part in members} - judged
 
 
 def _was_asked_for(study: Study, part: int) -> bool:

@@ -16,6 +16,7 @@ from choicebo_engine.goals.aims import ASSURANCE, alike
 from choicebo_engine.goals.goal import Goal
 from choicebo_engine.likelihood.judge import perceived
 from choicebo_engine.likelihood.terms import liking
+from choicebo_engine.proposals.holding import waiting_parts
 from choicebo_engine.space import Region
 from choicebo_engine.space.axes import Array
 from choicebo_engine.study import Status, Study
@@ -32,15 +33,17 @@ class Repeats:
     goal: Goal
     made: Tensor  # the recipes that a conclusion would choose among
     mates: Tensor  # those of the batch so far
+    coming: Tensor  # those of the parts of any batch that have yet to be judged
 
     @classmethod
     def of(
         cls, goal: Goal, made: Tensor, study: Study, batch: str, generator: torch.Generator
     ) -> "Repeats":
         """Parts of the batch that have been judged are part of the belief, and so are no mates."""
-        waiting = (study.candidates[i] for i in study.having(Status.PENDING))
-        mates = [part.settings for part in waiting if part.batch == batch]
-        return cls(goal, made, made[:0]).beside(goal.belief.surrogates.encode(*mates), generator)
+        unjudged = sorted(waiting_parts(study).union(study.having(Status.PENDING)))
+        points = goal.belief.surrogates.encode(*(study.candidates[i].settings for i in unjudged))
+        mates = points[[study.candidates[i].batch == batch for i in unjudged]]
+        return cls(goal, made, made[:0], points).beside(mates, generator)
 
     def beside(self, points: Tensor, generator: torch.Generator) -> "Repeats":
         goal = self.goal.including(points[-_BATCH_MATES:], generator)
@@ -49,13 +52,14 @@ class Repeats:
     def most_teaching(self, new: Array, region: Region, generator: torch.Generator) -> Array:
         """`new`, or the leader's or the reference's recipe if the region has it: (1, columns).
 
-        The reference's is no option once it is surely worse, and nor is one that the batch has.
+        The reference's is no option once it is surely worse, nor is one with a part to be judged.
         """
         goal = self.goal
         known = [self.made[goal.score(self.made).argmax(0, keepdim=True)]]
         if goal.today and alike(goal, goal.belief.at(known[0])).chance(goal.today) > 1 - ASSURANCE:
             known.append(goal.today.points)
-        known = [point for point in known if not (self.mates == point).all(1).any()]
+        coming = torch.cat([self.coming, self.mates])
+        known = [point for point in known if not (coming == point).all(1).any()]
         snapped = (region.snap(point.numpy()) for point in known)
         allowed = [
             a for a, b in zip(snapped, known, strict=True) if len(a) and np.allclose(a, b, 0, 1e-9)

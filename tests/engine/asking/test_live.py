@@ -18,6 +18,7 @@ from choicebo_engine import (
     ask,
     diagnose,
 )
+from choicebo_engine.goals.live import REACH
 from choicebo_engine.proposals.design import LIVE_SHARE
 from choicebo_engine.proposals.holding import MAX_WAITING
 from tests.support.spaces import assert_within_moves
@@ -61,6 +62,13 @@ def test_steps_start_small_and_grow_without_a_much_worse_part(searched):
     likings = [liking(part.settings) for part in study.candidates]
     assert min(likings) > 2 * likings[0]
     assert max(likings) > likings[0] / 4
+
+
+def test_the_first_steps_tell_every_slope_and_no_later_one_leaps(searched):
+    points = searched[0].points()
+    assert np.linalg.cond(points[1:5] - points[:5].mean(0)) < 3
+    for part in range(5, len(points)):
+        assert np.abs(points[: part - (part - 1) % 4] - points[part]).max(1).min() < 1.06 * REACH
 
 
 def test_a_gauges_first_reading_does_not_end_the_small_steps():

@@ -1068,9 +1068,11 @@ class Diagnosis(_message.Message):
     too_early: _builtins.bool
     """There are too few answers to say how many utilities there are, or how well they predict."""
     batch_noise: _builtins.float
-    """How much two batches differ: a standard deviation on the utilities' scale."""
+    """How much two batches differ: a standard deviation on the utilities' scale. Zero unless it is
+    large enough for a judge to notice, since answers say little of a smaller one.
+    """
     drift: _builtins.float
-    """How far what one recipe makes wanders over the study: a standard deviation on the same scale."""
+    """How far what one recipe makes wanders over the study: on the same scale, and zero likewise."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
         """For each number of utilities that was tried, from the lowest."""
