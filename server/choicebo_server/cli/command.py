@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import reduce, wraps
+from functools import wraps
 from typing import Any
 
 import click
@@ -39,7 +39,10 @@ def bundled(name: str, make: Callable[..., Any], options: Mapping[str, Decorator
             made = make(**{key: arguments.pop(key) for key in options})
             command(**{name: made}, **arguments)
 
-        return reduce(lambda inner, option: option(inner), reversed([*options.values()]), run)
+        decorated: Run = run
+        for option in reversed([*options.values()]):
+            decorated = option(decorated)
+        return decorated
 
     return decorate
 

@@ -101,7 +101,7 @@ def test_the_tutorial_ends_in_a_confirmed_recipe_and_shows_what_is_printed(termi
     # The figures depend on the model's version, so only the lines without any are compared.
     printed = " ".join(" ".join(reader.printed).split())
     shown = re.findall(r"^[^\d\n]*[a-z][^\d\n]*$", "".join(reader.blocks("text")), re.MULTILINE)
-    assert [line for line in shown if " ".join(line.split()) not in printed] == []
+    assert [line for line in shown if " ".join(line.rstrip(". ").split()) not in printed] == []
 
 
 def test_the_panels_guide_ends_in_a_confirmed_recipe(terminal):

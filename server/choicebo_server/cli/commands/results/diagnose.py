@@ -152,7 +152,9 @@ def _show_noise(diagnosis: Diagnosis) -> None:
         "from batch to batch": diagnosis.batch_noise,
         "slowly, over the whole study": diagnosis.drift,
     }
-    if total := sum(spread**2 for spread in spreads.values()):
+    spreads = {words: spread for words, spread in spreads.items() if spread}
+    if diagnosis.batch_noise or diagnosis.drift:
+        total = sum(spread**2 for spread in spreads.values())
         title("How the parts of one recipe differ")
         rows = ([words, f"{spread**2 / total:.0%}"] for words, spread in spreads.items())
         show_table(["they differ", "share of the variance"], rows)

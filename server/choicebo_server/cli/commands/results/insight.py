@@ -167,8 +167,13 @@ def predict(study: Lookup, recipes: Sequence[str], judge: str | None, as_json: b
     if as_json:
         show_json(prediction)
         return
+    from choicebo_server import conversion  # it brings numpy
+
     names = [text if text.isdigit() else chr(ord("A") + i) for i, text in enumerate(recipes)]
-    parts = [Candidate(label=n, settings=m) for n, m in zip(names, members, strict=True)]
+    space = conversion.space(study.definition)
+    parts = [Candidate(label=name) for name in names]
+    for part, member in zip(parts, members, strict=True):
+        part.settings.update(space.present(conversion.settings(member)))
     show_parts(study.definition, parts, chosen=[*map(chance, prediction.probabilities)])
     likeliest = " and ".join(names[member] for member in prediction.likeliest_choice)
     say(f"The likeliest answer is {likeliest}, at {chance(prediction.likeliest_probability)}.")

@@ -67,3 +67,4 @@ def test_a_live_study_says_which_parts_it_holds_and_what_its_trials_cost(termina
 
     terminal.run(f"tell {name} --shown 1,2,3 --ranked 2,1,3")
     assert "Of 2 trials" in terminal.out(f"diagnose {name}")
+    assert re.search(r"^B +190 +air +– ", terminal.out(f"predict {name} 1 1,dose=3"), re.MULTILINE)
