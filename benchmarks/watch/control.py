@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from benchmarks.cells import Cell, Result, Results
 from benchmarks.harness import Benchmark
 from benchmarks.pareto import Array
 from benchmarks.plant.simulation import NOISES, PARTS_A_DAY, tuned
-from benchmarks.recipe.process import Recipes, columns
+from benchmarks.recipe.process import Process, Recipes, columns
 from benchmarks.recipe.processes import PROCESSES, UNSEEN
 from benchmarks.remarks.judge import NOISE
 from benchmarks.remarks.traits import TRAITS
@@ -34,6 +35,11 @@ COURSES: dict[str, Callable[[float], float]] = {
 }
 
 
+@cache
+def _tuned(name: str, seed: int) -> Process:
+    return tuned(PROCESSES[name], TODAYS_REGRET, seed=seed)
+
+
 class Line:
     """One setting acts as if it were set otherwise, as when a heater ages or a lot is stiffer.
 
@@ -41,7 +47,7 @@ class Line:
     """
 
     def __init__(self, name: str, record: str, seed: int) -> None:
-        self.process = process = tuned(PROCESSES[name], TODAYS_REGRET, seed=seed)
+        self.process = process = _tuned(name, seed)
         assert process.today is not None
         self.today, self.traits, self.record = process.today, TRAITS[name], record
         self.rng, space = np.random.default_rng(seed), process.space
@@ -58,6 +64,12 @@ class Line:
         trials = space.decode(space.region().snap(space.encode([self.today]) + offsets))
         for first in range(0, len(trials), PARTS_A_DAY):
             self.day(trials[first : first + PARTS_A_DAY], 0, added=False)
+        self.search = self.study
+
+    @cached_property
+    def fitted(self) -> bytes:
+        """The checkpoint that the search's last Ask would have left."""
+        return engine.fit(self.search, seed=0)
 
     def acting(self, recipes: list[Settings], offset: float) -> Recipes:
         x = dict(columns(recipes))
@@ -104,8 +116,7 @@ class Line:
 
 
 def by_watch(line: Line) -> Callable[[], Settings]:
-    checkpoint = engine.fit(line.study, seed=0)
-    return lambda: engine.watch(line.study, seed=len(line.seen), checkpoint=checkpoint).settings
+    return lambda: engine.watch(line.study, seed=len(line.seen), checkpoint=line.fitted).settings
 
 
 def by_ewma(line: Line) -> Callable[[], Settings]:
@@ -131,10 +142,9 @@ def measure(cell: Cell) -> Result:
     found = {}
     for course, progress in COURSES.items():
         line = Line(cell.problem, record, cell.seed)
-        reference = len(line.seen)
         for _ in range(STEADY_DAYS):
             line.day([line.today] * PARTS_A_DAY, 0)
-        line.study = replace(line.study, reference=reference)
+        line.study = replace(line.study, reference=len(line.search.candidates))
         controller, regrets, recipes = CONTROLLERS[name](line), [], [line.today]
         for day in range(LATER_DAYS):
             share = progress((day + 1) / LATER_DAYS)

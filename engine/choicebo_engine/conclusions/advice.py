@@ -200,9 +200,10 @@ def shortfall(end: Concluded) -> Shortfall:
 
     if goal.today is None or end.is_reference:
         return Shortfall(short(own), None, True)
-    limits = goal.constraints.get("within_limits")
-    fits = not limits or bool(limits.slack(goal.today) >= 0)
-    return Shortfall(short(own), short(goal.merit(goal.today)[0]), fits)
+    # Today's scrap is named only where it explains why a recipe that is liked less is preferred.
+    limits, today = goal.constraints.get("within_limits"), short(goal.merit(goal.today)[0])
+    fits = not limits or today > short(own) or bool(limits.slack(goal.today) >= 0)
+    return Shortfall(short(own), today, fits)
 
 
 def _runs(study: Study) -> list[int]:

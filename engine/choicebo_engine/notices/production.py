@@ -30,7 +30,7 @@ def _shift(name: str, centre: float, level: float, kind: str, towards: str = "")
 
 
 def _drift(part: str, shifts: Shifts, uncorrectable: Sequence[str]) -> str:
-    action = f"{_moved(part, shifts)} Run the corrected settings."
+    action = f"{_moved(part, shifts)} Run the corrected settings, and check their first parts."
     if not uncorrectable:
         return action
     return f"{action} They cannot bring back {listed(uncorrectable)}, so look for the cause too."
@@ -64,8 +64,8 @@ _WATCH: dict[str, Words] = {
         " To make this the usual level, adopt the newest part."
     ),
     "CHECKING_CORRECTION": lambda part, parts: (
-        f"Today's recipe has drifted since part {part}. Keep running the corrected settings: with"
-        f" {counted(parts, 'part')} on record, it is too early to say whether they work."
+        f"Today's recipe has drifted since part {part}. Keep running the corrected settings."
+        f" After {counted(parts, 'part')}, it is not yet sure that they work."
     ),
     "CORRECTED": (
         "Today's recipe has drifted since part {part}, and the corrected settings have brought"

@@ -4,7 +4,9 @@ import math
 from statistics import NormalDist
 
 from choicebo_engine.observations import Trait
-from choicebo_engine.production.chart import Chart
+from choicebo_engine.production.chart import CENTRE_PARTS, Chart
+from choicebo_engine.production.evidence import LEAST_SHIFT
+from choicebo_engine.production.sample import SHORT_RUN
 from choicebo_engine.study import Objective, Study
 
 
@@ -34,11 +36,18 @@ def within_limits(chart: Chart, study: Study) -> tuple[float, float]:
 
 
 def is_harmful(chart: Chart) -> bool:
+    return chart.since is not None and _miss(chart, chart.level) > LEAST_SHIFT / 2 * chart.scatter
+
+
+def is_back(chart: Chart, parts: list[int]) -> bool:
+    """Whether the newest of these parts are too near to what is tolerated to count as shifted."""
+    values = chart.series.values[chart.series.rows_of(parts)[-CENTRE_PARTS:]]
+    return len(values) >= SHORT_RUN and _miss(chart, values.mean()) <= LEAST_SHIFT * chart.scatter
+
+
+def _miss(chart: Chart, level: float) -> float:
     low, high = tolerated(chart)
-    return (
-        chart.since is not None
-        and not low - chart.scatter / 2 <= chart.level <= high + chart.scatter / 2
-    )
+    return max(low - level, level - high, 0)
 
 
 def _limits(gauge: Objective, room: float) -> tuple[float, float]:

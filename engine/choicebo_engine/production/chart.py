@@ -24,11 +24,15 @@ from choicebo_engine.study import Objective
 THRESHOLD = 150
 # An alarm stands until the evidence falls below this share, so that it does not flicker.
 STANDING = 0.7
-# A shift is as likely to begin with a change of settings as anywhere in so many other parts.
-CHANGE_WEIGHT = 20
+# A correction may miss, and a drift may go on. So a shift is this many times as likely to begin in
+# each of the next so many parts. More follows wear more closely, and adjusts to noise more often.
+AFTER_CORRECTION = 10
 # The centre is the mean of the standard's first half, and of at least so many parts, since a slow
-# drift begins before it shows. The present level is the mean of at most so many.
-LEVEL_PARTS = 30
+# drift begins before it shows.
+CENTRE_PARTS = 30
+# In the present level, each part of a shift counts for this share of the next. Less lags wear less,
+# and follows noise more.
+MEMORY = 0.9
 # The onset is placed with the help of so many parts after the alarm, and then stays.
 HINDSIGHT = 5
 # A line was within its limits if at most this share of its parts broke them.
@@ -60,7 +64,7 @@ class Chart:
     @property
     def centre(self) -> float:
         values = self.series.values[self.standard] if len(self.standard) else self.series.values
-        return float(values[: max(LEVEL_PARTS, len(values) // 2)].mean())
+        return float(values[: max(CENTRE_PARTS, len(values) // 2)].mean())
 
     @property
     def scatter(self) -> float:
@@ -75,7 +79,8 @@ class Chart:
     def level(self) -> float:
         if not len(self.shifted):
             return self.centre
-        return float(self.series.values[self.shifted[-LEVEL_PARTS:]].mean())
+        weights = MEMORY ** np.arange(len(self.shifted))[::-1]
+        return float(np.average(self.series.values[self.shifted], weights=weights))
 
     def following(self, parts: list[int], enough: float = 1.0) -> "Chart":
         """After these parts of one recipe. The first recipe to have a record sets the standard.
@@ -84,7 +89,7 @@ class Chart:
         `enough` is the share of evidence that raises it.
         """
         series, steady, since = self.series, self.standard, self.since
-        rows = series.trusted[np.isin(series.parts[series.trusted], parts)]
+        rows = series.rows_of(parts)
         if len(rows) > 2 * WHOLE_RUN:  # and so was not sampled already
             rows = np.array(sampled(rows.tolist()))
         shares, shifted = self.evidence.copy(), _NO_ROWS
@@ -112,7 +117,9 @@ class Chart:
 
     def _alarm(self, rows: Rows, known: int, enough: float) -> tuple[int | None, Array]:
         """The onset of an alarm that stands, and the evidence at all but the `known` rows."""
-        onsets = np.concatenate([np.zeros(known), [CHANGE_WEIGHT], np.ones(len(rows) - known - 1)])
+        onsets = (np.arange(len(rows)) >= known).astype(float)
+        if self.since is not None:
+            onsets[: known + AFTER_CORRECTION] *= AFTER_CORRECTION
         found = self._evidence(rows, self.series.side, onsets)
         shares = found.log_ratio[known:] / self.threshold
         if lasted := int(np.append(standing(shares / enough)[::-1], False).argmin()):

@@ -31,11 +31,11 @@ _STANDARD_PARTS = 8
 # noticeable fall in liking, and of each squared standard deviation past the room for a limit. The
 # first two only choose among settings that correct alike, and more would correct less fully.
 MOVE_LOSS = 1.0
-LIKING_LOSS = 0.1
+LIKING_LOSS = 0.3
 LIMIT_LOSS = 100.0
 # A chart is brought back if at most this share of its loss is left.
 LEFT_OVER = 0.5
-# A move must take away this share of the whole loss, and each setting in it a tenth as much. Less
+# A move must lower the loss by this share, and so must moving more settings rather than fewer. Less
 # corrects more of what can only be eased, and more often follows a slope that the model imagines.
 LEAST_GAIN = 0.2
 
@@ -64,7 +64,7 @@ def corrected(
         level = chart.level + _modelled(values, chart) - _modelled(now, chart)
         return ((level - level.clamp(*ends)) / chart.scatter).square().mean(1)
 
-    origin = surrogates.encode(here)
+    origin, is_liked = surrogates.encode(here), surrogates.study.is_compared()
 
     def loss(points: Tensor) -> Tensor:
         values = belief.at(points)
@@ -72,7 +72,7 @@ def corrected(
         for chart in charts:
             total = total + miss(values, chart, tolerated(chart))
             total = total + LIMIT_LOSS * miss(values, chart, within_limits(chart, study))
-        if surrogates.judge:
+        if is_liked:
             fall = (now.liking - values.liking) / belief.noticeable
             total = total + LIKING_LOSS * fall.mean(1).relu()
         return total - RUNS.penalty(values) if surrogates.runs else total
@@ -133,13 +133,14 @@ def _least(
         found = maximise(lambda at: -loss(at), within, promising=near, taken=near[:0], rng=rng)
         return min(within.decode(np.concatenate([found, near])), key=loss_of)
 
-    best, slack = search(region, here), LEAST_GAIN / 10 * loss_of(here)
+    best = search(region, here)
+    enough = loss_of(best) * (1 + LEAST_GAIN)
     for name in study.tuned(here):
         try:
             within = region.holding({name: here[name]})
         except EmptySpaceError:
             continue
         trial = search(within, best)
-        if study.space.allows(trial) and loss_of(trial) < loss_of(best) + slack:
+        if study.space.allows(trial) and loss_of(trial) <= enough:
             best, region = trial, within
     return rounded(study.space, region, best, after)

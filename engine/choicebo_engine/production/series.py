@@ -35,6 +35,9 @@ class Series:
     side: int  # 1 if only a rise is a drift, -1 if only a fall is, and 0 if either is
     trusted: Rows  # the rows that count
 
+    def rows_of(self, parts: Sequence[int]) -> Rows:
+        return self.trusted[np.isin(self.parts[self.trusted], parts)]
+
 
 def series_of(study: Study, parts: Sequence[int]) -> Iterator[Series]:
     """A verdict of the judges that only gets better is no drift. A gauge's change always is."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Trait
-from choicebo_engine.production.aims import is_harmful
+from choicebo_engine.production.aims import is_back, is_harmful
 from choicebo_engine.production.chart import Chart
 from choicebo_engine.production.line import Line
 from choicebo_engine.production.sample import FEW_PARTS, SHORT_RUN
@@ -104,14 +104,10 @@ def _on_drift(
     if not line.drifted:
         moved = [chart for chart in line.charts if chart.since is not None]
         return Notice("DRIFT_HARMLESS", part=part, shifts=_shifts(moved))
-    checked = min(
-        int(np.isin(chart.series.parts, line.runs[-1]).sum())
-        for chart in line.drifted
-        if chart.since is not None
-    )
-    if checked < FEW_PARTS:
-        return Notice("CHECKING_CORRECTION", part=part, parts=checked)
-    return Notice("CORRECTED", part=part, newest=line.study.label(line.runs[-1][-1]))
+    corrected = line.runs[-1]
+    if not all(is_back(chart, corrected) for chart in line.drifted if is_harmful(chart)):
+        return Notice("CHECKING_CORRECTION", part=part, parts=len(corrected))
+    return Notice("CORRECTED", part=part, newest=line.study.label(corrected[-1]))
 
 
 def _shifts(charts: list[Chart]) -> list[dict[str, Any]]:
