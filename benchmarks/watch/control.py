@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -64,12 +64,6 @@ class Line:
         trials = space.decode(space.region().snap(space.encode([self.today]) + offsets))
         for first in range(0, len(trials), PARTS_A_DAY):
             self.day(trials[first : first + PARTS_A_DAY], 0, added=False)
-        self.search = self.study
-
-    @cached_property
-    def fitted(self) -> bytes:
-        """The checkpoint that the search's last Ask would have left."""
-        return engine.fit(self.search, seed=0)
 
     def acting(self, recipes: list[Settings], offset: float) -> Recipes:
         x = dict(columns(recipes))
@@ -116,7 +110,7 @@ class Line:
 
 
 def by_watch(line: Line) -> Callable[[], Settings]:
-    return lambda: engine.watch(line.study, seed=len(line.seen), checkpoint=line.fitted).settings
+    return lambda: engine.watch(line.study).settings
 
 
 def by_ewma(line: Line) -> Callable[[], Settings]:
@@ -144,7 +138,7 @@ def measure(cell: Cell) -> Result:
         line = Line(cell.problem, record, cell.seed)
         for _ in range(STEADY_DAYS):
             line.day([line.today] * PARTS_A_DAY, 0)
-        line.study = replace(line.study, reference=len(line.search.candidates))
+        line.study = replace(line.study, reference=len(line.seen) - STEADY_DAYS * PARTS_A_DAY)
         controller, regrets, recipes = CONTROLLERS[name](line), [], [line.today]
         for day in range(LATER_DAYS):
             share = progress((day + 1) / LATER_DAYS)

@@ -24,6 +24,9 @@ class Choice:
     def tiers(self) -> tuple[tuple[int, ...], ...]:
         return (self.chosen,)
 
+    def renumbered(self, at: Mapping[int, int]) -> "Choice":
+        return Choice(_at(self.shown, at), _at(self.chosen, at), self.judge)
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -45,6 +48,11 @@ class Ranking:
     @property
     def tiers(self) -> tuple[tuple[int, ...], ...]:
         return self.ranked
+
+    def renumbered(self, at: Mapping[int, int]) -> "Ranking":
+        return Ranking(
+            _at(self.shown, at), tuple(_at(tier, at) for tier in self.ranked), self.judge
+        )
 
 
 Answer = Choice | Ranking
@@ -98,6 +106,10 @@ class Mark:
     @property
     def tells_liking(self) -> bool:
         return self.acceptable is not None or self.score is not None
+
+
+def _at(parts: tuple[int, ...], positions: Mapping[int, int]) -> tuple[int, ...]:
+    return tuple(positions[part] for part in parts)
 
 
 def _check(shown: tuple[int, ...], named: tuple[int, ...], name: str) -> None:

@@ -114,19 +114,17 @@ def conclude(
     from choicebo_engine.conclusions.conclusion import conclusion
 
     end = conclusion(_concluded(study, context, seed, checkpoint, judge, least_pleased))
-    drift = watching.drift(study, context, seed=seed, checkpoint=checkpoint)
+    drift = watching.drift(study, context)
     return replace(end, drift=drift, advice=watching.advice(study, drift, end.advice))
 
 
-def watch(
-    study: Study, *, context: Settings | None = None, seed: int, checkpoint: bytes = b""
-) -> Watch:
+def watch(study: Study, *, context: Settings | None = None) -> Watch:
     """Whether the reference's recipe has drifted in production, and the settings to run now.
 
-    Only a correction needs a fit. Raises `NoConclusionError` without a reference.
+    A correction makes its own fit. Raises `NoConclusionError` without a reference.
     """
     context = study.space.clean_context(context, complete=False)
-    return watching.watch(study, context, seed=seed, checkpoint=checkpoint)
+    return watching.watch(study, context)
 
 
 def predict(
@@ -151,7 +149,7 @@ def diagnose(study: Study, *, seed: int, checkpoint: bytes = b"") -> Diagnosis:
     from choicebo_engine.diagnostics.diagnosis import examine
 
     found = examine(study, seed=seed, checkpoint=checkpoint)
-    drift = watching.drift(study, {}, seed=seed, checkpoint=checkpoint)
+    drift = watching.drift(study, {})
     return replace(found, advice=watching.advice(study, drift, found.advice))
 
 

@@ -1,7 +1,7 @@
 """A study as the engine sees it. Candidates are known by their position in `Study.candidates`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum
 from typing import Literal
@@ -174,6 +174,23 @@ class Study:
 
     def points(self) -> NDArray[np.float64]:
         return self.space.encode([candidate.settings for candidate in self.candidates])
+
+    def of_parts(self, parts: Sequence[int], *, reference: int) -> "Study":
+        """With only these parts and what was said of them alone, for a model to learn from."""
+        at = {part: position for position, part in enumerate(parts)}
+        return replace(
+            self,
+            candidates=tuple(self.candidates[part] for part in parts),
+            choices=tuple(a.renumbered(at) for a in self.choices if at.keys() >= set(a.shown)),
+            marks=tuple(
+                replace(m, candidate=at[m.candidate]) for m in self.marks if m.candidate in at
+            ),
+            reference=at[reference],
+            open_comparisons=(),
+            skipped_comparisons=(),
+            last_batch=(),
+            pairs=(),
+        )
 
     def label(self, part: int) -> str:
         return self.candidates[part].label or str(part + 1)

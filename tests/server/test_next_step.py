@@ -27,7 +27,13 @@ def test_the_step_follows_a_blind_test_to_its_end(client, name):
     assert step_of(client, study) == ("confirm", "Start the confirmation")
     run_blind_test(study, *[True] * 8)
     assert step_of(client, study) == ("done", None)
-    assert study.conclude().advice.notice.code == "CONFIRMED"
+    end = study.conclude()
+    assert end.advice.notice.code == "CONFIRMED"
+    study.update(reference=end.candidate)
+    study.add([end.settings] * 2)
+    adopted = study.conclude()
+    assert (adopted.settings, adopted.status) == (end.settings, "confirmed")
+    assert adopted.advice.notice.code == "ADOPTED"
 
 
 def test_without_a_reference_the_step_is_to_name_one(client, name):

@@ -1,6 +1,6 @@
 """The recipe that is concluded: the model's best, unless a blind test holds on to another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -33,6 +33,7 @@ class Concluded:
     trial: Trial | None
     other_trials: tuple[Trial, ...]
     seed: int
+    is_adopted: bool  # it became today's recipe by passing its blind test
 
     @classmethod
     def of(
@@ -66,6 +67,13 @@ class Concluded:
             if trial.is_for(judge, least_pleased) and trial is in_force(study, here, trial.recipe)
         ]
         recipe = next((t.recipe for t in own if _holds(t, best, goal, context)), best)
+        adopted = [
+            t.recipe
+            for t in tried[-1:]
+            if t.is_for(judge, least_pleased) and _is_adopted(study, t, context)
+            if _may_stay(t, best, goal, context)
+        ]
+        [recipe] = adopted or [recipe]
         trial = in_force(study, here, recipe)
         if trial and trial.outcome == "no_better":
             confirmed = (t for t in own if t.outcome == "confirmed")
@@ -73,9 +81,8 @@ class Concluded:
             recipe = trial.recipe if trial.outcome == "confirmed" else trial.reference
         settings = study.space.clean({**recipe, **context})
         goal = goal.including(surrogates.encode(settings), generator)
-        return cls(
-            settings, context, region, goal, trial, tuple(t for t in tried if t is not trial), seed
-        )
+        others = tuple(t for t in tried if t is not trial)
+        return cls(settings, context, region, goal, trial, others, seed, bool(adopted))
 
     @property
     def study(self) -> Study:
@@ -89,18 +96,20 @@ class Concluded:
     def is_reference(self) -> bool:
         return self.settings == self.study.reference_recipe(self.context)
 
-    @property
-    def is_adopted(self) -> bool:
-        """Whether it became today's recipe by passing its blind test, and the search has rested."""
-        study, own = self.study, self.study.tuned(self.settings)
-        return self.is_reference and any(
-            study.tuned(trial.recipe) == own and not has_searched_since(study, trial)
-            for trial in self.other_trials
-            if trial.outcome == "confirmed" and not trial.tally().contradicted
-        )
+
+def _is_adopted(study: Study, trial: Trial, context: Settings) -> bool:
+    """Whether the recipe that a test confirmed here is now today's, and the search has rested."""
+    before = replace(study, reference=trial.pairs[0].parts[1])
+    return (
+        trial.outcome == "confirmed"
+        and not trial.tally().contradicted
+        and study.tuned(trial.recipe) == study.tuned(study.reference_recipe(context) or {})
+        and applies(trial, before, context)
+        and not _has_searched_since(study, trial)
+    )
 
 
-def has_searched_since(study: Study, trial: Trial) -> bool:
+def _has_searched_since(study: Study, trial: Trial) -> bool:
     return max(searched(study, Status.PENDING), default=-1) >= trial.newest
 
 
@@ -112,7 +121,7 @@ def _holds(trial: Trial, best: Settings, goal: Goal, context: Settings) -> bool:
     """
     if not _may_stay(trial, best, goal, context):
         return False
-    if not has_searched_since(goal.belief.study, trial):
+    if not _has_searched_since(goal.belief.study, trial):
         return True
     old, new = goal.merit(goal.belief.of_recipes({**trial.recipe, **context}, best))[0]
     surpassed = (new - old > goal.belief.noticeable).float().mean() >= ASSURANCE

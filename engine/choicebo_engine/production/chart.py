@@ -82,6 +82,13 @@ class Chart:
         weights = MEMORY ** np.arange(len(self.shifted))[::-1]
         return float(np.average(self.series.values[self.shifted], weights=weights))
 
+    def level_over(self, parts: list[int]) -> float:
+        """Without an alarm it is drawn towards the centre, which counts as two of these parts."""
+        if len(self.shifted):
+            return self.level
+        values = self.series.values[self.series.rows_of(parts)[-CENTRE_PARTS:]]
+        return float((values.sum() + 2 * self.centre) / (len(values) + 2))
+
     def following(self, parts: list[int], enough: float = 1.0) -> "Chart":
         """After these parts of one recipe. The first recipe to have a record sets the standard.
 

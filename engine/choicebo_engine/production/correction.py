@@ -4,12 +4,14 @@ The drift is an offset on each chart, and the model says what a move adds to it.
 is taken over the model's samples, so a setting whose effect is in doubt is moved less.
 """
 
-import math
-from collections.abc import Callable
-from dataclasses import replace
+import pickle
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import torch
+from cachetools import LRUCache, cached
 from torch import Tensor
 
 from choicebo_engine.belief.belief import Belief, Values
@@ -22,7 +24,7 @@ from choicebo_engine.production.chart import Chart
 from choicebo_engine.production.line import Line
 from choicebo_engine.proposals.maximiser import maximise
 from choicebo_engine.space import EmptySpaceError, Region, Settings
-from choicebo_engine.study import Status, Study
+from choicebo_engine.study import Study
 
 _SAMPLES = 256
 # The model is given so many parts of the standard. More add little on what the settings do.
@@ -31,116 +33,136 @@ _STANDARD_PARTS = 8
 # noticeable fall in liking, and of each squared standard deviation past the room for a limit. The
 # first two only choose among settings that correct alike, and more would correct less fully.
 MOVE_LOSS = 1.0
-LIKING_LOSS = 0.3
+LIKING_LOSS = 0.1
 LIMIT_LOSS = 100.0
-# A chart is brought back if at most this share of its loss is left.
-LEFT_OVER = 0.5
-# A move must lower the loss by this share, and so must moving more settings rather than fewer. Less
-# corrects more of what can only be eased, and more often follows a slope that the model imagines.
+# A move must lower the loss by this share. Less corrects more of what can only be eased, and more
+# often follows a slope that the model imagines.
 LEAST_GAIN = 0.2
+# A setting stays where it is if that loses at most this share of the move's gain.
+NEGLIGIBLE = 0.03
+# A chart is brought back if the move is expected to undo this share of its shift.
+UNDONE = 0.4
 
-Loss = Callable[[Tensor], Tensor]
 
+def corrected(line: Line, running: Settings, context: Settings) -> tuple[Settings, set[str]]:
+    """The next settings after `running`, and the charts that they lead back to the standard.
 
-def corrected(
-    line: Line, running: Settings, context: Settings, *, seed: int, checkpoint: bytes
-) -> tuple[Settings, set[str]]:
-    """The next settings after `running`, and the charts that they lead back to the standard."""
+    Only numbers move, unless there are none: another category is another process.
+    """
     study = line.study
     here = study.space.present({**running, **context})
-    generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
-    surrogates = Surrogates.of(_before_the_drift(line), seed=seed, checkpoint=checkpoint)
-    belief = Belief.draw(surrogates, _SAMPLES, generator)
-    belief = belief.including(surrogates.encode(running), generator)
-    now, known = (
-        belief.of_recipes(running),
-        (*belief.traited, *(g.objective for g in surrogates.gauges)),
-    )
-    charts = [chart for chart in line.charts if chart.scatter and chart.series.subject in known]
-    if not charts:
-        return here, set()
+    loss = _Loss.of(line, running, here)
+    kinds = {p.name: p.ordered for p in study.space.parameters if p.name in study.tuned(here)}
+    held = {name: here[name] for name in kinds if not kinds[name] and any(kinds.values())}
+    with suppress(EmptySpaceError):
+        region = study.space.region(context).holding(held)
+        best = _least(loss, region, here)
+        if loss.of_recipe(best) < (1 - LEAST_GAIN) * loss.of_recipe(here):
+            last = (study.last_run() or study.candidates[-1]).settings
+            points = study.space.encode([best, last])
+            is_far = study.space.limits_moves and study.space.moves(points, points).max() > 1
+            step = _least(loss, region, here, last) if is_far else best
+            return step, loss.regained(best)
+    return here, set()
 
-    def miss(values: Values, chart: Chart, ends: tuple[float, float]) -> Tensor:
-        level = chart.level + _modelled(values, chart) - _modelled(now, chart)
-        return ((level - level.clamp(*ends)) / chart.scatter).square().mean(1)
 
-    origin, is_liked = surrogates.encode(here), surrogates.study.is_compared()
+@dataclass(frozen=True)
+class _Loss:
+    """`levels` holds the charts that the model knows, each with its level at the recipe `now`."""
 
-    def loss(points: Tensor) -> Tensor:
-        values = belief.at(points)
-        total = MOVE_LOSS * (points - origin).norm(dim=1)
-        for chart in charts:
-            total = total + miss(values, chart, tolerated(chart))
-            total = total + LIMIT_LOSS * miss(values, chart, within_limits(chart, study))
-        if is_liked:
-            fall = (now.liking - values.liking) / belief.noticeable
+    study: Study
+    now: Values
+    origin: Tensor
+    levels: list[tuple[Chart, float]]
+
+    @classmethod
+    def of(cls, line: Line, running: Settings, here: Settings) -> "_Loss":
+        belief = _belief(_before_the_drift(line))
+        point, gauges = belief.surrogates.encode(running), belief.surrogates.gauges
+        now = belief.including(point, torch.Generator().manual_seed(0)).at(point)
+        known = (*belief.traited, *(gauge.objective for gauge in gauges))
+        # One cause moves several charts, though the others may not have raised their alarms yet.
+        onset = min(int(c.series.parts[c.shifted[0]]) for c in line.charts if len(c.shifted))
+        shifted = [part for part in line.runs[-1] if part >= onset]
+        charts = (c for c in line.charts if c.scatter and c.series.subject in known)
+        levels = [(chart, chart.level_over(shifted)) for chart in charts]
+        return cls(line.study, now, belief.surrogates.encode(here), levels)
+
+    def __call__(self, points: Tensor) -> Tensor:
+        belief = self.now.belief
+        values, total = belief.at(points), MOVE_LOSS * (points - self.origin).norm(dim=1)
+        for chart, level in self.levels:
+            expected = level + self._change(values, chart)
+            for weight, ends in (
+                (1, tolerated(chart)),
+                (LIMIT_LOSS, within_limits(chart, self.study)),
+            ):
+                miss = (expected - expected.clamp(*ends)) / chart.scatter
+                total = total + weight * miss.square().mean(1)
+        if belief.study.is_compared():
+            fall = (self.now.liking - values.liking) / belief.noticeable
             total = total + LIKING_LOSS * fall.mean(1).relu()
-        return total - RUNS.penalty(values) if surrogates.runs else total
+        return total - RUNS.penalty(values) if belief.surrogates.runs else total
 
-    try:
-        region = study.space.region(context)
-        best = step = _least(loss, region, study, here, None, rng)
-        if study.space.limits_moves and (last := study.last_run()) and best != here:
-            step = _least(loss, region.after(last.settings), study, here, last.settings, rng)
-    except EmptySpaceError:
-        return here, set()
-    values = belief.of_recipes(here, best)
-    before, after = loss(values.points).tolist()
-    if before - after < LEAST_GAIN * before:
-        return here, set()
-    left = {chart.series.name: miss(values, chart, tolerated(chart)) for chart in charts}
-    return step, {name for name, (old, new) in left.items() if new <= LEFT_OVER * old}
+    def of_recipe(self, recipe: Settings) -> float:
+        return float(self(self.now.belief.surrogates.encode(recipe)))
+
+    def regained(self, recipe: Settings) -> set[str]:
+        values = self.now.belief.of_recipes(recipe)
+        return {
+            chart.series.name
+            for chart, level in self.levels
+            if (needed := np.clip(level, *tolerated(chart)) - level)
+            if float(self._change(values, chart).mean()) / needed >= UNDONE
+        }
+
+    def _change(self, values: Values, chart: Chart) -> Tensor:
+        """The model's samples of what a move does to the chart: (points, samples)."""
+        subject, belief = chart.series.subject, values.belief
+        if isinstance(subject, Trait):
+            at = belief.traited.index(subject)
+            return values.traits[at] - self.now.traits[at]
+        at = [gauge.objective for gauge in belief.surrogates.gauges].index(subject)
+        change = values.readings[at] - self.now.readings[at]
+        return change.double() * belief.surrogates.gauges[at].likelihood.unit
 
 
 def _before_the_drift(line: Line) -> Study:
     """The search and the start of production. Later parts would blame the drift on their recipe."""
-    study = line.study
-    onset = min((c.since for c in (*line.drifted, *line.charts) if c.since), default=math.inf)
-    standard = {part for part in line.runs[0][:_STANDARD_PARTS] if part < onset}
+    study, first = line.study, line.runs[0]
+    onset = min(c.since for c in (*line.drifted, *line.charts) if c.since is not None)
+    routine = {*line.parts, *study.production()}
+    searched = set(range(len(study.candidates))) - routine
     judged = {part for answer in study.choices for part in answer.shown}
-    left_out = set(line.parts) - standard - {part for part in judged if part < onset}
-    parts = (
-        replace(part, status=Status.ABANDONED) if at in left_out else part
-        for at, part in enumerate(study.candidates)
-    )
-    return replace(study, candidates=tuple(parts))
+    early = {part for part in (*first[:_STANDARD_PARTS], *judged) if part < onset}
+    return study.of_parts(sorted(searched | early | {first[0]}), reference=first[0])
 
 
-def _modelled(values: Values, chart: Chart) -> Tensor:
-    """The model's samples of what the chart shows: (points, samples)."""
-    subject, gauges = chart.series.subject, values.belief.surrogates.gauges
-    if isinstance(subject, Trait):
-        return values.traits[values.belief.traited.index(subject)]
-    at = next(at for at, gauge in enumerate(gauges) if gauge.objective == subject)
-    return gauges[at].likelihood.unscaled(values.readings[at].double())
+@cached(LRUCache(2), key=pickle.dumps, lock=threading.Lock())
+def _belief(study: Study) -> Belief:
+    """Its data stay the same while a drift lasts, so one fit serves every call.
+
+    It starts from no checkpoint and a fixed seed, so that the settings move only with the readings.
+    """
+    surrogates = Surrogates.of(study, seed=0, checkpoint=b"")
+    return Belief.draw(surrogates, _SAMPLES, torch.Generator().manual_seed(0))
 
 
-def _least(
-    loss: Loss,
-    region: Region,
-    study: Study,
-    here: Settings,
-    after: Settings | None,
-    rng: np.random.Generator,
-) -> Settings:
+def _least(loss: _Loss, region: Region, here: Settings, after: Settings | None = None) -> Settings:
     """The settings with the least loss, with those put back that hardly bear on it."""
-
-    def loss_of(recipe: Settings) -> float:
-        return float(loss(torch.from_numpy(study.space.encode([recipe]))))
+    space, rng = loss.study.space, np.random.default_rng(0)
 
     def search(within: Region, start: Settings) -> Settings:
-        near = within.snap(study.space.encode([start]))
+        near = within.snap(space.encode([start]))
         found = maximise(lambda at: -loss(at), within, promising=near, taken=near[:0], rng=rng)
-        return min(within.decode(np.concatenate([found, near])), key=loss_of)
+        return min(within.decode(np.concatenate([found, near])), key=loss.of_recipe)
 
+    region = region.after(after) if after else region
     best = search(region, here)
-    enough = loss_of(best) * (1 + LEAST_GAIN)
-    for name in study.tuned(here):
-        try:
-            within = region.holding({name: here[name]})
-        except EmptySpaceError:
-            continue
-        trial = search(within, best)
-        if study.space.allows(trial) and loss_of(trial) <= enough:
-            best, region = trial, within
-    return rounded(study.space, region, best, after)
+    enough = (1 - NEGLIGIBLE) * loss.of_recipe(best) + NEGLIGIBLE * loss.of_recipe(here)
+    for name in loss.study.tuned(here):
+        with suppress(EmptySpaceError):
+            trial = search(within := region.holding({name: here[name]}), best)
+            if space.allows(trial) and loss.of_recipe(trial) <= enough:
+                best, region = trial, within
+    return rounded(space, region, best, after)

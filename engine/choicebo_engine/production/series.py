@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from choicebo_engine.observations import Trait
 from choicebo_engine.production.evidence import Rows
@@ -51,14 +52,14 @@ def series_of(study: Study, parts: Sequence[int]) -> Iterator[Series]:
             return
         held, values = np.array(sorted(found)), np.array([found[p] for p in sorted(found)], float)
         firsts: dict[str | int, int] = {}
-        batches = np.array([firsts.setdefault(runs[p].batch or p, p) for p in held.tolist()])
-        step, rows = 1.0, np.arange(len(held))
+        batches = np.array([firsts.setdefault(runs[p].batch or p, p) for p in sorted(found)])
+        step, is_lone = 1.0, np.zeros(len(held), bool)
         if isinstance(subject, Objective):
             step = _resolution(values)
-            rows = rows[~_lone(values, step)]
+            is_lone = _lone(values, step)
         elif name == SCORE:
             step = _resolution(np.array([m.score for m in marks if m.score is not None]))
-        yield Series(name, subject, held, batches, values, step, side, rows)
+        yield Series(name, subject, held, batches, values, step, side, np.flatnonzero(~is_lone))
 
     marks = [mark for mark in study.marks if mark.candidate in runs]
     for gauge in study.objectives:
@@ -80,7 +81,7 @@ def _resolution(values: Array) -> float:
     return float(min(np.diff(np.unique(values)), default=0))
 
 
-def _lone(values: Array, resolution: float) -> Array:
+def _lone(values: Array, resolution: float) -> NDArray[np.bool_]:
     """A jump in the newest reading counts once the next bears it out."""
     if len(values) < FEW_PARTS:
         return np.zeros(len(values), bool)

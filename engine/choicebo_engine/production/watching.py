@@ -20,7 +20,7 @@ from choicebo_engine.study import Objective, Study
 CHART_POINTS = 100
 
 
-def watch(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> Watch:
+def watch(study: Study, context: Settings) -> Watch:
     if study.reference is None:
         raise NoConclusionError(Notice("NOTHING_TO_WATCH"))
     context, line = {**study.latest_context(), **context}, Line.of(study)
@@ -40,7 +40,7 @@ def watch(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> W
         from choicebo_engine.production.correction import corrected  # it imports torch
 
         start = {**study.candidates[parts[-1]].settings, **study.tuned(settings)}
-        settings, regained = corrected(line, start, context, seed=seed, checkpoint=checkpoint)
+        settings, regained = corrected(line, start, context)
     lost = [chart for chart in harmful if chart.series.name not in regained]
     if regained.intersection(chart.series.name for chart in harmful):
         # The judges' verdicts have no gains of their own, and follow the gauges and traits.
@@ -56,11 +56,11 @@ def watch(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> W
     )
 
 
-def drift(study: Study, context: Settings, *, seed: int, checkpoint: bytes) -> Watch | None:
+def drift(study: Study, context: Settings) -> Watch | None:
     """What `watch` finds, if that is a drift."""
     if study.reference is None:
         return None
-    seen = watch(study, context, seed=seed, checkpoint=checkpoint)
+    seen = watch(study, context)
     return seen if seen.drifted else None
 
 

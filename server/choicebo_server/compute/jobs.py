@@ -66,8 +66,7 @@ def answer(
 def without_fit(snapshot: Snapshot, verb: Callable[..., T]) -> Generator[None, None, T]:
     """For a verb that seldom needs a model, and then fits its own."""
     yield None
-    study, seed = conversion.study(snapshot), conversion.seed(snapshot)
-    return verb(study, seed=seed, checkpoint=snapshot.checkpoint)
+    return verb(conversion.study(snapshot))
 
 
 def digest(study: engine.Study, seed: int, checkpoint: bytes) -> bytes:

@@ -238,7 +238,7 @@ class State(Summary):
     def _index_mark(self, mark: Mark) -> None:
         part = self.candidates.position(mark.candidate_id)
         self._marks_by_part.setdefault(part, []).append(len(self.marks) - 1)
-        kinds = filter(mark.HasField, ("score", "acceptable"))
+        kinds = {"score", "acceptable"} & {field.name for field, _ in mark.ListFields()}
         self._production.record(part, (*mark.remarks, *kinds))
         if mark.source_id:
             self.mark_sources[mark.source_id] = mark.id

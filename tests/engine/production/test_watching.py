@@ -43,7 +43,7 @@ class Press:
         return self
 
     def watch(self, **context):
-        return engine.watch(self.study, context=context, seed=0)
+        return engine.watch(self.study, context=context)
 
 
 def test_until_the_evidence_is_there_the_settings_are_the_references_own():
