@@ -7,19 +7,25 @@ from choicebo_engine.conclusions.figures import FIGURE_SAMPLES, interval
 from choicebo_engine.goals.baseline import MAX_UNSEEN, is_scrap
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.results import TrialCost
-from choicebo_engine.study import Status
+from choicebo_engine.study import Role, Status
 
 
 def trial_cost(surrogates: Surrogates, *, seed: int) -> TrialCost | None:
-    """Of the runs after the reference's own, since earlier ones stood in for another recipe."""
+    """Of the runs since the reference and its blind test. Earlier ones replaced another recipe."""
     study, generator = surrogates.study, torch.Generator().manual_seed(seed)
     if study.reference is None or surrogates.judge is None:
         return None
     today = study.tuned(study.candidates[study.reference].settings)
+    tested = (
+        at
+        for at, part in enumerate(study.candidates)
+        if part.role is Role.CHALLENGER and study.tuned(part.settings) == today
+    )
     trials = [
         part
-        for part in study.candidates[study.reference :]
+        for part in study.candidates[max(study.reference, *tested, 0) :]
         if not part.added
+        and part.role is not Role.CONTROL
         and part.status in (Status.MADE, Status.DISCARDED, Status.FAILED)
         and study.tuned(part.settings) != today
     ]

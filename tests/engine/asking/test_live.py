@@ -12,6 +12,7 @@ from choicebo_engine import (
     NoConclusionError,
     Objective,
     Options,
+    Role,
     Space,
     Status,
     Study,
@@ -139,6 +140,15 @@ def test_on_a_coarse_grid_it_takes_single_steps_and_says_when_none_is_safe():
     assert [part.settings for part in study.candidates[5:]] == [{"n": 2, "resin": "abs"}] * 4
     warnings = diagnose(replace(study, last_batch=(5, 6, 7, 8)), seed=0).warnings
     assert "NO_SAFE_TRIAL" in [notice.code for notice in warnings]
+
+
+def test_the_trials_that_led_to_an_adopted_recipe_are_not_held_against_it(searched):
+    study, checkpoint = searched
+    best = max(range(20), key=lambda part: liking(study.candidates[part].settings))
+    challenger = replace(study.candidates[best], role=Role.CHALLENGER)
+    parts = (*study.candidates, challenger, Candidate(TODAY, role=Role.CONTROL))
+    adopted = replace(study, candidates=parts, reference=best)
+    assert diagnose(adopted, seed=0, checkpoint=checkpoint).trial_cost is None
 
 
 def test_the_trials_cost_counts_the_worse_the_failed_and_the_scrapped(searched):

@@ -1159,7 +1159,9 @@ class TrialCost(_message.Message):
     FAILED_FIELD_NUMBER: _builtins.int
     SCRAPPED_FIELD_NUMBER: _builtins.int
     trials: _builtins.int
-    """The runs since the reference's that Ask proposed with other settings, made or failed."""
+    """The runs that Ask proposed with other settings, made or failed, since the reference was made
+    or had its blind test.
+    """
     failed: _builtins.int
     """How many gave no part."""
     scrapped: _builtins.int
