@@ -37,7 +37,8 @@ def test_a_line_is_improved_confirmed_and_held_through_a_new_lot(server, client,
     verdict = json.loads((folder / "verdict.json").read_text())["conclusion"]
     assert verdict["status"] == "CONCLUSION_STATUS_CONFIRMED"
     recipe = verdict["settings"]
-    assert recipe["melt_temp"] > 225 and recipe["cooling"] > 12  # today's parts are dull, and warp
+    assert recipe["melt_temp"] > 225  # today's parts are dull
+    assert recipe["cooling"] > 12  # and they warp
 
     _, *parts, _ = study.candidates()  # the last was recorded without the PLC
     trials, steady, new_lot, corrected = parts[:20], parts[40:60], parts[60:64], parts[64:]
