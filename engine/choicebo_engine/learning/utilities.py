@@ -35,7 +35,7 @@ from choicebo_engine.study import Study
 
 # The steps of a warm fit, which starts from the last Ask's. Fewer are quicker, and lag behind new
 # answers. A search for one recipe has fewer answers, so each one moves its fit further.
-WARM_STEPS = {"front": 4, "one": 12}
+WARM_STEPS = {"front": 6, "one": 12}
 # A review is due when the choices have grown by this factor. Lower reacts sooner, and is slower.
 REVIEW_GROWTH = 1.7
 # Reviews come sooner while a panel's judge has a slip rate above SUSPICIOUS_SLIPS, because only a

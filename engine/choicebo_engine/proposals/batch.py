@@ -29,7 +29,7 @@ _DETOUR_COST = 1000
 # What it loses for each nat of nearness to a failed run. That outweighs the model's own penalties.
 _NEAR_FAILURE_COST = 5 * PENALTY
 # Rounds of the maximiser. More find the best score more exactly than its samples tell it.
-_ROUNDS = {"front": 1, "one": 2}
+_ROUNDS = 2
 
 
 def propose(
@@ -126,9 +126,8 @@ class _Search:
         return self._maximise(partial(self._score_toward, walk, goal), walk.reach, goal)
 
     def _maximise(self, score: Callable[[Tensor], Tensor], region: Region, around: Array) -> Array:
-        rounds = _ROUNDS[self.goal.belief.study.options.aim]
         return maximise(
-            score, region, promising=around, taken=self.taken, rng=self.rng, rounds=rounds
+            score, region, promising=around, taken=self.taken, rng=self.rng, rounds=_ROUNDS
         )
 
     def _score_toward(self, walk: Walk, goal: Array, points: Tensor) -> Tensor:
