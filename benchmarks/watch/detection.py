@@ -1,6 +1,7 @@
 """False alarms on a steady line, and how soon a shift is seen, beside an EWMA chart."""
 
 from dataclasses import dataclass
+from itertools import chain, product, starmap
 
 import numpy as np
 
@@ -107,28 +108,19 @@ def measure(cell: Cell) -> Result:
 
 
 def tables(results: Results) -> list[str]:
-    rows = []
-    for problem, method in dict.fromkeys(cell[:2] for cell in sorted(results.cells, key=_order)):
-        cells = [
-            results.load(c) for c in results.cells if c[:2] == (problem, method) and c in results
-        ]
+    def row(problem: str, method: str) -> list[str]:
         false, alarmed, delays = (
-            [value for cell in cells for value in cell[key]]
+            [*chain(*results.values(problem, method, key))]
             for key in ("false_alarms", "alarmed_parts", "delay")
         )
-        rates = [[500 * n / STEADY_PARTS for n in counts] for counts in (false, alarmed)]
-        delay = figures.median(delays, ".0f")
-        soon = figures.share([delay <= SOON for delay in delays])
-        rows.append(
-            [problem, method, *(figures.mean_and_error(r, ".2f") for r in rates), delay, soon]
-        )
+        rates = ([500 * n / STEADY_PARTS for n in counts] for counts in (false, alarmed))
+        delay = figures.median(delays, ".0f").replace(str(AFTER + 1), f"over {AFTER}")
+        soon = figures.share([each <= SOON for each in delays])
+        return [problem, method, *(figures.mean_and_error(r, ".2f") for r in rates), delay, soon]
+
     header = ["record", "method", "false alarms", "parts under alarm", "median delay", "within 10"]
-    caption = "False alarms are for each 500 steady parts. The delay is in parts."
-    return [figures.table(caption, header, rows)]
-
-
-def _order(cell: Cell) -> int:
-    return list(RECORDS).index(cell.problem)
+    caption = "The first two figures are for each 500 steady parts. The delay is in parts."
+    return [figures.table(caption, header, starmap(row, product(RECORDS, METHODS)))]
 
 
 BENCHMARK = Benchmark(
