@@ -55,6 +55,7 @@ class Candidate:
     overridden: bool = False  # it was run with other settings than were asked for, context aside
     batch: str = ""  # shared by parts that were made together, and empty if that is not known
     label: str = ""  # what is written on it, if that is not its running number
+    held: bool = False  # a live study asked for it in place of a trial
 
     def __post_init__(self) -> None:
         for name, reading in self.measurements.items():
@@ -292,6 +293,10 @@ class Study:
             for i in self.made()
             if objective.name in self.candidates[i].measurements
         }
+
+    def is_scrap(self, part: int) -> bool:
+        readings = self.candidates[part].measurements
+        return not all(o.allows(readings[o.name]) for o in self.objectives if o.name in readings)
 
     def has_head_start(self) -> bool:
         return any(other.is_compared() or other.having(Status.FAILED) for other in self.earlier)

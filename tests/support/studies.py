@@ -44,13 +44,18 @@ def random_study(
     return Study(box(inputs), candidates, answers, Options(**options))
 
 
+def parts_of(proposal, outcome=Candidate):
+    made = zip_longest(map(outcome, proposal.settings), proposal.roles, fillvalue=Role.SEARCH)
+    trials = len(proposal.settings) - proposal.held
+    return tuple(replace(part, role=role, held=k >= trials) for k, (part, role) in enumerate(made))
+
+
 def run(study, utilities, asks, *, outcome=Candidate, checkpoint=b"", answer=judged, **ask):
     """Ask and answer in a loop. `outcome` turns settings into the candidate as it came out."""
     for _ in range(asks):
         seed = len(study.candidates) + len(study.choices)
         proposal = engine.ask(study, seed=seed, checkpoint=checkpoint, **ask)
-        made = zip_longest(map(outcome, proposal.settings), proposal.roles, fillvalue=Role.SEARCH)
-        candidates = study.candidates + tuple(replace(part, role=role) for part, role in made)
+        candidates = study.candidates + parts_of(proposal, outcome)
         sets = [
             [i for i in members if candidates[i].status is Status.MADE]
             for members in proposal.comparisons

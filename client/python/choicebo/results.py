@@ -50,6 +50,7 @@ class Candidate:
     proposed_settings: Settings | None = None
     batch: str = ""
     pairing: Pairing | None = None
+    held: bool = False  # a live study asked for it in place of a trial
 
     def __hash__(self) -> int:
         return hash(self.id)

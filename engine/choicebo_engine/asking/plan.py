@@ -41,32 +41,39 @@ class Plan:
                 recipes[row] = {**self.study.candidates[part].settings, **self.region.context}
             for name in recipes[row].keys() & self.walk.per_batch:
                 recipes[row][name] = shared.setdefault(name, recipes[row][name])
-        return self._with(recipes)
+        return self.with_recipes(recipes)
 
     def filled_up(self, count: int) -> "Plan":
         """With the batch's recipes over again, until it has `count` new parts."""
-        again = self._mates[-1:] if self.study.space.limits_moves else self._mates
-        return self._with([*islice(cycle(again), count - len(self.new))])
+        failed = [self.study.candidates[i].settings for i in self.study.having(Status.FAILED)]
+        again = [recipe for recipe in self._mates if recipe not in failed]
+        again = again[-1:] if self.study.space.limits_moves else again
+        return self.with_recipes([*islice(cycle(again), count - len(self.new))])
 
     def staying_at(self, recipe: Settings, count: int) -> "Plan":
-        """With `count` runs that reach the recipe within the largest moves, and then repeat it.
+        """With `count` more runs, which reach the recipe within the largest moves and repeat it.
 
-        A batch has one value of a per-batch setting, so they may stop short of it.
+        They take the nearest recipe that the study and the batch's per-batch settings allow.
         """
-        runs, shared = list[Settings](), dict(self.walk.region.held)
-        for run in (*Walk.of(self.study, self.region).runs_before(recipe), recipe):
-            if any(shared.setdefault(n, run[n]) != run[n] for n in self.walk.per_batch if n in run):
+        walk, space = self.walk, self.study.space
+        runs, shared = list[Settings](), dict(walk.region.held)
+        is_shared = all(recipe.get(name, value) == value for name, value in shared.items())
+        if not (is_shared and space.without_catalogue.allows(recipe)):
+            nearest = walk.region.decode(walk.region.snap(space.encode([recipe])))
+            recipe = [*nearest, *self._mates[-1:], recipe][0]
+        for run in (*walk.runs_before(recipe), recipe):
+            if any(shared.setdefault(n, run[n]) != run[n] for n in walk.per_batch if n in run):
                 break
             runs.append(run)
-        return self._with([*runs, *(runs or self._mates)[-1:] * count][:count])
+        return self.with_recipes([*runs, *runs[-1:] * count][:count])
+
+    def with_recipes(self, recipes: Sequence[Settings]) -> "Plan":
+        parts = (Candidate(settings, Status.PENDING, batch=self.batch) for settings in recipes)
+        study = replace(self.study, candidates=(*self.study.candidates, *parts))
+        return replace(self, study=study, new=(*self.new, *recipes))
 
     @cached_property
     def _mates(self) -> list[Settings]:
         parts = (part for part in self.study.candidates if part.batch == self.batch)
-        kept = (part for part in parts if part.status not in (Status.ABANDONED, Status.FAILED))
+        kept = (part for part in parts if part.status is not Status.ABANDONED)
         return [{**part.settings, **self.region.context} for part in kept]
-
-    def _with(self, recipes: Sequence[Settings]) -> "Plan":
-        parts = (Candidate(settings, Status.PENDING, batch=self.batch) for settings in recipes)
-        study = replace(self.study, candidates=(*self.study.candidates, *parts))
-        return replace(self, study=study, new=(*self.new, *recipes))

@@ -9,7 +9,8 @@ import numpy as np
 from choicebo_engine.asking.plan import Plan
 from choicebo_engine.comparisons import backlog, linking
 from choicebo_engine.comparisons.backlog import Members
-from choicebo_engine.proposals.design import design, small_steps
+from choicebo_engine.proposals.design import design
+from choicebo_engine.proposals.small_steps import first_steps, small_steps
 from choicebo_engine.results import Proposal
 from choicebo_engine.study import Study
 
@@ -21,7 +22,8 @@ def search(plan: Plan, count: int, seed: int, checkpoint: bytes) -> Proposal:
     study, live, rng = plan.study, plan.study.options.live, np.random.default_rng(seed)
     to_design = count
     if study.is_judged() if live else study.has_evidence():
-        to_design = min(count, max(0, study.initial_candidates - len(study.tried())))
+        size = first_steps(study, plan.region) if live else study.initial_candidates
+        to_design = min(count, max(0, size - len(study.tried())))
     head_start = None
     if to_design and study.has_head_start() and not live:
         from choicebo_engine.learning.surrogates import Surrogates
@@ -80,15 +82,12 @@ class _Ask:
         return ask.proposal(sets, order, backlog.stale(order, sets))
 
     def filled_up(self) -> "_Ask":
-        """A batch gets repeats if only its per-batch settings or the guards have cut it short."""
-        plan, study = self.plan, self.plan.study
-        if len(plan.new) == self.count:
+        """A batch gets repeats if only its per-batch settings have cut it short."""
+        plan = self.plan
+        if len(plan.new) == self.count or not plan.walk.per_batch or plan.study.options.live:
             return self
-        if study.options.live:
-            cut_short = bool(plan.new)
-        else:
-            cut_short = plan.walk.per_batch != () and not self._is_exhausted()
-        return replace(self, plan=plan.filled_up(self.count)) if cut_short else self
+        is_exhausted = not len(plan.region.design(1, plan.study.tried(), self.rng))
+        return self if is_exhausted else replace(self, plan=plan.filled_up(self.count))
 
     def linked(self) -> Proposal:
         """Without a model all comparisons count alike, so the oldest come first and go stale."""
@@ -112,6 +111,3 @@ class _Ask:
             order=tuple(order),
             stale=tuple(stale),
         )
-
-    def _is_exhausted(self) -> bool:
-        return not len(self.plan.region.design(1, self.plan.study.tried(), self.rng))

@@ -87,7 +87,8 @@ class Trial:
             disputed=sum(ballot.pair.disputed for ballot in judged),
             cut_short=sum(ballot.unanswered > 0 and not ballot.waits for ballot in judged),
             late=len(course.late),
-            contradicted=self.outcome == "confirmed" and bool(fails(seen, self.terms)[-1]),
+            contradicted=self.outcome == "confirmed"
+            and (fmean(seen) <= self.terms.bar or bool(fails(seen, self.terms)[-1])),
         )
 
     @cached_property

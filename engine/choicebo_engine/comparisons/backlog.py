@@ -13,8 +13,8 @@ Members = tuple[int, ...]
 
 def backlog(study: Study) -> list[Members]:
     """Oldest first. Blind pairs are not among them, since a test needs every one of its pairs."""
-    parts = study.candidates
-    return [shown for shown in study.open_comparisons if parts[shown[0]].role is Role.SEARCH]
+    searching = {at for at, part in enumerate(study.candidates) if part.role is Role.SEARCH}
+    return [shown for shown in study.open_comparisons if not searching.isdisjoint(shown)]
 
 
 def most_questions(study: Study, new: int) -> int:

@@ -55,10 +55,14 @@ _MANY_HIGH_K = 0.05
 
 def examine(study: Study, *, seed: int, checkpoint: bytes) -> Diagnosis:
     diagnosis = _examined(study, seed, checkpoint)
-    if study.options.live and study.reference is None:
+    if not study.options.live:
+        return diagnosis
+    advice = diagnosis.advice
+    if study.reference is None:
         advice = Advice(True, Notice("LIVE_NEEDS_REFERENCE"), 0.0, step="set_reference")
-        return replace(diagnosis, advice=advice)
-    return diagnosis
+    elif advice.step == "search" and _is_stalled(study, seed, checkpoint):
+        advice = replace(advice, go_on=False, reason=Notice("NO_SAFE_TRIAL"), step="extend_search")
+    return replace(diagnosis, advice=advice)
 
 
 def _examined(study: Study, seed: int, checkpoint: bytes) -> Diagnosis:
@@ -84,7 +88,6 @@ def _examined(study: Study, seed: int, checkpoint: bytes) -> Diagnosis:
             *suspects.warnings(found),
             *flags.of_standings(study, {}),
             *_overruled(study, traits),
-            *_stalled(surrogates, seed),
         ),
     )
     return (
@@ -103,15 +106,12 @@ def _advice(surrogates: Surrogates, seed: int) -> Advice:
         return advise_without_answers(surrogates.study)
 
 
-def _stalled(surrogates: Surrogates, seed: int) -> Iterator[Notice]:
-    """If a live study holds its recipe for want of a safe trial."""
-    study = surrogates.study
-    if study.reference is None or holding.is_due(study):
-        return
-    if holding.held_parts(study).intersection(study.last_batch):
-        plan = Plan(study, study.space.region(study.latest_context()), "\0")
-        if not search(plan, 1, seed, surrogates.checkpoint.write(study)).settings:
-            yield Notice("NO_SAFE_TRIAL")
+def _is_stalled(study: Study, seed: int, checkpoint: bytes) -> bool:
+    """Whether a live study holds its recipe for want of a safe trial."""
+    if not (study.candidates[-1].held and holding.trials_allowed(study, 1)):
+        return False
+    plan = Plan(study, study.space.region(study.latest_context()), "\0")
+    return not search(plan, 1, seed, checkpoint).settings
 
 
 def _overruled(study: Study, reports: tuple[TraitReport, ...]) -> Iterator[Notice]:

@@ -4,8 +4,9 @@ import torch
 
 from choicebo_engine.belief.belief import Belief
 from choicebo_engine.conclusions.figures import FIGURE_SAMPLES, interval
-from choicebo_engine.goals.baseline import MAX_UNSEEN, is_scrap
+from choicebo_engine.goals.baseline import MAX_UNSEEN
 from choicebo_engine.learning.surrogates import Surrogates
+from choicebo_engine.proposals.holding import searched
 from choicebo_engine.results import TrialCost
 from choicebo_engine.study import Role, Status
 
@@ -21,17 +22,12 @@ def trial_cost(surrogates: Surrogates, *, seed: int) -> TrialCost | None:
         for at, part in enumerate(study.candidates)
         if part.role is Role.CHALLENGER and study.tuned(part.settings) == today
     )
-    trials = [
-        part
-        for part in study.candidates[max(study.reference, *tested, 0) :]
-        if not part.added
-        and part.role is not Role.CONTROL
-        and part.status in (Status.MADE, Status.DISCARDED, Status.FAILED)
-        and study.tuned(part.settings) != today
-    ]
+    start, parts = max(study.reference, *tested, 0), study.candidates
+    asked = (at for at in searched(study) if at > start and not parts[at].added)
+    trials = [at for at in asked if study.tuned(parts[at].settings) != today]
     if not trials:
         return None
-    made = [part for part in trials if part.status is not Status.FAILED]
+    made = [parts[at] for at in trials if parts[at].status is not Status.FAILED]
     context = [parameter.name for parameter in study.space.parameters if parameter.context]
     instead = ({**today, **{name: part.settings[name] for name in context}} for part in made)
     both = surrogates.encode(*(part.settings for part in made), *instead)
@@ -46,5 +42,5 @@ def trial_cost(surrogates: Surrogates, *, seed: int) -> TrialCost | None:
         worse=interval((leads < -belief.noticeable).sum(0).double()),
         better=interval((leads > belief.noticeable).sum(0).double()),
         failed=len(trials) - len(made),
-        scrapped=sum(is_scrap(study, part) for part in made),
+        scrapped=sum(map(study.is_scrap, trials)),
     )

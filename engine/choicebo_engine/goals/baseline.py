@@ -5,7 +5,7 @@ from torch import Tensor
 
 from choicebo_engine.goals.hypervolume import Front
 from choicebo_engine.space import Settings
-from choicebo_engine.study import Candidate, Status, Study
+from choicebo_engine.study import Status, Study
 
 # Pruning keeps this many parts. More make the front surer, and cost in proportion.
 MAX_BASELINE = 192
@@ -28,7 +28,9 @@ def baseline(study: Study, context: Settings) -> tuple[list[int], Tensor]:
 
 def explored(study: Study, context: Settings) -> Tensor:
     """The low and the high corner of the box that holds every recipe made, as run in `context`."""
-    points = study.space.encode(list(_recipes(study, study.made(), context).values()))
+    # A held recipe may lie just outside it, and would then move it with every Ask.
+    made = [i for i in study.made() if not study.candidates[i].held] or study.made()
+    points = study.space.encode(list(_recipes(study, made, context).values()))
     units, absent = (
         torch.from_numpy(points).clamp(0, 1),
         torch.from_numpy(study.space.absent(points)),
@@ -60,15 +62,10 @@ def prune(front: Front, generator: torch.Generator) -> Tensor:
     return nearness.topk(MAX_BASELINE).indices.sort().values
 
 
-def is_scrap(study: Study, part: Candidate) -> bool:
-    readings = part.measurements
-    return not all(o.allows(readings[o.name]) for o in study.objectives if o.name in readings)
-
-
 def _without_repeats(study: Study, parts: list[int]) -> list[int]:
     """One part for each recipe: the first whose readings keep the limits, if any does."""
     first: dict[frozenset[object], int] = {}
-    for i in sorted(parts, key=lambda part: is_scrap(study, study.candidates[part])):
+    for i in sorted(parts, key=study.is_scrap):
         first.setdefault(frozenset(study.candidates[i].settings.items()), i)
     return sorted(first.values())
 

@@ -8,24 +8,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.special import log_ndtr
 
 from choicebo_engine.belief.belief import Values
-from choicebo_engine.goals.baseline import baseline
 from choicebo_engine.goals.goal import Constraint, Goal
 from choicebo_engine.space import Region
 
 # A trial may be this much likelier than today's recipe to be noticeably worse, to fail, or to break
 # a limit. Higher takes longer steps, and so finds a better recipe sooner and makes more bad parts.
 RISK = 0.1
-# A trial lies within this share of each range from a recipe that was made, or one step of a coarser
-# grid. A model that has only seen settings move together can be sure of a slope that is wrong.
+# A trial lies within this share of each range from a judged recipe, or one step of a coarser grid.
+# A model that has only seen settings move together can be sure of a slope that is wrong.
 REACH = 0.1
-# A setting's grid is read off this many points of the region.
-_GRID_POINTS = 256
 
 
 def guarded(goal: Goal, region: Region) -> Goal:
@@ -36,10 +32,11 @@ def guarded(goal: Goal, region: Region) -> Goal:
 
 def _guards(goal: Goal, region: Region) -> Iterator[Constraint]:
     assert goal.today
-    spread = np.sort(region.sample(_GRID_POINTS, np.random.default_rng(0)), axis=0)
-    reach = torch.from_numpy(np.diff(spread, axis=0).max(0, initial=REACH))
-    made = torch.cat([baseline(goal.belief.study, region.context)[1], goal.today.points])
-    yield Constraint(partial(_nearness, made, reach), 0.5)
+    surrogates, space = goal.belief.surrogates, goal.belief.study.space
+    reach = torch.from_numpy(region.gaps().clip(REACH))
+    reach[[space.parameters[at].context for at in space.columns]] = torch.inf
+    judged = surrogates.points[goal.belief.judge.restarts.edges.parts]
+    yield Constraint(partial(_nearness, torch.cat([judged, goal.today.points]), reach), 0.5)
     bar = goal.liking(goal.today) - goal.belief.noticeable
     yield Constraint(partial(_clears, goal, bar), 1 - RISK)
     for claim in (goal.runs, goal.constraints.get("within_limits")):
@@ -48,9 +45,9 @@ def _guards(goal: Goal, region: Region) -> Iterator[Constraint]:
             yield replace(claim, level=todays * (1 - RISK))
 
 
-def _nearness(made: Tensor, reach: Tensor, values: Values) -> Tensor:
+def _nearness(known: Tensor, reach: Tensor, values: Values) -> Tensor:
     """As log odds, which are even just past the reach."""
-    distance = torch.cdist(values.points / reach, made / reach, p=torch.inf).amin(1, keepdim=True)
+    distance = torch.cdist(values.points / reach, known / reach, p=torch.inf).amin(1, keepdim=True)
     return 10 * (1.05 - distance).float()
 
 

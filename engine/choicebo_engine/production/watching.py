@@ -11,7 +11,6 @@ from choicebo_engine.production.chart import Chart
 from choicebo_engine.production.line import Line
 from choicebo_engine.production.sample import FEW_PARTS, SHORT_RUN
 from choicebo_engine.production.series import SCORE
-from choicebo_engine.proposals.holding import held_parts
 from choicebo_engine.results import Advice, ChartPoint, ControlChart, NoConclusionError, Watch
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Objective, Study
@@ -26,7 +25,7 @@ def watch(study: Study, context: Settings) -> Watch:
     context, line = {**study.latest_context(), **context}, Line.of(study)
     settings, parts = study.reference_recipe(context) or {}, line.parts
     added = {part for part in parts[1:] if study.candidates[part].added}
-    shown = line.charts if added or held_parts(study).intersection(parts) else ()
+    shown = line.charts if added or any(study.candidates[part].held for part in parts) else ()
     charts = tuple(filter(None, (_drawn(chart, line) for chart in shown)))
     moved = [chart for chart in (*line.drifted, *shown) if chart.since is not None]
     if not moved:

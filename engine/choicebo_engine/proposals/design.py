@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 # For one recipe, the design fills this share of each range, around the expected best. A small
 # design over the whole ranges is mostly scrap, which a judge cannot rank. The model widens it.
 CENTRAL_SHARE = 0.5
-# A live study starts within this share of each range, around today's recipe. Less makes fewer bad
-# parts at first, and differences that are harder to see.
-LIVE_SHARE = 0.1
 # With a head start, or where few points are clear of the failed runs, the design fills this share
 # of the region: the most promising, or the clearest. Less trusts them more, and fills less evenly.
 BEST_SHARE = 0.1
@@ -51,9 +48,9 @@ def design(
             to_fill = _most_promising(head_start, to_fill, share)
         pool = walk.reach.pool(_in_reach(walk, to_fill, rng), wanted, taken)
         if walk.retreat is not None:
-            pool = _best(pool, -walk.detour(pool, walk.retreat), 1)
+            pool = best_rows(pool, -walk.detour(pool, walk.retreat), 1)
         # Were the failing side still to be filled, the design would press against its edge.
-        pool, to_fill = _clear(failures, pool, wanted), _clear(failures, to_fill, 1)
+        pool, to_fill = clear_of(failures, pool, wanted), clear_of(failures, to_fill, 1)
         if head_start and walk.here is not None:
             pool = _most_promising(head_start, pool, BEST_SHARE)
         picked = walk.settle(fill(pool, wanted, taken, to_fill), taken, rng)
@@ -62,39 +59,6 @@ def design(
         points = np.concatenate([points, picked])
         walk = walk.to(region.decode(picked[-1:])[0])
     return points
-
-
-def small_steps(walk: Walk, count: int, rng: np.random.Generator) -> Array:
-    """A live study's design: two levels around today's recipe, as in evolutionary operation.
-
-    Each step is the one that the earlier ones say least about, which is D-optimal for the slopes.
-    On a grid too coarse for such steps, a few parts take the smallest that there are.
-    """
-    study = walk.study
-    tried, failures = study.tried(), Failures.of(study)
-    today = study.space.encode([study.reference_recipe(walk.region.context) or {}])
-    points = tried[:0]
-    while len(points) < count:
-        taken, spread = np.concatenate([tried, points]), walk.region.sample(MIN_POOL, rng)
-        near = walk.reach.snap(today + LIVE_SHARE * (spread - spread.mean(0)))
-        pool = walk.reach.untaken(near, taken)
-        if not len(pool) and len(np.unique(taken, axis=0)) < study.initial_candidates:
-            pool = walk.reach.pool(walk.reach.sample(MIN_POOL, rng), 1, taken)
-            pool = _best(pool, -np.linalg.norm(pool - today, axis=1), 1)
-        if not len(pool):
-            break
-        pool, known = _clear(failures, pool, 1), _slopes(taken - today)
-        known = known[np.abs(known).max(1) < 2]  # far runs say little of the slopes here
-        doubt = np.linalg.inv(known.T @ known + 0.1 * np.eye(known.shape[1]))
-        leverage = ((steps := _slopes(pool - today)) @ doubt * steps).sum(1)
-        points = np.concatenate([points, pool[[leverage.argmax()]]])
-        walk = walk.to(walk.region.decode(points[-1:])[0])
-    return points
-
-
-def _slopes(steps: Array) -> Array:
-    """The rows of a linear regression, with a constant, and a whole step as one."""
-    return np.pad(steps / (LIVE_SHARE / 2), [(0, 0), (0, 1)], constant_values=1)
 
 
 def _around_the_expected_best(study: Study, points: Array) -> Array:
@@ -114,17 +78,17 @@ def _in_reach(walk: Walk, to_fill: Array, rng: np.random.Generator) -> Array:
     return walk.reach.snap(near - near.mean(0) + walk.retreat)
 
 
-def _clear(failures: Failures, points: Array, least: int) -> Array:
+def clear_of(failures: Failures, points: Array, least: int) -> Array:
     clearance = failures.clearance(points)
-    return _best(points, clearance, max(least, int(BEST_SHARE * len(points))))
+    return best_rows(points, clearance, max(least, int(BEST_SHARE * len(points))))
 
 
 def _most_promising(head_start: "HeadStart", points: Array, share: float) -> Array:
     if not len(points):
         return points
-    return _best(points, head_start.promise(points), max(1, int(share * len(points))))
+    return best_rows(points, head_start.promise(points), max(1, int(share * len(points))))
 
 
-def _best(pool: Array, merits: Array, count: int) -> Array:
+def best_rows(pool: Array, merits: Array, count: int) -> Array:
     """The `count` best rows, and all that are as good as the last of those."""
     return pool if len(pool) <= count else pool[merits >= np.sort(merits)[-count]]

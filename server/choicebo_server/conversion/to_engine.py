@@ -143,6 +143,7 @@ def _with_history(empty: Study, held: Snapshot | EarlierStudy, proposed: Contain
                 overridden=_is_overridden(part, empty),
                 batch=part.batch,
                 label=part.label,
+                held=part.held,
             )
             for part in parts
         ),

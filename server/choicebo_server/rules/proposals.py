@@ -60,6 +60,7 @@ def record(
         if part.role and proposal.terms:
             judges = draft.definition.options.judges_per_comparison
             part.pairing.CopyFrom(conversion.pairing(proposal.terms, judges))
+        part.held = len(new) >= len(proposal.settings) - proposal.held
         new.append(part)
     old = len(snapshot.candidates)
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from choicebo_engine import (
     Category,
     Float,
     Int,
+    Linear,
     Mark,
     NoConclusionError,
     Objective,
@@ -20,17 +22,22 @@ from choicebo_engine import (
     diagnose,
 )
 from choicebo_engine.goals.live import REACH
-from choicebo_engine.proposals.design import LIVE_SHARE
 from choicebo_engine.proposals.holding import MAX_WAITING
+from choicebo_engine.proposals.small_steps import STEP
 from tests.support.spaces import assert_within_moves
-from tests.support.studies import box, ranked, run
+from tests.support.studies import box, parts_of, ranked, run
 
 TODAY = {"x0": 0.3, "x1": 0.5, "x2": 0.6}
+CONTROL = Candidate(TODAY, role=Role.CONTROL)
 LIVE = Options(aim="one", live=True)
 
 
 def liking(settings):
     return -((settings["x0"] - 0.55) ** 2) - (settings["x1"] - 0.6) ** 2
+
+
+def best(study):
+    return max(range(20), key=lambda part: liking(study.candidates[part].settings))
 
 
 def begun(space=None, today=TODAY, **fields):
@@ -40,12 +47,12 @@ def begun(space=None, today=TODAY, **fields):
 
 def unanswered(study, asks, count=4, **keywords):
     """The line runs on while the judge is away."""
-    proposals = []
+    proposals, made = [], partial(Candidate, batch=keywords.get("batch", ""))
     for seed in range(asks):
         proposals.append(proposal := ask(study, count=count, seed=seed, **keywords))
         study = replace(
             study,
-            candidates=(*study.candidates, *map(Candidate, proposal.settings)),
+            candidates=(*study.candidates, *parts_of(proposal, made)),
             open_comparisons=(*study.open_comparisons, *proposal.comparisons),
         )
     return study, proposals
@@ -59,7 +66,7 @@ def searched():
 def test_steps_start_small_and_grow_without_a_much_worse_part(searched):
     study, _ = searched
     steps = np.abs(study.points() - study.points()[0]).max(1)
-    assert 0 < steps[1:5].min() < steps[1:5].max() <= LIVE_SHARE / 2 + 0.01 < steps[-8:].max()
+    assert 0 < steps[1:5].min() < steps[1:5].max() <= STEP + 0.01 < steps[-8:].max()
     likings = [liking(part.settings) for part in study.candidates]
     assert min(likings) > 2 * likings[0]
     assert max(likings) > likings[0] / 4
@@ -77,7 +84,7 @@ def test_a_gauges_first_reading_does_not_end_the_small_steps():
     study = replace(study, candidates=(Candidate(TODAY, measurements={"cost": 3}, added=True),))
     steps = study.space.encode(ask(study, count=12, seed=0).settings) - study.points()
     assert len(steps) == 12
-    assert np.abs(steps).max() <= LIVE_SHARE / 2 + 0.01
+    assert np.abs(steps).max() <= STEP + 0.01
 
 
 def test_it_needs_todays_recipe_and_the_aim_of_one():
@@ -113,7 +120,63 @@ def test_marks_count_as_answers_and_a_spent_budget_ends_the_trials():
     study, _ = unanswered(begun(), 2)
     study = replace(study, marks=tuple(Mark(part, score=5) for part in range(1, 9)))
     assert ask(study, count=1, seed=0).held == 0
-    assert ask(replace(study, options=replace(LIVE, budget=9)), count=1, seed=0).held == 1
+    assert ask(replace(study, options=replace(LIVE, budget=11)), count=5, seed=0).held >= 3
+
+
+def test_parts_that_ship_unseen_stop_the_trials_until_a_later_one_is_judged():
+    study = begun()
+    for _ in range(2):
+        shipped = parts_of(ask(study, count=4, seed=0), partial(Candidate, status=Status.DISCARDED))
+        study = replace(study, candidates=study.candidates + shipped)
+    holding = ask(study, count=2, seed=0)
+    assert (holding.held, holding.comparisons) == (2, ((10, 0),))
+    parts = study.candidates + parts_of(holding)
+    study = replace(study, candidates=parts, choices=(ranked(parts, (10, 0), liking),))
+    assert ask(study, count=1, seed=0).held == 0
+
+
+def test_the_held_recipe_does_not_creep_uphill():
+    study, checkpoint = run(begun(), liking, 2, answer=ranked, count=4)
+    study = replace(study, options=replace(LIVE, budget=9))
+    study, _ = unanswered(study, 4, count=1, checkpoint=checkpoint)
+    assert len({frozenset(part.settings.items()) for part in study.candidates[9:]}) == 1
+
+
+def test_a_recipe_that_is_losing_its_blind_test_is_not_held(searched):
+    study, checkpoint = searched
+    study = replace(study, options=replace(LIVE, budget=2))
+    for taste, pairs in [(liking, 8), (lambda settings: -liking(settings), 10)]:
+        both = (replace(study.candidates[best(study)], role=Role.CHALLENGER), CONTROL) * pairs
+        first, parts = len(study.candidates), study.candidates + both
+        answers = [ranked(parts, (k, k + 1), taste) for k in range(first, len(parts), 2)]
+        study = replace(study, candidates=parts, choices=(*study.choices, *answers))
+    assert ask(study, count=1, seed=0, checkpoint=checkpoint).settings == (TODAY,)
+
+
+def test_an_adopted_part_of_a_blind_test_is_shown_as_todays():
+    parts = (Candidate(TODAY, role=Role.CHALLENGER), CONTROL)
+    study = Study(box(3), parts, options=replace(LIVE, same_batch=True), reference=0)
+    assert [sorted(shown) for shown in ask(study, count=1, seed=0).comparisons] == [[0, 2]]
+
+
+def test_the_first_steps_keep_clear_of_scrap_before_anything_is_judged():
+    study = begun(objectives=(Objective("gap", at_most=0.33),))
+    for _ in range(2):
+        runs = ask(study, count=4, seed=0).settings
+        made = tuple(Candidate(run, measurements={"gap": run["x0"]}) for run in runs)
+        study = replace(study, candidates=study.candidates + made)
+    assert sum(map(study.is_scrap, range(1, 5))) == 2
+    assert max(part.settings["x0"] for part in study.candidates[5:]) < 0.332
+
+
+def test_a_hold_takes_the_nearest_recipe_that_the_mixture_and_the_tray_allow():
+    blend = [Linear({"x0": 1, "x1": 1}, equals=1)]
+    space = Space([*box(2).parameters, Float("oven", 0, 1, per_batch=True)], blend)
+    study = begun(space, {"x0": 0.333, "x1": 0.666, "oven": 0.5})
+    _, [first, *_, last] = unanswered(study, 3, batch="day")
+    oven = first.settings[0]["oven"]
+    assert last.held == 4
+    assert last.settings == (pytest.approx({"x0": 0.333, "x1": 0.667, "oven": oven}, abs=1e-3),) * 4
 
 
 @pytest.mark.parametrize("per_batch", [False, True])
@@ -124,7 +187,8 @@ def test_the_way_back_keeps_the_largest_move_and_a_batchs_setting(per_batch):
     study = replace(study, candidates=(*study.candidates, far), options=replace(LIVE, budget=2))
     study, proposals = unanswered(study, 3, count=3)
     assert_within_moves(space, [part.settings for part in study.candidates[1:]])
-    assert [proposal.held for proposal in proposals] == ([0, 0, 3] if per_batch else [1, 3, 3])
+    assert [proposal.held for proposal in proposals] == [3, 3, 3]
+    assert study.candidates[-1].settings == {"x0": 0.3, "x1": 0.5}
     if per_batch:
         assert all(len({run["x0"] for run in each.settings}) == 1 for each in proposals)
 
@@ -132,22 +196,25 @@ def test_the_way_back_keeps_the_largest_move_and_a_batchs_setting(per_batch):
 def test_on_a_coarse_grid_it_takes_single_steps_and_says_when_none_is_safe():
     space = Space([Int("n", 0, 4), Category("resin", ["abs", "pla"])])
     study = begun(space, {"n": 2, "resin": "abs"})
-    first = ask(study, count=4, seed=0)
-    assert sorted((run["n"], run["resin"]) for run in first.settings) == [
-        (n, "abs") for n in (1, 1, 3, 3)
-    ]
-    study, _ = run(study, lambda s: -abs(s["n"] - 2), 2, answer=ranked, count=4)
-    assert [part.settings for part in study.candidates[5:]] == [{"n": 2, "resin": "abs"}] * 4
-    warnings = diagnose(replace(study, last_batch=(5, 6, 7, 8)), seed=0).warnings
-    assert "NO_SAFE_TRIAL" in [notice.code for notice in warnings]
+    study, _ = run(
+        study, lambda s: -abs(s["n"] - 2) - (s["resin"] == "pla"), 3, answer=ranked, count=2
+    )
+    runs = [(part.settings["n"], part.settings["resin"], part.held) for part in study.candidates]
+    assert sorted(runs[1:4]) == [(1, "abs", False), (2, "pla", False), (3, "abs", False)]
+    assert runs[-1] == (2, "abs", True)
+    assert diagnose(study, seed=0).advice.reason.code == "NO_SAFE_TRIAL"
+
+
+def test_a_setting_with_a_few_levels_moves_beside_a_smooth_one():
+    study = begun(Space([Int("n", 1, 8), Float("x", 0, 1)]), {"n": 4, "x": 0.5})
+    assert {run["n"] for run in ask(study, count=4, seed=0).settings} == {3, 5}
 
 
 def test_the_trials_that_led_to_an_adopted_recipe_are_not_held_against_it(searched):
     study, checkpoint = searched
-    best = max(range(20), key=lambda part: liking(study.candidates[part].settings))
-    challenger = replace(study.candidates[best], role=Role.CHALLENGER)
-    parts = (*study.candidates, challenger, Candidate(TODAY, role=Role.CONTROL))
-    adopted = replace(study, candidates=parts, reference=best)
+    challenger = replace(study.candidates[best(study)], role=Role.CHALLENGER)
+    parts = (*study.candidates, challenger, CONTROL)
+    adopted = replace(study, candidates=parts, reference=best(study))
     assert diagnose(adopted, seed=0, checkpoint=checkpoint).trial_cost is None
 
 

@@ -17,7 +17,7 @@ from tests.support.replica import WEIGHT
 
 # What the contract has gained that says nothing of a part's role or recipe.
 HARMLESS = {
-    "Candidate": {"batch"},
+    "Candidate": {"batch", "held"},
     "Categories": {"withdrawn"},
     "Choice": {"ranked", "by_marks"},
     "Comparison": {"question", "place"},

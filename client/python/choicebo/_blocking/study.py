@@ -271,7 +271,10 @@ class Study:
     def comparisons(
         self, status: ComparisonStatus | None = None, *, for_judge: str | None = None
     ) -> list[Comparison]:
-        """The comparisons, oldest first, less those that `for_judge` has answered or skipped."""
+        """The comparisons, less those that `for_judge` has answered or skipped.
+
+        They come oldest first, but with the status "open" the most useful first.
+        """
         request = self._build(pb.ListComparisonsRequest, status=status, for_judge=for_judge)
         found = self._client._all_pages(request, "comparisons")
         return [plain(Comparison, comparison) for comparison in found]

@@ -26,7 +26,7 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63hoicebo/v1/candidate.proto\x12\x0b\x63hoicebo.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xec\x03\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12)\n\x08settings\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12,\n\x06status\x18\x04 \x01(\x0e\x32\x1c.choicebo.v1.CandidateStatus\x12>\n\x0cmeasurements\x18\x05 \x03(\x0b\x32(.choicebo.v1.Candidate.MeasurementsEntry\x12\x0c\n\x04note\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08photo_id\x18\x08 \x01(\t\x12\x11\n\tsource_id\x18\t \x01(\t\x12(\n\x04role\x18\n \x01(\x0e\x32\x1a.choicebo.v1.CandidateRole\x12\x32\n\x11proposed_settings\x18\x0b \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05\x62\x61tch\x18\x0c \x01(\t\x12%\n\x07pairing\x18\r \x01(\x0b\x32\x14.choicebo.v1.Pairing\x1a\x33\n\x11MeasurementsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xbb\x01\n\x07Pairing\x12\x0c\n\x04test\x18\x01 \x01(\t\x12\x0e\n\x06margin\x18\x02 \x01(\x01\x12(\n\x07\x63ontext\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\x05judge\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x15\n\rleast_pleased\x18\x05 \x01(\x08\x12\x0e\n\x06judges\x18\x06 \x01(\x05\x12#\n\x04\x66\x61te\x18\x07 \x01(\x0e\x32\x15.choicebo.v1.PairFateB\x08\n\x06_judge\"\x94\x03\n\x0cNewCandidate\x12)\n\x08settings\x18\x01 \x01(\x0b\x32\x17.google.protobuf.Struct\x12,\n\x06status\x18\x02 \x01(\x0e\x32\x1c.choicebo.v1.CandidateStatus\x12\x41\n\x0cmeasurements\x18\x03 \x03(\x0b\x32+.choicebo.v1.NewCandidate.MeasurementsEntry\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x11\n\tsource_id\x18\x05 \x01(\t\x12(\n\x04role\x18\x06 \x01(\x0e\x32\x1a.choicebo.v1.CandidateRole\x12\x32\n\x11proposed_settings\x18\x07 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05\x62\x61tch\x18\x08 \x01(\t\x12%\n\x07pairing\x18\t \x01(\x0b\x32\x14.choicebo.v1.Pairing\x1a\x33\n\x11MeasurementsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xc1\x02\n\x06Report\x12\x14\n\x0c\x63\x61ndidate_id\x18\x01 \x01(\t\x12,\n\x06status\x18\x02 \x01(\x0e\x32\x1c.choicebo.v1.CandidateStatus\x12;\n\x0cmeasurements\x18\x03 \x03(\x0b\x32%.choicebo.v1.Report.MeasurementsEntry\x12\x11\n\x04note\x18\x04 \x01(\tH\x00\x88\x01\x01\x12)\n\x08settings\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x1c\n\x14removed_measurements\x18\x06 \x03(\t\x12\x12\n\x05\x62\x61tch\x18\x07 \x01(\tH\x01\x88\x01\x01\x1a\x33\n\x11MeasurementsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x07\n\x05_noteB\x08\n\x06_batch*j\n\x08PairFate\x12\x19\n\x15PAIR_FATE_UNSPECIFIED\x10\x00\x12\x14\n\x10PAIR_FATE_SPOILT\x10\x01\x12\x17\n\x13PAIR_FATE_FORFEITED\x10\x02\x12\x14\n\x10PAIR_FATE_CLOSED\x10\x03*j\n\rCandidateRole\x12\x1e\n\x1a\x43\x41NDIDATE_ROLE_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x43\x41NDIDATE_ROLE_CHALLENGER\x10\x01\x12\x1a\n\x16\x43\x41NDIDATE_ROLE_CONTROL\x10\x02*\xc9\x01\n\x0f\x43\x61ndidateStatus\x12 \n\x1c\x43\x41NDIDATE_STATUS_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NDIDATE_STATUS_PENDING\x10\x01\x12\x19\n\x15\x43\x41NDIDATE_STATUS_MADE\x10\x02\x12\x1b\n\x17\x43\x41NDIDATE_STATUS_FAILED\x10\x03\x12\x1e\n\x1a\x43\x41NDIDATE_STATUS_ABANDONED\x10\x04\x12\x1e\n\x1a\x43\x41NDIDATE_STATUS_DISCARDED\x10\x05\x42\x0f\n\x0b\x63hoicebo.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63hoicebo/v1/candidate.proto\x12\x0b\x63hoicebo.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfa\x03\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12)\n\x08settings\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12,\n\x06status\x18\x04 \x01(\x0e\x32\x1c.choicebo.v1.CandidateStatus\x12>\n\x0cmeasurements\x18\x05 \x03(\x0b\x32(.choicebo.v1.Candidate.MeasurementsEntry\x12\x0c\n\x04note\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08photo_id\x18\x08 \x01(\t\x12\x11\n\tsource_id\x18\t \x01(\t\x12(\n\x04role\x18\n \x01(\x0e\x32\x1a.choicebo.v1.CandidateRole\x12\x32\n\x11proposed_settings\x18\x0b \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05\x62\x61tch\x18\x0c \x01(\t\x12%\n\x07pairing\x18\r \x01(\x0b\x32\x14.choicebo.v1.Pairing\x12\x0c\n\x04held\x18\x0e \x01(\x08\x1a\x33\n\x11MeasurementsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xbb\x01\n\x07Pairing\x12\x0c\n\x04test\x18\x01 \x01(\t\x12\x0e\n\x06margin\x18\x02 \x01(\x01\x12(\n\x07\x63ontext\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\x05judge\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x15\n\rleast_pleased\x18\x05 \x01(\x08\x12\x0e\n\x06judges\x18\x06 \x01(\x05\x12#\n\x04\x66\x61te\x18\x07 \x01(\x0e\x32\x15.choicebo.v1.PairFateB\x08\n\x06_judge\"\x94\x03\n\x0cNewCandidate\x12)\n\x08settings\x18\x01 \x01(\x0b\x32\x17.google.protobuf.Struct\x12,\n\x06status\x18\x02 \x01(\x0e\x32\x1c.choicebo.v1.CandidateStatus\x12\x41\n\x0cmeasurements\x18\x03 \x03(\x0b\x32+.choicebo.v1.NewCandidate.MeasurementsEntry\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x11\n\tsource_id\x18\x05 \x01(\t\x12(\n\x04role\x18\x06 \x01(\x0e\x32\x1a.choicebo.v1.CandidateRole\x12\x32\n\x11proposed_settings\x18\x07 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05\x62\x61tch\x18\x08 \x01(\t\x12%\n\x07pairing\x18\t \x01(\x0b\x32\x14.choicebo.v1.Pairing\x1a\x33\n\x11MeasurementsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xc1\x02\n\x06Report\x12\x14\n\x0c\x63\x61ndidate_id\x18\x01 \x01(\t\x12,\n\x06status\x18\x02 \x01(\x0e\x32\x1c.choicebo.v1.CandidateStatus\x12;\n\x0cmeasurements\x18\x03 \x03(\x0b\x32%.choicebo.v1.Report.MeasurementsEntry\x12\x11\n\x04note\x18\x04 \x01(\tH\x00\x88\x01\x01\x12)\n\x08settings\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x1c\n\x14removed_measurements\x18\x06 \x03(\t\x12\x12\n\x05\x62\x61tch\x18\x07 \x01(\tH\x01\x88\x01\x01\x1a\x33\n\x11MeasurementsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x07\n\x05_noteB\x08\n\x06_batch*j\n\x08PairFate\x12\x19\n\x15PAIR_FATE_UNSPECIFIED\x10\x00\x12\x14\n\x10PAIR_FATE_SPOILT\x10\x01\x12\x17\n\x13PAIR_FATE_FORFEITED\x10\x02\x12\x14\n\x10PAIR_FATE_CLOSED\x10\x03*j\n\rCandidateRole\x12\x1e\n\x1a\x43\x41NDIDATE_ROLE_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x43\x41NDIDATE_ROLE_CHALLENGER\x10\x01\x12\x1a\n\x16\x43\x41NDIDATE_ROLE_CONTROL\x10\x02*\xc9\x01\n\x0f\x43\x61ndidateStatus\x12 \n\x1c\x43\x41NDIDATE_STATUS_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NDIDATE_STATUS_PENDING\x10\x01\x12\x19\n\x15\x43\x41NDIDATE_STATUS_MADE\x10\x02\x12\x1b\n\x17\x43\x41NDIDATE_STATUS_FAILED\x10\x03\x12\x1e\n\x1a\x43\x41NDIDATE_STATUS_ABANDONED\x10\x04\x12\x1e\n\x1a\x43\x41NDIDATE_STATUS_DISCARDED\x10\x05\x42\x0f\n\x0b\x63hoicebo.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,24 +40,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NEWCANDIDATE_MEASUREMENTSENTRY']._serialized_options = b'8\001'
   _globals['_REPORT_MEASUREMENTSENTRY']._loaded_options = None
   _globals['_REPORT_MEASUREMENTSENTRY']._serialized_options = b'8\001'
-  _globals['_PAIRFATE']._serialized_start=1523
-  _globals['_PAIRFATE']._serialized_end=1629
-  _globals['_CANDIDATEROLE']._serialized_start=1631
-  _globals['_CANDIDATEROLE']._serialized_end=1737
-  _globals['_CANDIDATESTATUS']._serialized_start=1740
-  _globals['_CANDIDATESTATUS']._serialized_end=1941
+  _globals['_PAIRFATE']._serialized_start=1537
+  _globals['_PAIRFATE']._serialized_end=1643
+  _globals['_CANDIDATEROLE']._serialized_start=1645
+  _globals['_CANDIDATEROLE']._serialized_end=1751
+  _globals['_CANDIDATESTATUS']._serialized_start=1754
+  _globals['_CANDIDATESTATUS']._serialized_end=1955
   _globals['_CANDIDATE']._serialized_start=108
-  _globals['_CANDIDATE']._serialized_end=600
-  _globals['_CANDIDATE_MEASUREMENTSENTRY']._serialized_start=549
-  _globals['_CANDIDATE_MEASUREMENTSENTRY']._serialized_end=600
-  _globals['_PAIRING']._serialized_start=603
-  _globals['_PAIRING']._serialized_end=790
-  _globals['_NEWCANDIDATE']._serialized_start=793
-  _globals['_NEWCANDIDATE']._serialized_end=1197
-  _globals['_NEWCANDIDATE_MEASUREMENTSENTRY']._serialized_start=549
-  _globals['_NEWCANDIDATE_MEASUREMENTSENTRY']._serialized_end=600
-  _globals['_REPORT']._serialized_start=1200
-  _globals['_REPORT']._serialized_end=1521
-  _globals['_REPORT_MEASUREMENTSENTRY']._serialized_start=549
-  _globals['_REPORT_MEASUREMENTSENTRY']._serialized_end=600
+  _globals['_CANDIDATE']._serialized_end=614
+  _globals['_CANDIDATE_MEASUREMENTSENTRY']._serialized_start=563
+  _globals['_CANDIDATE_MEASUREMENTSENTRY']._serialized_end=614
+  _globals['_PAIRING']._serialized_start=617
+  _globals['_PAIRING']._serialized_end=804
+  _globals['_NEWCANDIDATE']._serialized_start=807
+  _globals['_NEWCANDIDATE']._serialized_end=1211
+  _globals['_NEWCANDIDATE_MEASUREMENTSENTRY']._serialized_start=563
+  _globals['_NEWCANDIDATE_MEASUREMENTSENTRY']._serialized_end=614
+  _globals['_REPORT']._serialized_start=1214
+  _globals['_REPORT']._serialized_end=1535
+  _globals['_REPORT_MEASUREMENTSENTRY']._serialized_start=563
+  _globals['_REPORT_MEASUREMENTSENTRY']._serialized_end=614
 # @@protoc_insertion_point(module_scope)

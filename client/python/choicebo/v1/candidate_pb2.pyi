@@ -140,6 +140,7 @@ class Candidate(_message.Message):
     PROPOSED_SETTINGS_FIELD_NUMBER: _builtins.int
     BATCH_FIELD_NUMBER: _builtins.int
     PAIRING_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Random, and unique."""
     label: _builtins.str
@@ -159,6 +160,8 @@ class Candidate(_message.Message):
     is the parts of one Ask, and is called "ask:" and a number. Empty for a part that was added
     without one.
     """
+    held: _builtins.bool
+    """A live study asked for it in place of a trial. It does not count against the budget."""
     @_builtins.property
     def settings(self) -> _struct_pb2.Struct:
         """One value for each parameter, context included: a number, or a category's name."""
@@ -193,10 +196,11 @@ class Candidate(_message.Message):
         proposed_settings: _struct_pb2.Struct | None = ...,
         batch: _builtins.str = ...,
         pairing: Global___Pairing | None = ...,
+        held: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "pairing", b"pairing", "proposed_settings", b"proposed_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "create_time", b"create_time", "id", b"id", "label", b"label", "measurements", b"measurements", "note", b"note", "pairing", b"pairing", "photo_id", b"photo_id", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "create_time", b"create_time", "held", b"held", "id", b"id", "label", b"label", "measurements", b"measurements", "note", b"note", "pairing", b"pairing", "photo_id", b"photo_id", "proposed_settings", b"proposed_settings", "role", b"role", "settings", b"settings", "source_id", b"source_id", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -57,7 +57,8 @@ class _ComparisonStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Comp
     COMPARISON_STATUS_CLOSED: _ComparisonStatus.ValueType  # 4
     """It lost a part, and a new open comparison holds those that are left, if two or more are. Or it
     went stale: an Ask leaves only the 30 most useful open, or its own if they are more. A stale one
-    may still be answered, and its unjudged parts get new comparisons once there is room.
+    may still be answered, and its unjudged parts get new comparisons once there is room, unless
+    `same_batch` or `bench_size` rules them out.
     """
 
 class ComparisonStatus(_ComparisonStatus, metaclass=_ComparisonStatusEnumTypeWrapper):
@@ -72,7 +73,8 @@ COMPARISON_STATUS_SKIPPED: ComparisonStatus.ValueType  # 3
 COMPARISON_STATUS_CLOSED: ComparisonStatus.ValueType  # 4
 """It lost a part, and a new open comparison holds those that are left, if two or more are. Or it
 went stale: an Ask leaves only the 30 most useful open, or its own if they are more. A stale one
-may still be answered, and its unjudged parts get new comparisons once there is room.
+may still be answered, and its unjudged parts get new comparisons once there is room, unless
+`same_batch` or `bench_size` rules them out.
 """
 Global___ComparisonStatus: _TypeAlias = ComparisonStatus  # noqa: Y015
 

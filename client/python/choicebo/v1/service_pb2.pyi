@@ -448,9 +448,9 @@ class AskResponse(_message.Message):
     Comparisons go on.
     """
     held: _builtins.int
-    """How many of `candidates`, counted from the last, repeat the best known recipe. A live study
-    holds it while answers lag, once its budget is spent, or if no trial is safe. They are in no
-    comparison.
+    """How many of `candidates`, counted from the last, are no trials. A live study holds the best
+    known recipe while answers lag, once its budget is spent, or if no trial is safe. They get no
+    comparison, but for one that restarts the trials when no other is open.
     """
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[_candidate_pb2.Candidate]: ...

@@ -35,9 +35,9 @@ class ChoiceServiceStub:
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
     new write. An id belongs to its study, and is forgotten when the study is deleted.
 
-    Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
-    would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
-    it is empty.
+    Lists: oldest first, but for open comparisons. They come in pages of `page_size` (default 100, at
+    most 1,000, fewer if the reply would be too large). Send `next_page_token` back as `page_token`,
+    with the same filter, until it is empty.
 
     Errors: see ErrorReason. Any call that names a study may give STUDY_NOT_FOUND.
     """
@@ -175,9 +175,9 @@ class ChoiceServiceServicer:
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
     new write. An id belongs to its study, and is forgotten when the study is deleted.
 
-    Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
-    would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
-    it is empty.
+    Lists: oldest first, but for open comparisons. They come in pages of `page_size` (default 100, at
+    most 1,000, fewer if the reply would be too large). Send `next_page_token` back as `page_token`,
+    with the same filter, until it is empty.
 
     Errors: see ErrorReason. Any call that names a study may give STUDY_NOT_FOUND.
     """
@@ -495,9 +495,9 @@ class ChoiceService:
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
     new write. An id belongs to its study, and is forgotten when the study is deleted.
 
-    Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
-    would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
-    it is empty.
+    Lists: oldest first, but for open comparisons. They come in pages of `page_size` (default 100, at
+    most 1,000, fewer if the reply would be too large). Send `next_page_token` back as `page_token`,
+    with the same filter, until it is empty.
 
     Errors: see ErrorReason. Any call that names a study may give STUDY_NOT_FOUND.
     """

@@ -36,9 +36,9 @@ class ChoiceServiceStub:
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
     new write. An id belongs to its study, and is forgotten when the study is deleted.
 
-    Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
-    would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
-    it is empty.
+    Lists: oldest first, but for open comparisons. They come in pages of `page_size` (default 100, at
+    most 1,000, fewer if the reply would be too large). Send `next_page_token` back as `page_token`,
+    with the same filter, until it is empty.
 
     Errors: see ErrorReason. Any call that names a study may give STUDY_NOT_FOUND.
     """
@@ -129,9 +129,9 @@ class ChoiceServiceAsyncStub(ChoiceServiceStub):
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
     new write. An id belongs to its study, and is forgotten when the study is deleted.
 
-    Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
-    would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
-    it is empty.
+    Lists: oldest first, but for open comparisons. They come in pages of `page_size` (default 100, at
+    most 1,000, fewer if the reply would be too large). Send `next_page_token` back as `page_token`,
+    with the same filter, until it is empty.
 
     Errors: see ErrorReason. Any call that names a study may give STUDY_NOT_FOUND.
     """
@@ -218,9 +218,9 @@ class ChoiceServiceServicer(metaclass=_abc_1.ABCMeta):
     stores nothing, and the same id with other content is refused. Without an id, a repeat is a
     new write. An id belongs to its study, and is forgotten when the study is deleted.
 
-    Lists: oldest first, in pages of `page_size` (default 100, at most 1,000, fewer if the reply
-    would be too large). Send `next_page_token` back as `page_token`, with the same filter, until
-    it is empty.
+    Lists: oldest first, but for open comparisons. They come in pages of `page_size` (default 100, at
+    most 1,000, fewer if the reply would be too large). Send `next_page_token` back as `page_token`,
+    with the same filter, until it is empty.
 
     Errors: see ErrorReason. Any call that names a study may give STUDY_NOT_FOUND.
     """

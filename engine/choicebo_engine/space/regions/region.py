@@ -117,6 +117,11 @@ class Region:
         spread = self._free_axes.spread(uniform[rows, tied : tied + free])
         return self._assemble(spread, [each[rows] for each in hot], units[rows])
 
+    def gaps(self) -> Array:
+        """For each column, the widest gap between two neighbouring values. A category's is one."""
+        values = np.sort(self.sample(MIN_POOL, np.random.default_rng(0)), axis=0)
+        return np.asarray(np.diff(values, axis=0).max(0, initial=0).round(9))
+
     def design(self, count: int, taken: Array, rng: np.random.Generator) -> Array:
         """New points that fill the gaps between `taken`. Fewer only if the region runs out."""
         taken = self._encoding.rows(taken)

@@ -117,7 +117,8 @@ def _notes_on_search(reply: api.AskResponse) -> Iterator[str]:
     if held := [part.label for part in reply.candidates[len(reply.candidates) - reply.held :]]:
         yield (
             f"This live study holds its best known recipe in {'parts' if held[1:] else 'part'} "
-            f"{listed(held)}. It makes no trials while answers lag, or once its budget is spent."
+            f"{listed(held)}. It makes no trials while answers lag, once its budget is spent, or "
+            "if none is safe."
         )
     if reply.exhausted:
         yield "Every recipe that the study allows has now been proposed."
