@@ -1,7 +1,5 @@
 """From a spreadsheet to production, by the dashboard's one button."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -12,7 +10,7 @@ from tests.support.preview import choose
 pytestmark = pytest.mark.browser
 
 BEST_HEAT, TODAYS_HEAT = 236, 201.5
-MOST_STEPS = 12
+MOST_ROUNDS = 8
 SHEET = """Run;Heat;Speed;Score (1-9)
 R1;201,5;1,75;1
 R2;212;1,1;4
@@ -38,23 +36,20 @@ def test_the_next_step_leads_from_a_sheet_to_production(visit, client, name):
     page.get_by_role("link", name="New study").click()
     choose(page, "Start from a sheet", f"{name}.csv", SHEET)
     page.get_by_label("Which run").select_option(index=1)
-    StudyForm(page).fill(budget=8, most_comparisons=1)
+    StudyForm(page).fill(budget=8, most_comparisons=2)
     StudyForm(page).save(name)
     study, board, button = client.study(name), Dashboard(page), page.locator("#next-step")
     assert [part.status for part in study.candidates()] == ["made"] + 4 * ["discarded"]
 
-    for _ in range(MOST_STEPS):
+    for _ in range(MOST_ROUNDS):
         expect(button).to_be_in_viewport()
         board.settle()
         assert fits_the_screen(page)
         if button.get_attribute("data-adopt"):
             break
-        if button.get_attribute("href"):
-            button.click()
-            judge(board, study)
-        else:
-            button.click()
-            expect(button).to_have_attribute("href", re.compile("/judge$"))
+        button.click()
+        page.locator("#work").get_by_role("link", name="to judge").click()
+        judge(board, study)
 
     expect(board.verdict.locator(".confirmed")).to_be_visible()
     recipe, todays = board.verdict.get_by_role("row", name="heat").locator("td").all()[:2]

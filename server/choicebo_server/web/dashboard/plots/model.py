@@ -76,7 +76,7 @@ def spreads(diagnosis: Diagnosis) -> dict[str, float]:
     """Each source of variation, as a share of the spread in liking among the parts made."""
     by_part = [part.utilities for part in diagnosis.standings]
     variances = [statistics.pvariance(values) for values in zip(*by_part, strict=True)]
-    if not any(variances):
+    if not any(variances) or not (diagnosis.batch_noise or diagnosis.drift):
         return {}
     whole = math.sqrt(statistics.fmean(variances))
     return {
