@@ -124,7 +124,7 @@ def tables(results: Results) -> list[str]:
 
 
 BENCHMARK = Benchmark(
-    name="detection", problems=RECORDS, methods=METHODS, seeds=10, measure=measure, tables=tables
+    name="detection", problems=RECORDS, methods=METHODS, seeds=6, measure=measure, tables=tables
 )
 
 if __name__ == "__main__":

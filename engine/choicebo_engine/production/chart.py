@@ -21,7 +21,7 @@ from choicebo_engine.study import Objective
 
 # The evidence that raises the alarm, for each side that any chart watches. It keeps a steady line
 # under one false alarm in 500 parts. More makes false alarms rarer, and true ones later.
-THRESHOLD = 150
+THRESHOLD = 180
 # An alarm stands until the evidence falls below this share, so that it does not flicker.
 STANDING = 0.7
 # A correction may miss, and a drift may go on. So a shift is this many times as likely to begin in

@@ -84,15 +84,19 @@ def _regressions(
     constant, freedom = steps[0], np.arange(len(values))
     weight, total = (constant**2).cumsum(), (constant * errors).cumsum()
     squares = (errors**2).cumsum() - total**2 / weight
-    floor = least_scatter**2 * (deviations**-2).cumsum()
-    fit = np.log(model.prior / np.sqrt(weight)) - np.log(deviations).cumsum()
-    fit -= freedom / 2 * np.log(np.maximum(squares, floor))
+    # The floor is scaled so that values which never vary favour no model of the batches. It is
+    # lower in their fit, so that a few faults can show whether they come by the batch.
+    log_deviations = np.log(deviations).cumsum()
+    floor = least_scatter**2 * (1 + freedom) * np.exp(-2 * log_deviations / (1 + freedom))
+    fit = np.log(model.prior / np.sqrt(weight)) - log_deviations
+    fit -= freedom / 2 * np.log(np.maximum(squares, floor if model.persistence else floor / 4))
 
     overlap = (steps * constant).cumsum(1)
     precision = (steps**2).cumsum(1) - overlap**2 / weight + USUAL_SHIFT**-2
     score = (steps * errors).cumsum(1) - overlap * (total / weight)
     explained = score**2 / precision
-    left = np.maximum(squares - explained, floor)
+    # Faults that come by the batch are fewer events than their count, so their floor is higher.
+    left = np.maximum(squares - explained, floor * (1 + model.shared))
     factors = (freedom * np.log1p(explained / left) - np.log(precision * USUAL_SHIFT**2)) / 2
     return fit, factors, score / precision * np.sqrt(freedom / left)
 
