@@ -7,6 +7,7 @@ corrected recipe is held to the standard of the one that drifted, even once it i
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from choicebo_engine.study import Role, Status, Study
 SAME_RECIPE = 0.02
 # Settings were changed if they moved by this many times their usual change from part to part.
 _CHANGE = 6
+# So many recipes in a row, with one part each, are a search.
+_SEARCH = 3
 # A controller changes the settings at the first alarm, when the evidence is just enough. Later it
 # may seem a little less, and far less once the old run is only a sample. These shares of it show
 # that a change was a correction: at once, and when it is that old.
@@ -44,14 +47,16 @@ class Line:
         points, reference = _recipe_points(study), study.reference
         parts = _eligible(study, points, reference)
         blank = Chart.blanks([*series_of(study, parts)])
-        first, *others = _runs(parts, points, reference)
+        tolerance, newest = _tolerance(points[parts]), parts[-NEWEST:][0]
+        first, *others = _runs(parts, points, reference, tolerance)
         line = cls(study, (first,), blank)
         for run in others:
             start, is_adopted = run[0], run[0] > reference
-            moved = np.abs(points[start] - points[line.runs[-1][-1]]).max()
-            is_old = is_adopted and moved > SAME_RECIPE and start in parts[:-NEWEST]
+            moves = np.abs(points[start] - points[line.runs[-1][-1]])
+            is_old = is_adopted and moves.max() > SAME_RECIPE and start < newest
             enough = _BORNE_OUT if is_old else _PROMPTED
-            if not moved:  # a reference that was made after the alarm accepts the new level
+            if (moves <= tolerance).all():
+                # A reference that was made after the alarm accepts the new level.
                 accepts = start == reference and line._alarmed(1)
                 line = cls(study, (run,), blank) if accepts else line._extended(run)
             elif line.drifted:  # only the newest correction bears on what to run now
@@ -59,7 +64,7 @@ class Line:
                 line = cls(study, (*line.runs, run), line.earlier, () if is_back else line.drifted)
             elif study.candidates[start].added and (charts := line._alarmed(enough)):
                 line = cls(study, (*line.runs, run), charts, charts if is_adopted else ())
-            elif moved <= SAME_RECIPE:
+            elif moves.max() <= SAME_RECIPE:
                 line = line._extended(run)
             elif not is_adopted:
                 line = cls(study, (run,), blank)
@@ -104,16 +109,29 @@ def _eligible(study: Study, points: Array, reference: int) -> list[int]:
     return sorted(parts)
 
 
-def _runs(parts: list[int], points: Array, reference: int) -> Iterator[list[int]]:
-    """Stretches of parts with unchanged settings. The reference begins one."""
-    steps = np.abs(np.diff(points[parts], axis=0))
+def _tolerance(points: Array) -> Array:
+    """For each column, the most by which settings move in a row of parts without being changed."""
+    steps = np.abs(np.diff(points, axis=0))
     small = steps[steps.max(1, initial=0) <= SAME_RECIPE]
     jitter = small.sum(0) / max(len(small), 1)
-    tolerance = np.minimum(_CHANGE * jitter + 1e-6, SAME_RECIPE)
-    run = parts[:1]
+    return np.asarray(np.minimum(_CHANGE * jitter + 1e-6, SAME_RECIPE))
+
+
+def _runs(parts: list[int], points: Array, reference: int, tolerance: Array) -> Iterator[list[int]]:
+    """Stretches of parts with unchanged settings. The reference begins one.
+
+    Several recipes in a row with one part each are a search by hand, and so are no correction.
+    """
+    runs = [parts[:1]]
     for part in parts[1:]:
-        if part == reference or (np.abs(points[part] - points[run[0]]) > tolerance).any():
-            yield run
-            run = []
-        run.append(part)
-    yield run
+        if part == reference or (np.abs(points[part] - points[runs[-1][0]]) > tolerance).any():
+            runs.append([])
+        runs[-1].append(part)
+
+    def is_trial(run: list[int]) -> bool:
+        is_other = np.abs(points[run[0]] - points[reference]).max() > SAME_RECIPE
+        return len(run) == 1 and run[0] > reference and bool(is_other)
+
+    for are_trials, row in groupby(runs, is_trial):
+        if len(found := list(row)) < _SEARCH or not are_trials:
+            yield from found

@@ -13,7 +13,7 @@ from choicebo_engine.production.sample import FEW_PARTS, SHORT_RUN
 from choicebo_engine.production.series import SCORE
 from choicebo_engine.results import Advice, ChartPoint, ControlChart, NoConclusionError, Watch
 from choicebo_engine.space import Settings
-from choicebo_engine.study import Objective, Study
+from choicebo_engine.study import Candidate, Objective, Status, Study
 
 # The newest so many parts are drawn.
 CHART_POINTS = 100
@@ -24,8 +24,8 @@ def watch(study: Study, context: Settings) -> Watch:
         raise NoConclusionError(Notice("NOTHING_TO_WATCH"))
     context, line = {**study.latest_context(), **context}, Line.of(study)
     settings, parts = study.reference_recipe(context) or {}, line.parts
-    added = {part for part in parts[1:] if study.candidates[part].added}
-    shown = line.charts if added or any(study.candidates[part].held for part in parts) else ()
+    has_begun = any(study.candidates[at].added or study.candidates[at].held for at in parts[1:])
+    shown = line.charts if has_begun else ()
     charts = tuple(filter(None, (_drawn(chart, line) for chart in shown)))
     moved = [chart for chart in (*line.drifted, *shown) if chart.since is not None]
     if not moved:
@@ -67,9 +67,16 @@ def advice(study: Study, seen: Watch | None, otherwise: Advice) -> Advice:
     """A drift for the worse comes before all else, until the search for a new recipe resumes."""
     if seen is None or seen.advice.code == "DRIFT_HARMLESS":
         return otherwise
-    if (newest := study.last_run()) and not newest.added and newest.settings != seen.settings:
+    later = study.candidates[Line.of(study).parts[-1] + 1 :]
+    if any(_is_trial(part) for part in later):
         return otherwise
     return Advice(False, seen.advice, otherwise.expected_gain, step="correct")
+
+
+def _is_trial(part: Candidate) -> bool:
+    """Of a part that is not on the charts. One that was added as pending may yet be."""
+    is_expected = part.added and part.status is Status.PENDING
+    return not (part.held or is_expected or part.status is Status.ABANDONED)
 
 
 def _without_drift(line: Line, charts: tuple[Chart, ...]) -> Notice:

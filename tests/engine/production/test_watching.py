@@ -105,6 +105,13 @@ def test_a_new_recipe_that_no_alarm_led_to_sets_its_own_standard():
     assert press.adopt().run(20, other).watch().advice.code == "STEADY"
 
 
+def test_a_search_by_hand_is_no_correction():
+    press = Press(gauge=Objective("bore", "maximize")).run(30).run(5, lot=1)
+    for heat in (2.0, 8.0, 3.0):
+        press.run(1, {"heat": heat, "speed": 5.0})
+    assert press.watch().settings == TODAY
+
+
 @pytest.mark.parametrize("after", [0, 1, 20])
 def test_one_mistyped_reading_is_no_drift_and_hides_none(after):
     press = Press(search=0).run(30).run(1, lot=108).run(after, lot=0)
@@ -158,6 +165,7 @@ def test_remarks_alone_are_corrected_by_a_stated_direction_and_lead_the_verdict(
     press.marked([{"remarks": {"colour": level}} for level in [0] * 20 + [1] * 6])
     end = engine.conclude(press.study, seed=0)
     assert (end.advice.step, end.drift.names) == ("correct", ("colour",))
+    assert end.drift == press.watch()
     assert end.drift.settings["heat"] < 4
 
 
