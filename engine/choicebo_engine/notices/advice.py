@@ -18,11 +18,11 @@ def _standing(
         return "0 or less" if share < 0.005 else f"about {min(100 * share, 99):.0f}"
 
     recipe = "today's recipe" if is_reference else "the best recipe so far"
-    beside = "" if today is None else f" and today's {points(today)}"
+    beside = "" if today is None else f", and today's at {points(today)}"
     scrap = "" if today_fits else ". Today's recipe may make too much scrap"
     return (
-        "If a middling recipe scores 0 and the best possible scores 100, the model gives"
-        f" {recipe} {points(standing)}{beside}{scrap}"
+        "On a scale from 0 for a typical recipe to 100 for the best possible, the model rates"
+        f" {recipe} at {points(standing)}{beside}{scrap}"
     )
 
 

@@ -12,8 +12,11 @@ Shifts = Sequence[Mapping[str, Any]]  # each holds the arguments of `_shift`
 CALLS_FOR_ACTION = ("DRIFT", "DRIFT_UNCORRECTABLE")
 
 
-def _moved(part: str, shifts: Shifts) -> str:
-    return f"Production has drifted since part {part}: {listed([_shift(**s) for s in shifts])}."
+def _moved(part: str, shifts: Shifts, after_correction: bool) -> str:
+    what = listed([_shift(**shift) for shift in shifts])
+    if after_correction:
+        return f"Production has drifted since part {part}. With the corrected settings, {what}."
+    return f"Production has drifted since part {part}: {what}."
 
 
 def _shift(name: str, centre: float, level: float, kind: str, towards: str = "") -> str:
@@ -21,19 +24,22 @@ def _shift(name: str, centre: float, level: float, kind: str, towards: str = "")
     if kind == "share":
         what = "acceptable parts" if name == "acceptable" else name
         usual, present = (f"{min(max(share, 0), 1):.0%}" for share in (centre, level))
-        return f"the share of {what} went from {usual} to {present}"
+        return f"the share of {what} is {present} ({usual} when steady)"
     if kind == "trait":
         change = f"{name} has moved towards {towards}" if towards else f"there is more {name}"
-        return f"{change} (the average remark went from {centre:z.1f} to {level:z.1f})"
+        return f"{change} (the average remark is {level:z.1f}, and {centre:z.1f} when steady)"
     places = max(0, 1 - math.floor(math.log10(abs(level - centre) or 1)))
-    return f"the average {name} went from {centre:z.{places}f} to {level:z.{places}f}"
+    return f"the average {name} is {level:z.{places}f} ({centre:z.{places}f} when steady)"
 
 
-def _drift(part: str, shifts: Shifts, uncorrectable: Sequence[str]) -> str:
-    action = f"{_moved(part, shifts)} Run the corrected settings, and check their first parts."
-    if not uncorrectable:
-        return action
-    return f"{action} They cannot bring back {listed(uncorrectable)}, so look for the cause too."
+def _drift(uncorrectable: Sequence[str], liked_less: bool, **moved: Any) -> str:
+    settings = "new" if moved["after_correction"] else "corrected"
+    sentences = [_moved(**moved), f"Run the {settings} settings, and check their first parts."]
+    if liked_less:
+        sentences.append("Before the drift, judges would have liked their parts noticeably less.")
+    if uncorrectable:
+        sentences.append(f"They cannot bring back {listed(uncorrectable)}, so look for its cause.")
+    return " ".join(sentences)
 
 
 _WATCH: dict[str, Words] = {
@@ -55,12 +61,12 @@ _WATCH: dict[str, Words] = {
         " limits from the start. Search for a better recipe."
     ),
     "DRIFT": _drift,
-    "DRIFT_UNCORRECTABLE": lambda part, shifts: (
-        f"{_moved(part, shifts)} No allowed setting is known to make up for it. Look for the cause,"
+    "DRIFT_UNCORRECTABLE": lambda **moved: (
+        f"{_moved(**moved)} No allowed setting is known to make up for it. Look for the cause,"
         " or ask for trial parts to find a new recipe."
     ),
-    "DRIFT_HARMLESS": lambda part, shifts: (
-        f"{_moved(part, shifts)} That is no change for the worse, so keep running today's recipe."
+    "DRIFT_HARMLESS": lambda **moved: (
+        f"{_moved(**moved)} That is no change for the worse, so keep running today's recipe."
         " To make this the usual level, adopt the newest part."
     ),
     "CHECKING_CORRECTION": lambda part, parts: (

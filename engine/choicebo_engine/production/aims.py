@@ -1,13 +1,22 @@
-"""Where a chart's level may lie without harm."""
+"""What a correction aims at: where a chart's level may lie without harm."""
 
 import math
+from collections.abc import Collection
 from statistics import NormalDist
+from typing import NamedTuple
 
 from choicebo_engine.observations import Trait
 from choicebo_engine.production.chart import CENTRE_PARTS, Chart
 from choicebo_engine.production.evidence import LEAST_SHIFT
 from choicebo_engine.production.sample import SHORT_RUN
+from choicebo_engine.space import Settings
 from choicebo_engine.study import Objective, Study
+
+
+class Correction(NamedTuple):
+    settings: Settings
+    regained: Collection[str] = ()  # the charts that it leads back to the standard
+    is_liked_less: bool = False
 
 
 def tolerated(chart: Chart) -> tuple[float, float]:

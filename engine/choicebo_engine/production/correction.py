@@ -8,6 +8,7 @@ import pickle
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ from choicebo_engine.conclusions.recipe import rounded
 from choicebo_engine.goals.aims import RUNS
 from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.observations import Trait
-from choicebo_engine.production.aims import tolerated, within_limits
+from choicebo_engine.production.aims import Correction, tolerated, within_limits
 from choicebo_engine.production.chart import Chart
 from choicebo_engine.production.line import Line
 from choicebo_engine.proposals.maximiser import maximise
@@ -29,12 +30,14 @@ from choicebo_engine.study import Study
 _SAMPLES = 256
 # The model is given so many parts of the standard. More add little on what the settings do.
 _STANDARD_PARTS = 8
-# Losses are in a chart's variances. These are the losses of a move across one whole range, of a
-# noticeable fall in liking, and of each squared standard deviation past the room for a limit. The
-# first two only choose among settings that correct alike, and more would correct less fully.
+# Losses are in a chart's variances. A move across one whole range costs this, which only chooses
+# among settings that correct alike.
 MOVE_LOSS = 1.0
-LIKING_LOSS = 0.1
+# So does each squared standard deviation by which a level comes too near to a limit.
 LIMIT_LOSS = 100.0
+# A fall in liking costs at most this share of the drift's own loss. The model knows the liking only
+# as it was before the drift, so it may choose the settings but must not forbid a correction.
+LIKING_SHARE = 0.4
 # A move must lower the loss by this share. Less corrects more of what can only be eased, and more
 # often follows a slope that the model imagines.
 LEAST_GAIN = 0.2
@@ -44,8 +47,8 @@ NEGLIGIBLE = 0.03
 UNDONE = 0.4
 
 
-def corrected(line: Line, running: Settings, context: Settings) -> tuple[Settings, set[str]]:
-    """The next settings after `running`, and the charts that they lead back to the standard.
+def corrected(line: Line, running: Settings, context: Settings) -> Correction:
+    """The next settings after `running`.
 
     Only numbers move, unless there are none: another category is another process.
     """
@@ -62,8 +65,8 @@ def corrected(line: Line, running: Settings, context: Settings) -> tuple[Setting
             points = study.space.encode([best, last])
             is_far = study.space.limits_moves and study.space.moves(points, points).max() > 1
             step = _least(loss, region, here, last) if is_far else best
-            return step, loss.regained(best)
-    return here, set()
+            return Correction(step, loss.regained(best), loss.is_liked_less(best))
+    return Correction(here)
 
 
 @dataclass(frozen=True)
@@ -90,18 +93,9 @@ class _Loss:
 
     def __call__(self, points: Tensor) -> Tensor:
         belief = self.now.belief
-        values, total = belief.at(points), MOVE_LOSS * (points - self.origin).norm(dim=1)
-        for chart, level in self.levels:
-            expected = level + self._change(values, chart)
-            for weight, ends in (
-                (1, tolerated(chart)),
-                (LIMIT_LOSS, within_limits(chart, self.study)),
-            ):
-                miss = (expected - expected.clamp(*ends)) / chart.scatter
-                total = total + weight * miss.square().mean(1)
-        if belief.study.is_compared():
-            fall = (self.now.liking - values.liking) / belief.noticeable
-            total = total + LIKING_LOSS * fall.mean(1).relu()
+        values = belief.at(points)
+        total = self._misses(values) + MOVE_LOSS * (points - self.origin).norm(dim=1)
+        total = total + LIKING_SHARE * self._drift * (self._fall(values) / 2).tanh()
         return total - RUNS.penalty(values) if belief.surrogates.runs else total
 
     def of_recipe(self, recipe: Settings) -> float:
@@ -115,6 +109,29 @@ class _Loss:
             if (needed := np.clip(level, *tolerated(chart)) - level)
             if float(self._change(values, chart).mean()) / needed >= UNDONE
         }
+
+    def is_liked_less(self, recipe: Settings) -> bool:
+        return bool(self._fall(self.now.belief.of_recipes(recipe)) >= 1)
+
+    @cached_property
+    def _drift(self) -> float:
+        return float(self._misses(self.now))
+
+    def _misses(self, values: Values) -> Tensor:
+        total = torch.zeros(len(values.points))
+        for chart, level in self.levels:
+            expected = level + self._change(values, chart)
+            ranges = tolerated(chart), within_limits(chart, self.study)
+            for weight, ends in zip((1, LIMIT_LOSS), ranges, strict=True):
+                miss = (expected - expected.clamp(*ends)) / chart.scatter
+                total = total + weight * miss.square().mean(1)
+        return total
+
+    def _fall(self, values: Values) -> Tensor:
+        """Of the expected liking, in noticeable differences."""
+        if not values.belief.study.is_compared():
+            return torch.zeros(len(values.points))
+        return ((self.now.liking - values.liking) / values.belief.noticeable).mean(1).relu()
 
     def _change(self, values: Values, chart: Chart) -> Tensor:
         """The model's samples of what a move does to the chart: (points, samples)."""

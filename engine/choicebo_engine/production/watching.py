@@ -6,7 +6,7 @@ import numpy as np
 
 from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Trait
-from choicebo_engine.production.aims import is_back, is_harmful
+from choicebo_engine.production.aims import Correction, is_back, is_harmful
 from choicebo_engine.production.chart import Chart
 from choicebo_engine.production.line import Line
 from choicebo_engine.production.sample import FEW_PARTS, SHORT_RUN
@@ -33,24 +33,36 @@ def watch(study: Study, context: Settings) -> Watch:
 
     if line.drifted:  # as first run, so that what a PLC reads back cannot walk them away
         settings = study.space.present({**study.candidates[line.runs[-1][0]].settings, **context})
-    since, regained = min(chart.since or 0 for chart in moved), set[str]()
-    running, harmful = settings, [chart for chart in line.charts if is_harmful(chart)]
+    since, correction = min(chart.since or 0 for chart in moved), Correction(settings)
+    harmful = [chart for chart in line.charts if is_harmful(chart)]
     if any(chart.series.subject for chart in harmful):
         from choicebo_engine.production.correction import corrected  # it imports torch
 
         start = {**study.candidates[parts[-1]].settings, **study.tuned(settings)}
-        settings, regained = corrected(line, start, context)
-    lost = [chart for chart in harmful if chart.series.name not in regained]
-    if regained.intersection(chart.series.name for chart in harmful):
+        correction = corrected(line, start, context)
+    lost = [chart for chart in harmful if chart.series.name not in correction.regained]
+    if len(lost) < len(harmful):
         # The judges' verdicts have no gains of their own, and follow the gauges and traits.
         lost = [chart for chart in lost if chart.series.subject]
+    uncorrectable = tuple(chart.series.name for chart in lost)
+
+    what = _what_moved(line, since, harmful or moved)
+    if not harmful:
+        notice = (
+            _after_correction(line, since) if line.drifted else Notice("DRIFT_HARMLESS", **what)
+        )
+    elif correction.settings == settings:
+        notice = Notice("DRIFT_UNCORRECTABLE", **what)
+    else:
+        cautions = {"uncorrectable": [*uncorrectable], "liked_less": correction.is_liked_less}
+        notice = Notice("DRIFT", **what, **cautions)
     return Watch(
         drifted=True,
         since=since,
         names=tuple(dict.fromkeys(chart.series.name for chart in moved)),
-        settings=settings,
-        uncorrectable=tuple(chart.series.name for chart in lost),
-        advice=_on_drift(line, since, harmful, lost, settings != running),
+        settings=correction.settings,
+        uncorrectable=uncorrectable,
+        advice=notice,
         charts=charts,
     )
 
@@ -98,29 +110,23 @@ def _without_drift(line: Line, charts: tuple[Chart, ...]) -> Notice:
     return Notice("STEADY_OUT_OF_LIMITS", gauges=outside) if outside else Notice("STEADY")
 
 
-def _on_drift(
-    line: Line, since: int, harmful: list[Chart], lost: list[Chart], is_corrected: bool
-) -> Notice:
-    part = line.study.label(since)
-    if harmful:
-        shifts, names = _shifts(harmful), [chart.series.name for chart in lost]
-        if not is_corrected:
-            return Notice("DRIFT_UNCORRECTABLE", part=part, shifts=shifts)
-        return Notice("DRIFT", part=part, shifts=shifts, uncorrectable=names)
-    if not line.drifted:
-        moved = [chart for chart in line.charts if chart.since is not None]
-        return Notice("DRIFT_HARMLESS", part=part, shifts=_shifts(moved))
-    corrected = line.runs[-1]
+def _after_correction(line: Line, since: int) -> Notice:
+    part, corrected = line.study.label(since), line.runs[-1]
     if not all(is_back(chart, corrected) for chart in line.drifted if is_harmful(chart)):
         return Notice("CHECKING_CORRECTION", part=part, parts=len(corrected))
     return Notice("CORRECTED", part=part, newest=line.study.label(corrected[-1]))
 
 
-def _shifts(charts: list[Chart]) -> list[dict[str, Any]]:
-    return [
+def _what_moved(line: Line, since: int, charts: list[Chart]) -> dict[str, Any]:
+    shifts = [
         {"name": chart.series.name, "centre": chart.centre, "level": chart.level, **_kind(chart)}
         for chart in charts
     ]
+    return {
+        "part": line.study.label(since),
+        "shifts": shifts,
+        "after_correction": bool(line.drifted),
+    }
 
 
 def _kind(chart: Chart) -> dict[str, str]:

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[3]
             ["measured", "gap", "1 to 2"],
         ),
         ("OTHER_CONTEXT", {"setting": "{lot}", "value": "a", "wanted": "pla"}, ["{lot}", "pla"]),
-        ("GO_ON", {"why": "more_to_find", "standing": 0.86, "today": 0}, ["86", "today's 0 or"]),
+        ("GO_ON", {"why": "more_to_find", "standing": 0.86, "today": 0}, ["86", "at 0 or"]),
         (
             "CONFIRM_NOW",
             {"why": "all_tried", "pairs": 0, "most": 40, "panel": 10, "panel_pairs": 21},
@@ -28,8 +28,9 @@ ROOT = Path(__file__).parents[3]
         ),
         (
             "DRIFT_HARMLESS",
-            {"part": "9", "shifts": [{"name": "a", "centre": 12, "level": 12.0312, "kind": ""}]},
-            ["part 9", "12.000 to 12.031"],
+            {"part": "9", "shifts": [{"name": "a", "centre": 12, "level": 12.0312, "kind": ""}]}
+            | {"after_correction": False},
+            ["part 9", "12.031 (12.000"],
         ),
     ],
 )

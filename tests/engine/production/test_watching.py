@@ -17,7 +17,11 @@ class Press:
     """The bore is 12 at today's recipe, rises one for one with heat, and scatters by 0.1."""
 
     def __init__(self, *parameters, gauge=BORE, constraints=(), search=8, today=TODAY, **fields):
-        self.rng, self.lot = np.random.default_rng(3), 0.0
+        self.rng, self.lot, self.gains = (
+            np.random.default_rng(3),
+            0.0,
+            fields.pop("gains", {"heat": 1}),
+        )
         space = Space(parameters or (HEAT, SPEED), constraints)
         self.study = Study(space, objectives=(gauge,) if gauge else (), **fields)
         for recipe in space.decode(space.region().sample(search, self.rng)):
@@ -26,7 +30,8 @@ class Press:
 
     def run(self, count, recipe=TODAY, *, lot=None, **fields):
         self.lot = self.lot if lot is None else lot
-        bores = self.rng.normal(7 + recipe["heat"] + self.lot, 0.1, count).tolist()
+        mean = 12 + self.lot + sum(gain * (recipe[name] - 5) for name, gain in self.gains.items())
+        bores = self.rng.normal(mean, 0.1, count).tolist()
         new = (Candidate(recipe, measurements={"bore": b}, added=True, **fields) for b in bores)
         self.study = replace(self.study, candidates=(*self.study.candidates, *new))
         return self
@@ -72,6 +77,17 @@ def test_a_correction_is_held_until_the_drift_goes_on(adopts):
     assert press.run(5, seen.settings, lot=1.2).watch().settings["heat"] == pytest.approx(
         3.8, abs=0.15
     )
+
+
+def test_of_two_settings_that_would_do_it_moves_the_one_that_judges_do_not_mind():
+    press = Press(search=14, gains={"heat": 1, "speed": 0.7}, options=engine.Options(aim="one"))
+    heats = enumerate(part.settings["heat"] for part in press.study.candidates)
+    marks = (Mark(at, score=max(1, 9 - 2 * abs(heat - 5))) for at, heat in heats)
+    press.study = replace(press.study, marks=tuple(marks))
+    seen = press.run(30).run(5, lot=1.5).watch()
+    by_heat, by_speed = 5 - seen.settings["heat"], 0.7 * (5 - seen.settings["speed"])
+    assert by_heat + by_speed == pytest.approx(1.5, rel=0.2)
+    assert by_speed > 3 * by_heat
 
 
 def test_a_correction_keeps_the_largest_move_and_the_constraints():
