@@ -55,12 +55,12 @@ class Reader:
         write("study.toml", tomli_w.dumps(study))
 
     def go_on_until(self, line):
-        """Types each command that the one before names, with four parts to a round."""
+        """Types each command that the one before names."""
         for _ in range(MOST_COMMANDS):
             named = next_command(self.printed[-1])
             if named == line:
                 return
-            self.type(f"{named} --count 4" if named == f"ask {self.study}" else named)
+            self.type(named)
         pytest.fail(f"no command named {line!r}")
 
     def type(self, line):

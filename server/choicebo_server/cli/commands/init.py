@@ -76,6 +76,7 @@ def _draft(
         if not gauge.goal:
             say(f"Under [objectives.{gauge.name}], give its limits: at_least, at_most or both.")
     say("If a setting above is really measured, delete the file and add --column 'HEADING=gauge'.")
+    say("If it is nothing that you would set, add --column 'HEADING=ignore'.")
     encoding = ["--encoding", dialect.encoding] if dialect.encoding != Dialect.encoding else []
     show_next(*_create(file), "--from", str(source), *encoding)
 

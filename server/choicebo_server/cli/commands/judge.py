@@ -70,7 +70,7 @@ def _show_advice(study: Lookup) -> None:
     # The score of a blind test would tell the judge which parts were the new recipe's.
     if not end.HasField("confirmation"):
         show_prose(end.advice.reason)
-    show_advised(study.definition, end.advice, end.settings)
+    show_advised(study, end.advice, end.settings)
 
 
 class Sitting:

@@ -22,6 +22,7 @@ CELLS_CHECKED = 50
 _SCORE = re.compile(r"(['’]s )?\b(score|rating|liking|rank|ranking)s?\b", re.IGNORECASE)
 _A_JUDGE = re.compile(rf"[0-9]+|({JUDGES}|panel)(\b.+|[0-9]+)")
 _RESULTS = re.compile(r"(result|output|response|outcome|measurement|objective)s?")
+_STAFF = re.compile(r"(operator|technician|setter|crew)( ?(id|name|no\.?))?")
 _MORE_IS_BETTER = re.compile("yi?e?ld|loading|efficiency|strength|purity|conversion|gloss")
 _LAST_WORD = re.compile(r"(?P<name>.*[^\s_,/])[\s_,]+(/ )?(?P<unit>[^\s_]+)")
 _ONE_OF_A_SET = re.compile(r"(.*?)[ (]*(\b[abc]|[123])\)?")
@@ -145,7 +146,9 @@ def _scores_by_heading(table: Table) -> None:
 def _guess_kind(column: Column) -> None:
     """What a column is for a study that does not exist yet."""
     table, rows, values = column.table, len(column.table.rows), {*map(fold, column.filled)}
-    if column.numeric and (_RESULTS.fullmatch(column.group) or len(column.filled) < rows):
+    if _STAFF.fullmatch(fold(column.heading)):
+        column.take(IGNORE, doubt="left_out")
+    elif column.numeric and (_RESULTS.fullmatch(column.group) or len(column.filled) < rows):
         goal = "maximize" if _MORE_IS_BETTER.search(fold(column.heading)) else "minimize"
         column.take(goal, doubt=goal)
     elif column.numeric:

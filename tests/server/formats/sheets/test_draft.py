@@ -28,11 +28,14 @@ def test_a_sheet_of_scored_runs_drafts_its_mixture_and_its_scale():
     assert (draft.study.name, draft.study.options.aim) == ("scored-runs", "one")
     assert (draft.study.scale.low, draft.study.scale.high) == (1, 5)
     assert roles(draft.history) == ["id", *["setting"] * 4, "score", "acceptable", "note"]
-    assert (len(draft.history.parts), len(draft.history.marks), draft.history.problems) == (
-        5,
-        4,
-        [],
-    )
+    assert (len(draft.history.parts), len(draft.history.marks)) == (5, 4)
+    assert not draft.history.problems
+
+
+def test_who_made_a_part_is_no_setting():
+    draft = drafted(sheet("Operator,gap\nday,1\nnight,2\nday,3\nnight,4\n"))
+    assert [parameter.name for parameter in draft.study.parameters] == ["gap"]
+    assert asked(draft.history) == {"left_out": ["Operator"]}
 
 
 @pytest.mark.parametrize(

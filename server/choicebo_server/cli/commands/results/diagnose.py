@@ -60,7 +60,7 @@ def diagnose(study: Lookup, as_json: bool) -> None:
     _show_traits(diagnosis, study.definition)
     show_warnings([each.text for each in diagnosis.notices if each.subject != "part"])
     if diagnosis.HasField("advice"):
-        show_advised(study.definition, diagnosis.advice)
+        show_advised(study, diagnosis.advice)
 
 
 def _show_suspects(diagnosis: Diagnosis, lookup: Lookup) -> None:

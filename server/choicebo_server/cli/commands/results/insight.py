@@ -67,7 +67,7 @@ def conclude(
     show_verdict(verdict(study.definition, end, judge=whose, least_pleased=least_pleased))
     taste = ["--judge", whose] if whose is not None else ["--least-pleased"] * least_pleased
     if end.advice.step != pb.NEXT_STEP_DONE:
-        show_advised(study.definition, end.advice, end.settings, taste)
+        show_advised(study, end.advice, end.settings, taste)
         return
     show_next("html", study.name, lead="For a page to send to a colleague")
     if end.is_reference:
@@ -174,9 +174,12 @@ def predict(study: Lookup, recipes: Sequence[str], judge: str | None, as_json: b
     parts = [Candidate(label=name) for name in names]
     for part, member in zip(parts, members, strict=True):
         part.settings.update(space.present(conversion.settings(member)))
-    show_parts(study.definition, parts, chosen=[*map(chance, prediction.probabilities)])
-    likeliest = " and ".join(names[member] for member in prediction.likeliest_choice)
-    say(f"The likeliest answer is {likeliest}, at {chance(prediction.likeliest_probability)}.")
+    if len(parts) == 1:
+        show_parts(study.definition, parts)
+    else:
+        show_parts(study.definition, parts, chosen=[*map(chance, prediction.probabilities)])
+        likeliest = " and ".join(names[member] for member in prediction.likeliest_choice)
+        say(f"The likeliest answer is {likeliest}, at {chance(prediction.likeliest_probability)}.")
     if prediction.forecasts:  # a judge's token gets none
         _show_forecasts(study.definition, dict(zip(names, prediction.forecasts, strict=True)))
 

@@ -48,6 +48,7 @@ def test_a_study_without_answers_says_what_to_do(terminal, server, name, monkeyp
     terminal.run(f"tell {name} --shown 1,2,3 --chosen 2")
     shown = terminal.out(f"diagnose {name}")
     assert "Too early" in shown
+    assert next_command(shown) == f"ask {name} --count 3"
     assert "Utilities" not in shown
 
 
@@ -58,6 +59,7 @@ def test_recommend_and_predict_favour_the_glossiest(terminal, judged):
     predicted = terminal.out(f"predict {judged} 2 2,gloss=3,5 gloss=0,colour=red")
     assert int(re.search(r"^B +3\.5 +red +(?:over )?(\d+)%$", predicted, re.MULTILINE)[1]) > 50
     assert "The likeliest answer is B" in predicted
+    assert "likeliest" not in terminal.out(f"predict {judged} 2")
 
 
 def test_a_conclusion_is_confirmed_in_blind_pairs_against_the_reference(terminal, judged):
