@@ -109,9 +109,9 @@ class Plant(Simulation):
             self.seconds.append(time.process_time() - start)
             self.checkpoint = proposal.checkpoint
             self.make(proposal.settings, proposal.roles)
-            parts, first = self.study.candidates, self.parts - proposal.held
-            held = (replace(part, held=True) for part in parts[first:])
-            self.study = replace(self.study, candidates=(*parts[:first], *held))
+            made, first = self.study.candidates, self.parts - proposal.held
+            held = (replace(part, held=True) for part in made[first:])
+            self.study = replace(self.study, candidates=(*made[:first], *held))
             self.answer(proposal.comparisons)
             self.day += 1
         return self
