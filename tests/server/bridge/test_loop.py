@@ -7,18 +7,17 @@ from contextlib import ExitStack
 import pytest
 
 import choicebo
-from tests.support.press import Press, assert_same_parts, create_study, free_port, running_bridge
+from tests.support.press import assert_same_parts, create_study, free_port, running_bridge
 from tests.support.server import eventually, start_server
 
 pytestmark = pytest.mark.bridge
 
 
-def test_parts_survive_kills_of_the_bridge_the_plc_and_the_server(tmp_path):
+def test_parts_survive_kills_of_the_bridge_the_plc_and_the_server(press, tmp_path):
     address = f"127.0.0.1:{free_port()}"
     serve = "--listen", address, "--store", f"sqlite:///{tmp_path}/studies.db"
     chance = random.Random(0)
     with (
-        Press(tmp_path) as press,
         ExitStack() as server,
         ExitStack() as bridge,
         choicebo.connect(address) as client,

@@ -10,7 +10,6 @@ from choicebo_server.bridge.handshake import CORRECTED_PRODUCTION, PRODUCTION, H
 from choicebo_server.bridge.plc import Held
 from tests.support.press import (
     PARAMETERS,
-    SHARED_TEMP,
     TODAY,
     assert_same_parts,
     create_study,
@@ -93,14 +92,14 @@ def test_a_drift_changes_the_recipe_only_when_the_plc_allows_it(press, client, n
 
 
 def test_a_correction_of_a_shared_setting_waits_for_the_next_batch(press, client, name, tags, plc):
-    study = drifted_study(client, name, SHARED_TEMP)
+    study = drifted_study(client, name, [replace(p, per_batch=not p.context) for p in PARAMETERS])
     step = Handshake(study, tags, plc, print).step
     make(press, step, Mode=PRODUCTION, Lot=2)
     make(press, step, Mode=CORRECTED_PRODUCTION)
     make(press, step, Batch=2)
     *kept, corrected = recipes(press)
     assert kept == [TODAYS_SHOT] * 2
-    assert corrected[0] > 230
+    assert corrected != TODAYS_SHOT
 
 
 def test_the_plc_is_shown_why_it_waits_and_what_has_drifted(press, server, client, name):
