@@ -13,7 +13,7 @@ from benchmarks.cells import Cell, Result, Results
 from benchmarks.harness import Benchmark
 from benchmarks.pareto import Array
 from benchmarks.plant.simulation import NOISES, PARTS_A_DAY, tuned
-from benchmarks.recipe.process import Process, Recipes, columns
+from benchmarks.recipe.process import Process, columns
 from benchmarks.recipe.processes import PROCESSES, UNSEEN
 from benchmarks.remarks.judge import NOISE
 from benchmarks.remarks.traits import TRAITS
@@ -65,16 +65,16 @@ class Line:
         for first in range(0, len(trials), PARTS_A_DAY):
             self.day(trials[first : first + PARTS_A_DAY], 0, added=False)
 
-    def acting(self, recipes: list[Settings], offset: float) -> Recipes:
-        x = dict(columns(recipes))
-        return x | {self.drifting: x[self.drifting] + offset}
-
-    def regret(self, recipe: Settings, share: float) -> float:
-        acting = {**recipe, self.drifting: float(recipe[self.drifting]) + share * self.size}
-        return self.process.regret(acting)
+    def acting(self, recipe: Settings, share: float) -> Settings:
+        """With so much of the drift. Its effect ends at the setting's bounds."""
+        p = self.drifting
+        return {
+            **recipe,
+            p.name: min(max(float(recipe[p.name]) + share * self.size, p.low), p.high),
+        }
 
     def day(self, recipes: list[Settings], share: float, *, added: bool = True) -> None:
-        x, study = self.acting(recipes, share * self.size), self.study
+        x, study = columns([self.acting(recipe, share) for recipe in recipes]), self.study
         levels = np.array([each.level(x) for each in self.traits]).T
         levels += self.rng.normal(0, DAY, len(self.traits)) + self.rng.normal(0, PART, levels.shape)
         if self.record == "remarks":
@@ -93,7 +93,7 @@ class Line:
             study, candidates=(*study.candidates, *parts), marks=(*study.marks, *marks)
         )
 
-    def _drift(self) -> tuple[str, float]:
+    def _drift(self) -> tuple[engine.Float, float]:
         """A setting outside any mixture, and the least offset that costs `DRIFTED_REGRET`."""
         space, found = self.process.space, []
         tied = {name for constraint in space.constraints for name in constraint.names}
@@ -105,7 +105,7 @@ class Line:
             x = columns([self.today, *worse])
             moves = [np.ptp(each.level(x).clip(each.trait.levels[0], 2)) for each in self.traits]
             if max(moves) >= VISIBLE and self.process.feasible(x).all():
-                found.append((p.name, float(np.diff(x[p.name])[0])))
+                found.append((p, float(np.diff(x[p.name])[0])))
         return found[self.rng.integers(len(found))]
 
 
@@ -144,7 +144,7 @@ def measure(cell: Cell) -> Result:
             share = progress((day + 1) / LATER_DAYS)
             recipes.append(controller())
             line.day(recipes[-1:] * PARTS_A_DAY, share)
-            regrets.append(line.regret(recipes[-1], share))
+            regrets.append(line.process.regret(line.acting(recipes[-1], share)))
         found[course] = float(np.mean(regrets))
         found[f"{course} changes"] = sum(a != b for a, b in pairwise(recipes))
     return found
@@ -167,7 +167,7 @@ BENCHMARK = Benchmark(
     name="control",
     problems=PROCESSES,
     methods=METHODS,
-    seeds=1,
+    seeds=2,
     measure=measure,
     tables=tables,
     held_out=UNSEEN,

@@ -94,7 +94,7 @@ class _Loss:
     def __call__(self, points: Tensor) -> Tensor:
         belief = self.now.belief
         values = belief.at(points)
-        total = self._misses(values) + MOVE_LOSS * (points - self.origin).norm(dim=1)
+        total: Tensor = self._misses(values) + MOVE_LOSS * (points - self.origin).norm(dim=1)
         total = total + LIKING_SHARE * self._drift * (self._fall(values) / 2).tanh()
         return total - RUNS.penalty(values) if belief.surrogates.runs else total
 
@@ -139,7 +139,7 @@ class _Loss:
         if isinstance(subject, Trait):
             at = belief.traited.index(subject)
             return values.traits[at] - self.now.traits[at]
-        at = [gauge.objective for gauge in belief.surrogates.gauges].index(subject)
+        at = [gauge.objective.name for gauge in belief.surrogates.gauges].index(chart.series.name)
         change = values.readings[at] - self.now.readings[at]
         return change.double() * belief.surrogates.gauges[at].likelihood.unit
 
