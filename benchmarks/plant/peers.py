@@ -33,7 +33,6 @@ ELITE = 4
 # Each fit goes on from the one before, so a few steps keep it near its optimum.
 FIT_STEPS = 10
 CONTENDERS = 5  # a new part is compared with this many of the parts that are believed best
-SAME_DAY = False
 
 Score = Callable[[Tensor], Tensor]  # (n, 1, columns) -> (n,)
 
@@ -87,13 +86,9 @@ class Pairwise:
 
     def _compare(self, questions: int) -> None:
         """Sets of three: the new part with the leader first, and then with other contenders."""
-        made = self.plant.study.made()
-        new = [part for part in made if part not in self._leaders]
-        today = [part for part in made if (part - 1) // PARTS_A_DAY == self.plant.day]
+        new = [part for part in self.plant.study.made() if part not in self._leaders]
         for question in range(questions):
             fixed = new + self._leaders[:1] if question == 0 else new
-            if SAME_DAY:
-                fixed = fixed + self._rng.permutation(today).tolist()[:SAME_DAY]
             others = self._rng.permutation(self._leaders[:CONTENDERS]).tolist()
             self.plant.answer([list(dict.fromkeys(fixed + others))[:3]])
         self._leaders += new

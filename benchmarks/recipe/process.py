@@ -63,10 +63,6 @@ class Process:
         """Zero for the best recipe, and one for the median of the feasible space."""
         return float((self.best - self.worth(columns([recipe]))[0]) / (self.best - self.median))
 
-    @property
-    def worst_regret(self) -> float:
-        return (self.best - self.range[0]) / (self.best - self.median)
-
     @cached_property
     def best(self) -> float:
         return float(self.worth(columns(self.space.decode(self.summit[None])))[0])

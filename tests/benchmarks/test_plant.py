@@ -46,4 +46,4 @@ def test_a_peer_asks_as_many_questions_as_choicebo_and_keeps_to_a_mixture(peer):
     ours = honesty.measure(Cell("Biscuit", "days-60", 100), stages=[9])
     theirs = honesty.measure(Cell("Biscuit", f"days-60-{peer}", 100), ours, stages=[9])["9"]
     assert theirs["questions"] == ours["9"]["questions"]
-    assert max(theirs["regret"], theirs["made"]) < honesty.PROCESSES["Biscuit"].worst_regret
+    assert max(theirs["regret"], theirs["made"]) < 1

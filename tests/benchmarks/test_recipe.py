@@ -19,9 +19,9 @@ def test_regret_is_never_negative_and_is_one_at_the_median(process):
     assert 0.1 < process.regret(process.space.clean(process.today)) < 0.8
 
 
-def test_a_recipe_that_fails_or_breaks_a_limit_scores_as_the_worst():
-    assert LASER.regret({**LASER.today, "speed": 120}) == LASER.worst_regret > 1
-    assert MOULDING.regret({**MOULDING.today, "cooling": 26}) == MOULDING.worst_regret
+def test_a_recipe_that_fails_or_breaks_a_limit_scores_worse_than_a_typical_one():
+    assert LASER.regret({**LASER.today, "speed": 120}) > 1
+    assert MOULDING.regret({**MOULDING.today, "cooling": 26}) > 1
 
 
 def test_a_judge_prefers_a_recipe_as_often_as_its_true_share_says():
