@@ -45,6 +45,8 @@ class Reader:
                     self.edit_study_file()
                 elif line.endswith("--confirm") or line.startswith("conclude"):
                     self.go_on_until(line)
+                elif "--production" in line:
+                    self.type(next_command(self.printed[-1]))  # adopts the recipe
                 self.type(line)
         return self.terminal.json(f"conclude {self.study}")["conclusion"]
 
@@ -96,6 +98,7 @@ def test_the_tutorial_ends_in_a_confirmed_recipe_and_shows_what_is_printed(termi
     reader = Reader(terminal, "tutorial.md", "housing", HOUSING)
     end = reader.follow_the_page()
     assert end["status"] == "CONCLUSION_STATUS_CONFIRMED"
+    assert end["is_reference"]
     assert all(abs(end["settings"][name] - at) < width for name, (at, width) in HOUSING[""].items())
 
     # The figures depend on the model's version, so only the lines without any are compared.
