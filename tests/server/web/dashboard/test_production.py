@@ -83,4 +83,5 @@ def test_a_live_study_says_when_it_holds_parts_and_what_its_trials_have_cost(
     board.click("Ask for parts")
     board.fill(how_many=2)
     board.save("Ask")
-    expect(board.notice).to_contain_text("held for 2 parts")
+    expect(board.page.locator("#work .tag")).to_have_text(["held", "held"])
+    expect(board.page.locator("#work .notice")).to_be_visible()

@@ -2,7 +2,6 @@
 
 import { study, write } from "../shared/calls.js";
 import { named, numberIn, textIn } from "../shared/fields.js";
-import { notify, withdraw } from "../shared/notices.js";
 import { counted } from "../shared/numbers.js";
 import { fieldsOf, valuesIn } from "./dialogs.js";
 
@@ -19,12 +18,7 @@ export async function ask(query, complete = (request) => request) {
     ...(query.has("confirm") && { confirm: true, ...whose }),
   };
   const { candidates, comparisons, exhausted, held } = await write("Ask", complete(request));
-  withdraw("held");
-  if (held) {
-    const words = `The best known recipe is held for ${counted(held, "part")}, in place of trials. A live study does that while answers lag, once its budget is spent, or if no trial is safe.`;
-    notify("held", words, { label: "OK", run: () => {} });
-  }
-  const parts = counted(candidates.length, "part");
+  const parts = counted(candidates.length, "part") + (held ? ` (${held} held)` : "");
   const end = exhausted ? " Every possible recipe has now been tried." : "";
   return `${parts} to make, ${counted(comparisons.length, "comparison")} to judge.${end}`;
 }
