@@ -73,7 +73,7 @@ def test_an_alarm_shows_by_itself_and_comes_first_and_the_correction_is_adopted(
 def test_a_live_study_says_when_it_holds_parts_and_what_its_trials_have_cost(
     dashboard, client, name
 ):
-    study = client.create_study(name, [choicebo.Float("x", 0, 1)], live=True, budget=2)
+    study = client.create_study(name, [choicebo.Float("x", 0, 1)], live=True, budget=3)
     study.update(reference=study.add([{"x": 0.3}])[0])
     for each in study.ask(count=2).comparisons:
         study.tell(each, ranked=each.candidate_ids)
