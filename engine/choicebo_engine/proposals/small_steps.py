@@ -1,6 +1,7 @@
 """A live study's design: two levels around today's recipe, as in Box's evolutionary operation."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from choicebo_engine.proposals.design import best_rows, clear_of
 from choicebo_engine.proposals.failures import Failures
@@ -69,9 +70,9 @@ def _excess(study: Study, steps: Array, known: Array) -> Array:
 
 def _doubt(rows: Array) -> Array:
     """The covariance of a regression's coefficients, in units of the noise."""
-    return np.linalg.inv(rows.T @ rows + _PRIOR_RUNS * np.eye(rows.shape[1]))
+    return np.asarray(np.linalg.inv(rows.T @ rows + _PRIOR_RUNS * np.eye(rows.shape[1])))
 
 
-def _is_near(rows: Array) -> Array:
+def _is_near(rows: Array) -> NDArray[np.bool_]:
     """Runs that are far from today's recipe say little of its slopes."""
     return np.asarray(np.abs(rows).max(-1) < 2)

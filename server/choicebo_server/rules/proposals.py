@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_ABANDONED
+from choicebo.v1.candidate_pb2 import CANDIDATE_STATUS_ABANDONED, Candidate
 from choicebo.v1.choice_pb2 import COMPARISON_STATUS_CLOSED
 from choicebo.v1.service_pb2 import AskResponse
 from choicebo.v1.study_pb2 import Study
@@ -52,7 +52,7 @@ def record(
             if conversion.settings(state.candidates[position].settings) in proposal.settings:
                 raise Outdated
 
-    batch, new = batch or unnamed_batch(len(draft.candidates)), []
+    batch, new = batch or unnamed_batch(len(draft.candidates)), list[Candidate]()
     apart = bool(proposal.roles) and _differ_per_batch(draft.definition, proposal)
     for settings, role in zip_longest(proposal.settings, proposal.roles):
         own = unnamed_batch(len(draft.candidates)) if apart else batch

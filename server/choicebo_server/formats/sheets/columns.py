@@ -65,7 +65,7 @@ ROLES = {
     "worst": Role("The worst of them", "answers", r"(overall.*)?(worst|neg)( overall)?", _ENDS),
     "status": Role("Its status", "recipes answers"),
     "note": Role("A note", "recipes answers", "notes|comments?|remarks?"),
-    "role": Role("Its role, such as reference", "recipes"),
+    "role": Role("Whether it is today’s recipe, or in a blind test", "recipes"),
     "blind_test": Role("Its blind test, as an export has it", "recipes"),
     "by_marks": Role("Whether marks gave it, as an export has it", "answers"),
     IGNORE: Role("Left out", "recipes answers", many=True),
