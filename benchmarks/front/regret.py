@@ -11,23 +11,16 @@ from benchmarks.front.problems import PROBLEMS, Problem, sobol
 from benchmarks.front.simulation import INITIAL_PARTS, PARTS, Simulation
 from benchmarks.harness import Benchmark
 from benchmarks.pareto import Array
-from choicebo_engine.options import ACQUISITIONS, Options
 
 PEERS = {"sobol": "Sobol", "pairwise": "PairwiseGP, EUBO", "oracle": "oracle"}
-OURS = {
-    "learnt": "choicebo",
-    "thompson": "choicebo, Thompson",
-    "ucb": "choicebo, UCB",
-    "noisy": "choicebo, parts scatter",
-}
+OURS = {"learnt": "choicebo"}
 NAMES = ("BraninCurrin", "DTLZ2", "Ridge", "Peaks", "ZDT3")
-SCATTER = 0.1
 DIGITS = "#.2g"  # regrets span two orders of magnitude
 
 
 def measure(cell: Cell) -> Result:
-    problem = PROBLEMS[cell.problem]
-    points, result = (_peer if cell.method in PEERS else _ours)(problem, cell.method, cell.seed)
+    problem, method, seed = PROBLEMS[cell.problem], cell.method, cell.seed
+    points, result = _peer(problem, method, seed) if method in PEERS else _ours(problem, seed)
     curve = [problem.regret(points[:parts]) for parts in range(INITIAL_PARTS, len(points) + 1)]
     return {**result, "regret": curve[-1], "curve": curve}
 
@@ -44,10 +37,8 @@ def _peer(problem: Problem, method: str, seed: int) -> tuple[Array, Result]:
     return points, {}
 
 
-def _ours(problem: Problem, method: str, seed: int) -> tuple[Array, Result]:
-    options = Options(acquisition=method) if method in ACQUISITIONS else Options()
-    noise = SCATTER if method == "noisy" else 0.0
-    run = Simulation(problem, seed=seed, options=options, noise=noise).run()
+def _ours(problem: Problem, seed: int) -> tuple[Array, Result]:
+    run = Simulation(problem, seed=seed).run()
     return run.points, {
         "recommended_regret": run.regret(run.recommended()),
         "questions": len(run.study.choices),
@@ -113,7 +104,7 @@ BENCHMARK = Benchmark(
     name="front",
     problems=NAMES,
     methods=[*OURS, *PEERS],
-    seeds=3,
+    seeds={"learnt": 3, "sobol": 3, "pairwise": 1, "oracle": 1},
     measure=measure,
     tables=tables,
     plot=plot,

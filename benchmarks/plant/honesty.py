@@ -19,7 +19,7 @@ from choicebo_engine import NoConclusionError, Options
 
 STAGES = (17, 33)
 REGRETS = (0.0, 0.2, 0.6)
-PEERS = {"pairwise": "PairwiseGP, EUBO", "optuna": "optuna-dashboard"}
+PEERS = {"pairwise": "PairwiseGP, EUBO"}
 
 
 def plants(noise: str) -> list[str]:
@@ -27,13 +27,10 @@ def plants(noise: str) -> list[str]:
     return [f"{noise}-{100 * regret:.0f}" for regret in REGRETS]
 
 
-LIMITED = ["scatter-60-limit", "days-60-limit"]
+LIMITED = ["days-60-limit"]
 SEEDS = {
-    **dict.fromkeys(plants("days"), 4),
-    **dict.fromkeys([f"{plant}-pairwise" for plant in plants("days")], 4),
-    **dict.fromkeys([f"{plant}-optuna" for plant in plants("days")], 2),
-    **dict.fromkeys(plants("clean"), 2),
-    **dict.fromkeys(LIMITED, 3),
+    **dict.fromkeys([*plants("days"), *LIMITED, "days-20-pairwise", "days-60-pairwise"], 2),
+    "days-0-pairwise": 1,
 }
 
 
@@ -66,11 +63,8 @@ def studied(run: Plant, stages: Sequence[int] = STAGES) -> Result:
 
 
 def _peer(cell: Cell, ours: Result, stages: Sequence[int]) -> Result:
-    kind = Pairwise
-    if cell.method.endswith("optuna"):
-        from benchmarks.plant.optuna_sampler import Optuna as kind
     plant = plant_of(cell)
-    peer, result = kind(plant, ours["start"], ours["asked"]), {}
+    peer, result = Pairwise(plant, ours["start"], ours["asked"]), {}
     for parts in stages:
         anywhere, made = map(plant.process.regret, peer.run(parts).conclusions())
         result[str(parts)] = {"regret": anywhere, "made": made, "questions": plant.questions}
@@ -109,18 +103,17 @@ def regrets(results: Results, method: str, parts: int) -> dict[tuple[str, int], 
 
 
 def tables(results: Results) -> list[str]:
-    rows = {"days": plants("days"), "days, from 0.2": ["days-20"], "clean": plants("clean")}
+    rows = {"any": plants("days"), "0.2": ["days-20"]}
     return [_regrets(results), honesty(results, rows), _scrap(results)]
 
 
 def _regrets(results: Results) -> str:
-    def row(noise: str, today: float, peer: str = "") -> list[object]:
-        plant = f"{noise}-{100 * today:.0f}"
+    def row(today: float, peer: str) -> list[object]:
+        plant = f"days-{100 * today:.0f}"
         method = f"{plant}-{peer}" if peer else plant
         early, late = (regrets(results, method, parts) for parts in STAGES)
         ours = regrets(results, plant, STAGES[1])
         return [
-            noise,
             f"{today:g}",
             PEERS.get(peer, "choicebo"),
             *(figures.mean_and_error([*found.values()]) for found in (early, late)),
@@ -129,11 +122,8 @@ def _regrets(results: Results) -> str:
             len(late),
         ]
 
-    header = ["noise", "today's regret", "optimiser", *(f"{parts} parts" for parts in STAGES)]
-    rows = [
-        *(row("days", today, peer) for today, peer in product(REGRETS, ["", *PEERS])),
-        *(row("clean", today) for today in REGRETS),
-    ]
+    header = ["today's regret", "optimiser", *(f"{parts} parts" for parts in STAGES)]
+    rows = [row(today, peer) for today, peer in product(REGRETS, ["", *PEERS])]
     return figures.table(
         "**Regret** of the concluded recipe: the mean, ± its standard error. A peer's excess is "
         f"over choicebo's regret at {STAGES[1]} parts, on the same processes and seeds.",
@@ -157,8 +147,8 @@ def honesty(results: Results, rows: dict[str, list[str]]) -> str:
 
     header = ["stated less true share", "ranges that cover", "their width", "noticeably worse"]
     return figures.table(
-        "**The verdict,** pooled over the three regrets of today's recipe. ± is a standard error.",
-        ["noise", "parts", *header, "windows that hold"],
+        "**The verdict.** Counts are of studies, and ± is a standard error.",
+        ["today's regret", "parts", *header, "windows that hold"],
         (
             [name, parts, *figures_of(found)]
             for (name, methods), parts in product(rows.items(), STAGES)
@@ -172,17 +162,16 @@ def _scrap(results: Results) -> str:
     header = [f"true scrap within {times * allowed:.0%}" for times in (1, 3)]
     return figures.table(
         f"**Scrap,** where the best recipe breaks a gauge's limit and {allowed:.0%} is allowed.",
-        ["noise", "parts", *header, "median", "worst", "ranges that cover"],
+        ["parts", *header, "median", "worst", "ranges that cover"],
         (
             [
-                method.split("-")[0],
                 parts,
                 *(figures.share([v["scrap"] <= k * allowed for v in found]) for k in (1, 3)),
                 *(f"{figure([v['scrap'] for v in found]):.1%}" for figure in (np.median, max)),
                 figures.share([_covers_scrap(v) for v in found if "stated_scrap" in v]),
             ]
-            for method, parts in product(LIMITED, STAGES)
-            if (found := [v for v in verdicts(results, [method], parts) if "scrap" in v])
+            for parts in STAGES
+            if (found := [v for v in verdicts(results, LIMITED, parts) if "scrap" in v])
         ),
     )
 
@@ -194,20 +183,15 @@ def _covers_scrap(verdict: Result) -> bool:
 
 
 def plot(results: Results) -> Figure:
-    noises = ["days", "clean"]
-    figure, axes = figures.panels(noises)
-    for noise, panel in zip(noises, axes, strict=True):
-        for parts, fill in zip(STAGES, ("white", figures.OURS), strict=True):
-            found = verdicts(results, plants(noise), parts)
-            shares = [(v["stated"], v["truth"]) for v in found if v["new"] and "stated" in v]
-            panel.plot(*np.reshape(shares, (-1, 2)).T, "o", ms=4, color=figures.OURS, mfc=fill)
+    figure, axes = figures.panels([f"{parts} parts" for parts in STAGES])
+    for parts, panel in zip(STAGES, axes, strict=True):
+        found = verdicts(results, plants("days"), parts)
+        shares = [(v["stated"], v["truth"]) for v in found if v["new"] and "stated" in v]
+        panel.plot(*np.reshape(shares, (-1, 2)).T, "o", ms=4, color=figures.OURS)
         panel.axline((0, 0), slope=1, color=figures.THEIRS, linewidth=0.8)
         panel.set(xlim=(0.45, 1.02), ylim=(-0.02, 1.02), xlabel="stated share")
     axes[0].set_ylabel("true share")
-    figure.supxlabel(
-        f"Each new recipe against today's, at {STAGES[0]} parts (open) and {STAGES[1]} (filled)",
-        fontsize="medium",
-    )
+    figure.supxlabel("Each new recipe against today's", fontsize="medium")
     return figure
 
 

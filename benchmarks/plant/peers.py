@@ -61,7 +61,7 @@ class Pairwise:
 
     def conclusions(self) -> tuple[Settings, Settings]:
         """The best by the posterior mean: anywhere, and among the parts that were made."""
-        model = self._ranked(self._final_fit())
+        model = self._ranked(self._fit())
         anywhere = self._maximise(lambda x: model.posterior(x).mean.flatten())
         best, made = self._region.decode(np.vstack([anywhere, self.points[self._leaders[0]]]))
         return best, made
@@ -102,9 +102,6 @@ class Pairwise:
             self._learnt = {name: value.detach().clone() for name, value in mll.named_parameters()}
         mll.load_state_dict(self._learnt, strict=False)
         return mll.eval().model
-
-    def _final_fit(self) -> Model:
-        return self._fit()
 
     def _acquisition(self, model: Model) -> Score:
         leader = torch.tensor(self.points[self._leaders[:1]])

@@ -78,7 +78,7 @@ BENCHMARK = Benchmark(
     name="saving",
     problems=["Biscuit", "Moulding", "Printing"],
     methods=JUDGES,
-    seeds=3,
+    seeds=1,
     measure=measure,
     tables=tables,
 )

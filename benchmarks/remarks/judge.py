@@ -31,10 +31,8 @@ def fault(name: str, level: Formula) -> Named:
     return Named(Trait(name), level)
 
 
-def with_directions(
-    process: Process, traits: Sequence[Named], wrong: float, seed: int
-) -> list[Named]:
-    """Each trait gets its two steepest settings, or its only one. A share of them are reversed."""
+def with_directions(process: Process, traits: Sequence[Named], seed: int) -> list[Named]:
+    """Each trait gets its two steepest settings, or its only one."""
     space, rng = process.space, np.random.default_rng(seed)
     points = space.region().sample(512, rng)
     x, stated = columns(space.decode(points)), []
@@ -45,31 +43,11 @@ def with_directions(
         }
         steepest = sorted(slopes, key=lambda name: -abs(slopes[name]))[:2]
         stated += [(k, name, slopes[name] > 0) for name in steepest if abs(slopes[name]) > 0.15]
-    reversed_ = rng.permutation(len(stated)) < round(wrong * len(stated))
     found = list(traits)
-    for (k, name, rises), is_reversed in zip(stated, reversed_, strict=True):
-        side, trait = "rises_with" if rises != is_reversed else "falls_with", found[k].trait
+    for k, name, rises in stated:
+        side, trait = "rises_with" if rises else "falls_with", found[k].trait
         found[k] = replace(found[k], trait=replace(trait, **{side: (*getattr(trait, side), name)}))
     return found
-
-
-def idle(process: Process, traits: Sequence[Named], seed: int) -> list[Named]:
-    """As many traits of the same kinds, each of three random settings, that no liking follows."""
-    space, rng = process.space, np.random.default_rng(seed)
-
-    def level(slopes: np.ndarray, offset: float) -> Formula:
-        def at(x):
-            recipes = [
-                dict(zip(x, values, strict=True)) for values in zip(*x.values(), strict=True)
-            ]
-            return (space.encode(recipes) - 0.5) @ slopes + offset
-
-        return at
-
-    def three() -> np.ndarray:
-        return rng.normal(0, 3, len(space.columns)) * (rng.permutation(len(space.columns)) < 3)
-
-    return [replace(named, level=level(three(), rng.normal(0.3, 0.5))) for named in traits]
 
 
 class Remarker:

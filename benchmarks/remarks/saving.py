@@ -6,10 +6,9 @@ from typing import Any
 from benchmarks import figures
 from benchmarks.cells import Cell, Result, Results
 from benchmarks.harness import Benchmark
-from benchmarks.plant import honesty
 from benchmarks.recipe.processes import PROCESSES, UNSEEN
 from benchmarks.recipe.simulation import Simulation
-from benchmarks.remarks.judge import Remarker, idle, with_directions
+from benchmarks.remarks.judge import Remarker, with_directions
 from benchmarks.remarks.traits import TRAITS
 
 STAGES = (12, 16, 20)
@@ -17,22 +16,15 @@ METHODS = {
     "rankings": "rankings alone",
     "remarks": "rankings and remarks",
     "directions": "the same, with true directions",
-    "wrong": "the same, with a third of them wrong",
-    "idle": "remarks on traits that do not matter",
 }
-IN_A_PLANT = honesty.plants("days")
 
 
 def measure(cell: Cell, stages: Sequence[int] = STAGES) -> Result:
     process, traits = PROCESSES[cell.problem], TRAITS[cell.problem]
-    if cell.method in IN_A_PLANT:
-        return honesty.studied(honesty.plant_of(cell, remarker=Remarker(traits, cell.seed)))
     named = {
         "rankings": list,
         "remarks": lambda: traits,
-        "directions": lambda: with_directions(process, traits, 0, cell.seed),
-        "wrong": lambda: with_directions(process, traits, 1 / 3, cell.seed),
-        "idle": lambda: idle(process, traits, cell.seed),
+        "directions": lambda: with_directions(process, traits, cell.seed),
     }[cell.method]()
     run = Simulation(process, seed=cell.seed, remarker=Remarker(named, cell.seed))
     result: dict[str, Any] = {}
@@ -58,7 +50,7 @@ def tables(results: Results) -> list[str]:
             if method != "rankings" and (rival := alone.get((cell.problem, cell.seed)))
         ]
 
-    clean = figures.table(
+    table = figures.table(
         f"**Regret:** the mean, ± its standard error. The gain is over rankings alone at {last} "
         "parts, on the same processes and seeds.",
         ["the judge gives", *(f"{parts} parts" for parts in STAGES), "gain", "taps", "studies"],
@@ -74,14 +66,14 @@ def tables(results: Results) -> list[str]:
             if (taps := results.pooled(method, f"taps{last}"))
         ),
     )
-    return [clean, honesty.honesty(results, {"days": IN_A_PLANT})]
+    return [table]
 
 
 BENCHMARK = Benchmark(
     name="remarks",
     problems=list(TRAITS),
-    methods=[*METHODS, *IN_A_PLANT],
-    seeds=dict.fromkeys(METHODS, 3) | dict.fromkeys(IN_A_PLANT, 1) | {"rankings": 6, "remarks": 6},
+    methods=METHODS,
+    seeds=2,
     measure=measure,
     tables=tables,
     held_out=UNSEEN,

@@ -75,32 +75,23 @@ def _with_every_feature(client: choicebo.Client, problem: Problem, seed: int) ->
 def tables(results: Results) -> list[str]:
     rows = []
     for problem, (contender, name) in product(NAMES, CONTENDERS.items()):
-        if times := results.values(problem, "in-turn", contender):
-            ratios = np.mean(times, 1) / np.mean(results.values(problem, "in-turn", "pairwise"), 1)
-            seconds = (f"{figure(times):.3f}" for figure in (np.mean, np.median, np.max))
+        ours, peer = (results.values(problem, "in-turn", c) for c in (contender, "pairwise"))
+        if times := [*np.ravel(ours)]:
+            seconds = (f"{figure(times):.3f}" for figure in (np.median, np.max))
+            ratios = (f"{figure(times) / figure(peer):.2f}" for figure in (np.mean, np.median))
             rows.append(
-                [
-                    problem,
-                    name,
-                    *seconds,
-                    figures.median_and_range([*ratios], ".2f"),
-                    np.size(times),
-                ]
+                [problem, name, figures.mean_and_error(times), *seconds, *ratios, len(times)]
             )
-    return [
-        figures.table(
-            "Seconds for one proposal. The ratio is of each seed's means: its median and range.",
-            ["problem", "method", "mean", "median", "longest", "÷ PairwiseGP", "proposals"],
-            rows,
-        )
-    ]
+    header = ["problem", "method", "mean", "median", "longest", "mean ÷ peer", "median ÷ peer"]
+    caption = "Seconds for one proposal. ± is a standard error."
+    return [figures.table(caption, [*header, "proposals"], rows)]
 
 
 BENCHMARK = Benchmark(
     name="ask",
     problems=NAMES,
     methods=["in-turn"],
-    seeds=2,
+    seeds=1,
     measure=measure,
     tables=tables,
 )

@@ -36,16 +36,16 @@ from tests.support.server import start_server
 SETTINGS = ("melt_temp", "speed", "pressure", "cooling")
 SMALL_LOG, LARGE_LOG = 100, 10_000
 SMALL_STUDIES = 20  # they share the timed Tells, so that none grows far past SMALL_LOG
-TIMED_TELLS = 1_000
+TIMED_TELLS = 500
 TELL_PAUSE = 0.01  # beside fits, so that the Tells fall on every phase of many of them
 ASK_PARTS = 60
-ASK_SECONDS = 15
+ASK_SECONDS = 10
 DASHBOARDS, VIEWED_STUDIES = 50, 5
 RELOAD_SECONDS = 5  # a viewer reloads after this long, whether or not the page has come
-TIMED_ASKS = 100
-UNDO_PARTS, UNDOS = 300, 5
+TIMED_ASKS = 30
+UNDO_PARTS, UNDOS = 300, 3
 WATCHED = ("--http", "127.0.0.1:0", "--metrics", "127.0.0.1:0")
-MEMORY_STUDIES, MEMORY_PARTS = 1_000, 100
+MEMORY_STUDIES, MEMORY_PARTS = 500, 100
 ANSWERS_PER_PART = 5
 
 
@@ -297,15 +297,15 @@ def asks_beside_viewers(stack: ExitStack, scale: float) -> Iterator[Sequence[str
     yield (
         "Ask",
         "median, s",
-        "99th percentile, s",
-        "3 idle medians and a fit, s",
+        "longest, s",
+        "target: 3 idle medians and a fit, s",
         "Diagnoses served",
     )
     for name, taken, views in (
         ("idle", idle, 0),
         (f"beside {DASHBOARDS} dashboards", loaded, served),
     ):
-        yield name, f"{statistics.median(taken):.2f}", f"{p99(taken):.2f}", bound, f"{views:.0f}"
+        yield name, f"{statistics.median(taken):.2f}", f"{max(taken):.2f}", bound, f"{views:.0f}"
 
 
 def ask_after_undo(stack: ExitStack, scale: float) -> Iterator[Sequence[str]]:

@@ -32,18 +32,15 @@ def test_the_true_share_and_the_true_scrap_are_what_the_plant_gives():
 
 
 def test_true_directions_are_those_of_a_traits_formula():
-    shine, burning = (named.trait for named in with_directions(PLATING, TRAITS["Plating"], 0, 0))
+    shine, burning = (named.trait for named in with_directions(PLATING, TRAITS["Plating"], 0))
     assert (shine.rises_with, shine.falls_with) == (("brightener",), ("current",))
     assert "current" in burning.rises_with
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("peer", honesty.PEERS)
-def test_a_peer_asks_as_many_questions_as_choicebo_and_keeps_to_a_mixture(peer):
-    if peer == "optuna":
-        pytest.importorskip("optuna_dashboard")
+def test_the_peer_asks_as_many_questions_as_choicebo_and_keeps_to_a_mixture():
     ours = honesty.measure(Cell("Biscuit", "days-60", 100), stages=[9])
-    theirs = honesty.measure(Cell("Biscuit", f"days-60-{peer}", 100), ours, stages=[9])["9"]
+    theirs = honesty.measure(Cell("Biscuit", "days-60-pairwise", 100), ours, stages=[9])["9"]
     assert theirs["questions"] == ours["9"]["questions"]
     assert max(theirs["regret"], theirs["made"]) < 1
