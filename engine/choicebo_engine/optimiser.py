@@ -114,8 +114,7 @@ def conclude(
     from choicebo_engine.conclusions.conclusion import conclusion
 
     end = conclusion(_concluded(study, context, seed, checkpoint, judge, least_pleased))
-    drift = watching.drift(study, context)
-    return replace(end, drift=drift, advice=watching.advice(study, drift, end.advice))
+    return watching.leading(end, study, watching.drift(study, context))
 
 
 def watch(study: Study, *, context: Settings | None = None) -> Watch:

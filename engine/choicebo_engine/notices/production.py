@@ -21,6 +21,8 @@ def _moved(part: str, shifts: Shifts, after_correction: bool) -> str:
 
 def _shift(name: str, centre: float, level: float, kind: str, towards: str = "") -> str:
     """A reading or a score is given to two digits of its change."""
+    if kind == "scrap":
+        return f"{level:.0%} of the parts break a limit of {name} ({centre:.0%} when steady)"
     if kind == "share":
         what = "acceptable parts" if name == "acceptable" else name
         usual, present = (f"{min(max(share, 0), 1):.0%}" for share in (centre, level))
@@ -36,7 +38,7 @@ def _drift(uncorrectable: Sequence[str], liked_less: bool, **moved: Any) -> str:
     settings = "new" if moved["after_correction"] else "corrected"
     sentences = [_moved(**moved), f"Run the {settings} settings, and check their first parts."]
     if liked_less:
-        sentences.append("Before the drift, judges would have liked their parts noticeably less.")
+        sentences.append("Judges may like these parts less, so have the first ones judged.")
     if uncorrectable:
         sentences.append(f"They cannot bring back {listed(uncorrectable)}, so look for its cause.")
     return " ".join(sentences)
@@ -57,8 +59,8 @@ _WATCH: dict[str, Words] = {
     ),
     "STEADY": "Production shows no drift. Keep running today's recipe.",
     "STEADY_OUT_OF_LIMITS": lambda gauges: (
-        f"Production shows no drift, but the average of {listed(gauges)} has been outside the"
-        " limits from the start. Search for a better recipe."
+        f"Production shows no drift, but too many parts break the limits of {listed(gauges)}. Look"
+        " for the cause, or search for a better recipe."
     ),
     "DRIFT": _drift,
     "DRIFT_UNCORRECTABLE": lambda **moved: (

@@ -37,14 +37,16 @@ def tolerated(chart: Chart) -> tuple[float, float]:
 
 
 def within_limits(chart: Chart, study: Study) -> tuple[float, float]:
-    """The levels that keep scrap within `max_scrap`, or that are no nearer to a limit than now."""
+    """The levels that keep scrap within `max_scrap`, and the centre even if that does not."""
     if not isinstance(gauge := chart.series.subject, Objective):
         return -math.inf, math.inf
     low, high = _limits(gauge, NormalDist().inv_cdf(1 - study.options.max_scrap) * chart.scatter)
-    return min(low, chart.centre, chart.level), max(high, chart.centre, chart.level)
+    return min(low, chart.centre), max(high, chart.centre)
 
 
 def is_harmful(chart: Chart) -> bool:
+    if chart.scrap:
+        return True
     return chart.since is not None and _miss(chart, chart.level) > LEAST_SHIFT / 2 * chart.scatter
 
 

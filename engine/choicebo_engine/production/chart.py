@@ -35,8 +35,11 @@ CENTRE_PARTS = 30
 MEMORY = 0.9
 # The onset is placed with the help of so many parts after the alarm, and then stays.
 HINDSIGHT = 5
-# A line was within its limits if at most this share of its parts broke them.
-USUAL_SCRAP = 0.1
+# A line keeps its limits if at most this share of its parts break them.
+USUAL_SCRAP = 0.05
+# In the count of scrap, each good part makes up for this much of a bad one. It suits a rise to a
+# quarter of the parts. Less sees a smaller rise in the end, with more false alarms.
+GOOD_PART = 0.12
 
 _NO_ROWS: Rows = np.zeros(0, np.intp)
 
@@ -51,6 +54,7 @@ class Chart:
     shifted: Rows  # the rows at the present level, if that is off the standard
     since: int | None  # the first part that shows the present shift
     evidence: Array
+    scrap: tuple[float, float] | None = None  # before and since, if only that shows the shift
 
     @classmethod
     def blanks(cls, recorded: Sequence[Series]) -> tuple["Chart", ...]:
@@ -99,7 +103,7 @@ class Chart:
         rows = series.rows_of(parts)
         if len(rows) > 2 * WHOLE_RUN:  # and so was not sampled already
             rows = np.array(sampled(rows.tolist()))
-        shares, shifted = self.evidence.copy(), _NO_ROWS
+        shares, shifted, has_standard = self.evidence.copy(), _NO_ROWS, len(steady) >= SHORT_RUN
         while len(rows):
             known, joined = len(steady), np.concatenate([steady, rows])
             onset, shares[rows] = self._alarm(joined, known, enough)
@@ -114,12 +118,38 @@ class Chart:
                 shifted = after
                 break
             rows = after[further.onset[-1] :]
+        chart = replace(self, shifted=shifted, since=since if len(shifted) else None, scrap=None)
+        chart = replace(chart, standard=self.standard if has_standard else steady, evidence=shares)
+        return chart if len(shifted) else chart._by_scrap(parts, has_standard)
+
+    def _by_scrap(self, parts: list[int], has_standard: bool) -> "Chart":
+        """A CUSUM of the readings that break a limit, lone ones included.
+
+        It sees what a shift of the mean does not: a wider scatter, one bad cavity, and a run of
+        scrap while there are too few batches to tell that from a bad day.
+        """
+        series, excess, onset, is_raised = self.series, 0.0, 0, False
+        if not isinstance(gauge := series.subject, Objective):
+            return self
+        broken = np.array([not gauge.allows(value) for value in series.values.tolist()])
+        rows = np.flatnonzero(np.isin(series.parts, parts))
+        for row in rows.tolist():
+            onset = onset if excess else row
+            excess = min(max(excess + (1 if broken[row] else -GOOD_PART), 0), SHORT_RUN)
+            is_raised = excess > SHORT_RUN - (1.5 if is_raised else 0.5)
+        before, after = self.standard[self.standard < onset], rows[rows >= onset]
+        earlier = broken[before if has_standard else rows[rows < onset]]
+        if not (is_raised and len(before)) or earlier.mean() > USUAL_SCRAP:
+            return self
+        evidence, shifted = self.evidence.copy(), np.intersect1d(after, series.trusted)
+        evidence[after[-1]] = 1
         return replace(
             self,
-            standard=self.standard if len(self.standard) >= SHORT_RUN else steady,
-            shifted=shifted,
-            since=since if len(shifted) else None,
-            evidence=shares,
+            standard=before,
+            shifted=shifted if len(shifted) else after,
+            since=int(series.parts[onset]),
+            evidence=evidence,
+            scrap=(float(earlier.mean()), float(broken[after].mean())),
         )
 
     def _alarm(self, rows: Rows, known: int, enough: float) -> tuple[int | None, Array]:
@@ -131,20 +161,7 @@ class Chart:
         shares = found.log_ratio[known:] / self.threshold
         if lasted := int(np.append(standing(shares / enough)[::-1], False).argmin()):
             return int(found.onset[min(len(rows) - lasted + HINDSIGHT, len(rows) - 1)]), shares
-        if (onset := self._out_of_limits_since(rows, known)) is not None:
-            raised = slice(onset - known + SHORT_RUN - 1, None)
-            shares[raised] = shares[raised].clip(min=1)
-        return onset, shares
-
-    def _out_of_limits_since(self, rows: Rows, known: int) -> int | None:
-        """A run of scrap is a drift, even with too few batches to tell it from a bad day."""
-        if not isinstance(gauge := self.series.subject, Objective):
-            return None
-        broken = np.array([not gauge.allows(value) for value in self.series.values[rows]])
-        excess = np.where(broken, 1, -1)[known:][::-1].cumsum()
-        onset = len(rows) - 1 - int(excess.argmax())
-        is_new = onset > 0 and broken[:onset].mean() <= USUAL_SCRAP
-        return onset if is_new and excess.max() >= SHORT_RUN else None
+        return None, shares
 
     def _evidence(self, rows: Rows, side: int, onsets: Array | None) -> Evidence:
         values, batches = self.series.values[rows], self.series.batches[rows]

@@ -22,22 +22,24 @@ from choicebo_engine.learning.surrogates import Surrogates
 from choicebo_engine.observations import Trait
 from choicebo_engine.production.aims import Correction, tolerated, within_limits
 from choicebo_engine.production.chart import Chart
+from choicebo_engine.production.evidence import LEAST_SHIFT
 from choicebo_engine.production.line import Line
 from choicebo_engine.proposals.maximiser import maximise
 from choicebo_engine.space import EmptySpaceError, Region, Settings
 from choicebo_engine.study import Study
 
-_SAMPLES = 256
+# The samples in either tail are left out, since the squares of a few would rule the loss.
+_SAMPLES, _TAIL = 256, 20
 # The model is given so many parts of the standard. More add little on what the settings do.
 _STANDARD_PARTS = 8
 # Losses are in a chart's variances. A move across one whole range costs this, which only chooses
 # among settings that correct alike.
 MOVE_LOSS = 1.0
-# So does each squared standard deviation by which a level comes too near to a limit.
+# So does each squared standard deviation by which an expected level comes too near to a limit.
 LIMIT_LOSS = 100.0
 # A fall in liking costs at most this share of the drift's own loss. The model knows the liking only
 # as it was before the drift, so it may choose the settings but must not forbid a correction.
-LIKING_SHARE = 0.4
+LIKING_SHARE = 0.3
 # A move must lower the loss by this share. Less corrects more of what can only be eased, and more
 # often follows a slope that the model imagines.
 LEAST_GAIN = 0.2
@@ -60,12 +62,16 @@ def corrected(line: Line, running: Settings, context: Settings) -> Correction:
     with suppress(EmptySpaceError):
         region = study.space.region(context).holding(held)
         best = _least(loss, region, here)
-        if loss.of_recipe(best) < (1 - LEAST_GAIN) * loss.of_recipe(here):
+        gain = loss.of_recipe(here) - loss.of_recipe(best)
+        if gain > max(LEAST_GAIN * loss.of_recipe(here), LEAST_SHIFT**2 / 2):
             last = (study.last_run() or study.candidates[-1]).settings
             points = study.space.encode([best, last])
             is_far = study.space.limits_moves and study.space.moves(points, points).max() > 1
             step = _least(loss, region, here, last) if is_far else best
-            return Correction(step, loss.regained(best), loss.is_liked_less(best))
+            # A cautious move is followed by another. One that ends at a bound cannot be.
+            is_stopped = ((points[0] != points[1]) & np.isin(points[0].round(6), (0, 1))).any()
+            regained = loss.regained(best, within=bool(is_stopped))
+            return Correction(step, regained, loss.is_liked_less(best))
     return Correction(here)
 
 
@@ -85,7 +91,8 @@ class _Loss:
         now = belief.including(point, torch.Generator().manual_seed(0)).at(point)
         known = (*belief.traited, *(gauge.objective for gauge in gauges))
         # One cause moves several charts, though the others may not have raised their alarms yet.
-        onset = min(int(c.series.parts[c.shifted[0]]) for c in line.charts if len(c.shifted))
+        onsets = (int(c.series.parts[c.shifted[0]]) for c in line.charts if len(c.shifted))
+        onset = min(onsets, default=0)
         shifted = [part for part in line.runs[-1] if part >= onset]
         charts = (c for c in line.charts if c.scatter and c.series.subject in known)
         levels = [(chart, chart.level_over(shifted)) for chart in charts]
@@ -101,14 +108,27 @@ class _Loss:
     def of_recipe(self, recipe: Settings) -> float:
         return float(self(self.now.belief.surrogates.encode(recipe)))
 
-    def regained(self, recipe: Settings) -> set[str]:
-        values = self.now.belief.of_recipes(recipe)
-        return {
-            chart.series.name
-            for chart, level in self.levels
-            if (needed := np.clip(level, *tolerated(chart)) - level)
-            if float(self._change(values, chart).mean()) / needed >= UNDONE
-        }
+    def regained(self, recipe: Settings, *, within: bool) -> set[str]:
+        """The charts that it brings back, and if `within` is set, to within their limits too."""
+        values, names = self.now.belief.of_recipes(recipe), set()
+        for chart, level in self.levels:
+            needed = np.clip(level, *tolerated(chart)) - level
+            change, (low, high) = (
+                self._change(values, chart).mean(),
+                within_limits(chart, self.study),
+            )
+            if (
+                needed
+                and change / needed >= UNDONE
+                and (not within or low <= level + change <= high)
+            ):
+                names.add(chart.series.name)
+        return names
+
+    def is_idle(self, best: Settings, without: Settings) -> bool:
+        """Whether what `without` leaves out of the move does next to nothing for the charts."""
+        full, less = self._misses(self.now.belief.of_recipes(best, without)).tolist()
+        return bool(less - full <= NEGLIGIBLE**2 * self._drift)
 
     def is_liked_less(self, recipe: Settings) -> bool:
         return bool(self._fall(self.now.belief.of_recipes(recipe)) >= 1)
@@ -120,11 +140,11 @@ class _Loss:
     def _misses(self, values: Values) -> Tensor:
         total = torch.zeros(len(values.points))
         for chart, level in self.levels:
-            expected = level + self._change(values, chart)
-            ranges = tolerated(chart), within_limits(chart, self.study)
-            for weight, ends in zip((1, LIMIT_LOSS), ranges, strict=True):
-                miss = (expected - expected.clamp(*ends)) / chart.scatter
-                total = total + weight * miss.square().mean(1)
+            expected = level + self._change(values, chart).sort().values[:, _TAIL:-_TAIL]
+            miss = (expected - expected.clamp(*tolerated(chart))) / chart.scatter
+            mean, (low, high) = expected.mean(1), within_limits(chart, self.study)
+            past = (mean - mean.clamp(min(low, level), max(high, level))) / chart.scatter
+            total = total + miss.square().mean(1) + LIMIT_LOSS * past.square()
         return total
 
     def _fall(self, values: Values) -> Tensor:
@@ -180,6 +200,8 @@ def _least(loss: _Loss, region: Region, here: Settings, after: Settings | None =
     for name in loss.study.tuned(here):
         with suppress(EmptySpaceError):
             trial = search(within := region.holding({name: here[name]}), best)
-            if space.allows(trial) and loss.of_recipe(trial) <= enough:
+            back = {**best, name: here[name]}
+            is_idle = space.allows(back) and loss.is_idle(best, back)
+            if space.allows(trial) and (is_idle or loss.of_recipe(trial) <= enough):
                 best, region = trial, within
     return rounded(space, region, best, after)

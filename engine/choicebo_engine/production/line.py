@@ -4,16 +4,19 @@ Production is the reference's recipe, and whatever the line is switched to after
 corrected recipe is held to the standard of the one that drifted, even once it is the reference.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
+from choicebo_engine.production.aims import is_harmful
 from choicebo_engine.production.chart import Chart
-from choicebo_engine.production.sample import NEWEST, SHORT_RUN
+from choicebo_engine.production.sample import FEW_PARTS, NEWEST, SHORT_RUN
 from choicebo_engine.production.series import series_of
+from choicebo_engine.space import EmptySpaceError, Settings
 from choicebo_engine.space.axes import Array
 from choicebo_engine.study import Role, Status, Study
 
@@ -42,10 +45,10 @@ class Line:
     drifted: tuple[Chart, ...] = ()
 
     @classmethod
-    def of(cls, study: Study) -> "Line":
+    def of(cls, study: Study, ignored: Collection[int] = ()) -> "Line":
         assert study.reference is not None
         points, reference = _recipe_points(study), study.reference
-        parts = _eligible(study, points, reference)
+        parts = [part for part in _eligible(study, points, reference) if part not in ignored]
         blank = Chart.blanks([*series_of(study, parts)])
         tolerance, newest = _tolerance(points[parts]), parts[-NEWEST:][0]
         first, *others = _runs(parts, points, reference, tolerance)
@@ -53,21 +56,30 @@ class Line:
         for run in others:
             start, is_adopted = run[0], run[0] > reference
             moves = np.abs(points[start] - points[line.runs[-1][-1]])
-            is_old = is_adopted and moves.max() > SAME_RECIPE and start < newest
-            enough = _BORNE_OUT if is_old else _PROMPTED
+            is_old, is_small = start < newest, moves.max() <= SAME_RECIPE
+            enough = _BORNE_OUT if is_old and is_adopted and not is_small else _PROMPTED
+            is_added = study.candidates[start].added
+            is_reference = np.array_equal(points[start], points[reference])
             if (moves <= tolerance).all():
-                # A reference that was made after the alarm accepts the new level.
-                accepts = start == reference and line._alarmed(1)
+                accepts = start == reference and line._extended([start])._needs_accepting()
                 line = cls(study, (run,), blank) if accepts else line._extended(run)
+            elif is_adopted and not (is_small or is_reference or _may_run(study, run)):
+                continue
             elif line.drifted:  # only the newest correction bears on what to run now
-                is_back = np.array_equal(points[start], points[reference])
+                is_back = is_reference and len(run) >= SHORT_RUN
                 line = cls(study, (*line.runs, run), line.earlier, () if is_back else line.drifted)
-            elif study.candidates[start].added and (charts := line._alarmed(enough)):
+            elif is_added and (charts := line._alarmed(enough)):
                 line = cls(study, (*line.runs, run), charts, charts if is_adopted else ())
-            elif moves.max() <= SAME_RECIPE:
+            elif is_small:
                 line = line._extended(run)
             elif not is_adopted:
-                line = cls(study, (run,), blank)
+                # The sample may have lost an old alarm, so the standard goes on if it still fits.
+                fits = is_old and is_added and line._fits(run[:FEW_PARTS])
+                line = (
+                    cls(study, (*line.runs, run), line.charts)
+                    if fits
+                    else cls(study, (run,), blank)
+                )
         return line
 
     @cached_property
@@ -85,8 +97,35 @@ class Line:
         charts = tuple(chart.following(self.runs[-1], enough) for chart in self.earlier)
         return charts if any(chart.since is not None for chart in charts) else ()
 
+    def _needs_accepting(self) -> bool:
+        """Adopting a part under an alarm accepts its level, unless a correction merely overshot."""
+        charts = self._alarmed(1)
+        return bool(charts) and (len(self.runs) == 1 or any(map(is_harmful, charts)))
+
+    def _fits(self, parts: list[int]) -> bool:
+        if max(map(len, self.runs)) < FEW_PARTS:
+            return False
+        return not Line(self.study, (*self.runs, parts), self.charts)._alarmed(1)
+
     def _extended(self, parts: list[int]) -> "Line":
         return replace(self, runs=(*self.runs[:-1], self.runs[-1] + parts))
+
+
+def allowed(study: Study, recipe: Settings) -> Settings | None:
+    """The recipe or, if only rounding breaks the study's rules, the nearest that keeps them."""
+    space, context = study.space, {n: x for n, x in recipe.items() if n not in study.tuned(recipe)}
+    if space.allows(recipe):
+        return recipe
+    with suppress(EmptySpaceError):
+        region, point = space.region(context), space.encode([recipe])
+        near = region.snap(point)
+        return next(iter(region.decode(near[np.abs(near - point).max(1) <= SAME_RECIPE])), None)
+    return None
+
+
+def _may_run(study: Study, run: list[int]) -> bool:
+    worked = any(study.candidates[part].status is not Status.FAILED for part in run)
+    return worked and allowed(study, study.candidates[run[0]].settings) is not None
 
 
 def _recipe_points(study: Study) -> Array:

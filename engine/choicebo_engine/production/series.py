@@ -21,6 +21,9 @@ LONE_READING = 3.5
 # A judge's strictness is learnt from their first so many marks. More measure it better, and take
 # more of a drift that begins among them for strictness.
 FIRST_MARKS = 20
+# A judge who takes over from the others may differ from them by this share of the scale, or by half
+# a level in a remark. The rest is put down to the line, since new lots often come with new shifts.
+MOST_STRICTNESS = 0.25
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,11 @@ def series_of(study: Study, parts: Sequence[int]) -> Iterator[Series]:
         yield from series(gauge.name, gauge, read, 0)
     for trait in study.traits:
         said = [(m.candidate, m.judge, m.remarks.get(trait.name)) for m in marks]
-        yield from series(trait.name, trait, _panel(said), 0 if trait.is_quality else 1)
-    yield from series(SCORE, None, _panel([(m.candidate, m.judge, m.score) for m in marks]), -1)
+        yield from series(trait.name, trait, _panel(said, 0.5), 0 if trait.is_quality else 1)
+    scores, (low, high) = [(m.candidate, m.judge, m.score) for m in marks], study.scale
+    yield from series(SCORE, None, _panel(scores, MOST_STRICTNESS * (high - low)), -1)
     verdicts = [(m.candidate, m.judge, m.acceptable) for m in marks]
-    yield from series(ACCEPTABLE, None, _panel(verdicts), -1)
+    yield from series(ACCEPTABLE, None, _panel(verdicts, MOST_STRICTNESS), -1)
     if len(made) < len(runs):
         yield from series(FAILED, None, {part: part not in made for part in runs}, 1)
 
@@ -92,7 +96,7 @@ def _lone(values: Array, resolution: float) -> NDArray[np.bool_]:
     return np.asarray(np.abs(values - usual) > LONE_READING * max(scatter, resolution / 2))
 
 
-def _panel(said: Sequence[tuple[int, str, float | None]]) -> dict[int, float]:
+def _panel(said: Sequence[tuple[int, str, float | None]], most: float) -> dict[int, float]:
     """The mean of each part's marks, with each judge as strict as those who came before."""
     given = sorted((each for each in said if each[2] is not None), key=lambda each: each[0])
     values, by_judge = np.array([value for _, _, value in given], float), defaultdict(list)
@@ -103,7 +107,9 @@ def _panel(said: Sequence[tuple[int, str, float | None]]) -> dict[int, float]:
         own = rows[:FIRST_MARKS]
         if len(others := np.flatnonzero(settled[: own[-1]])[-FIRST_MARKS:]):
             # Shrunk, so that tasters who each mark one part still show a drift.
-            values[rows] -= (values[own] - values[others].mean()).sum() / (len(own) + 2)
+            offset = (values[own] - values[others].mean()).sum() / (len(own) + 2)
+            is_alongside = given[others[-1]][0] >= given[own[0]][0]
+            values[rows] -= offset if is_alongside else np.clip(offset, -most, most)
         settled[rows] = True
     by_part = defaultdict(list)
     for (part, _, _), value in zip(given, values.tolist(), strict=True):

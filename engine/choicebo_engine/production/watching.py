@@ -1,5 +1,6 @@
 """Puts together how production is going, and what to run now."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,22 +8,36 @@ import numpy as np
 from choicebo_engine.notices import Notice
 from choicebo_engine.observations import Trait
 from choicebo_engine.production.aims import Correction, is_back, is_harmful
-from choicebo_engine.production.chart import Chart
-from choicebo_engine.production.line import Line
+from choicebo_engine.production.chart import USUAL_SCRAP, Chart
+from choicebo_engine.production.line import SAME_RECIPE, Line, allowed
 from choicebo_engine.production.sample import FEW_PARTS, SHORT_RUN
 from choicebo_engine.production.series import SCORE
-from choicebo_engine.results import Advice, ChartPoint, ControlChart, NoConclusionError, Watch
+from choicebo_engine.results import (
+    Advice,
+    ChartPoint,
+    Conclusion,
+    ControlChart,
+    NoConclusionError,
+    Watch,
+)
 from choicebo_engine.space import Settings
 from choicebo_engine.study import Candidate, Objective, Status, Study
 
 # The newest so many parts are drawn.
 CHART_POINTS = 100
+# So many short runs in a row are checked against what Watch gave. Each may take a search.
+_STRAY_RUNS = 3
+_ON_READINGS = ("SUSPECT_READING", "MANY_SUSPECTS", "TOO_MUCH_SCRAP", "SCRAP_ABOVE_LIMIT")
 
 
 def watch(study: Study, context: Settings) -> Watch:
     if study.reference is None:
         raise NoConclusionError(Notice("NOTHING_TO_WATCH"))
-    context, line = {**study.latest_context(), **context}, Line.of(study)
+    return _watch(_line(study), {**study.latest_context(), **context})
+
+
+def _watch(line: Line, context: Settings) -> Watch:
+    study = line.study
     settings, parts = study.reference_recipe(context) or {}, line.parts
     has_begun = any(study.candidates[at].added or study.candidates[at].held for at in parts[1:])
     shown = line.charts if has_begun else ()
@@ -31,15 +46,17 @@ def watch(study: Study, context: Settings) -> Watch:
     if not moved:
         return Watch(settings=settings, advice=_without_drift(line, shown), charts=charts)
 
+    start = study.candidates[parts[-1]].settings
     if line.drifted:  # as first run, so that what a PLC reads back cannot walk them away
-        settings = study.space.present({**study.candidates[line.runs[-1][0]].settings, **context})
+        running = study.space.present({**study.candidates[line.runs[-1][0]].settings, **context})
+        settings = allowed(study, running) or settings
     since, correction = min(chart.since or 0 for chart in moved), Correction(settings)
     harmful = [chart for chart in line.charts if is_harmful(chart)]
-    if any(chart.series.subject for chart in harmful):
+    is_elsewhere = any(isinstance(x, str) and x != start.get(name) for name, x in context.items())
+    if any(chart.series.subject for chart in harmful) or (line.drifted and is_elsewhere):
         from choicebo_engine.production.correction import corrected  # it imports torch
 
-        start = {**study.candidates[parts[-1]].settings, **study.tuned(settings)}
-        correction = corrected(line, start, context)
+        correction = corrected(line, {**start, **study.tuned(settings)}, context)
     lost = [chart for chart in harmful if chart.series.name not in correction.regained]
     if len(lost) < len(harmful):
         # The judges' verdicts have no gains of their own, and follow the gauges and traits.
@@ -67,12 +84,40 @@ def watch(study: Study, context: Settings) -> Watch:
     )
 
 
+def _line(study: Study) -> Line:
+    """Settings that have run for only a few parts are a correction only if Watch had given them."""
+    line, ignored = Line.of(study), set[int]()
+    for _ in range(_STRAY_RUNS):
+        if len(run := line.runs[-1]) >= SHORT_RUN or not line.drifted or study.reference is None:
+            break
+        ran = study.candidates[run[0]].settings
+        context = {name: ran[name] for name in study.latest_context()}
+        before = Line.of(study.of_parts(range(run[0]), reference=study.reference))
+        given = _watch(before, context).settings
+        if np.abs(np.diff(study.space.encode([ran, given]), axis=0)).max() <= SAME_RECIPE:
+            break
+        ignored.update(run)
+        line = Line.of(study, ignored)
+    return line
+
+
 def drift(study: Study, context: Settings) -> Watch | None:
     """What `watch` finds, if that is a drift."""
     if study.reference is None:
         return None
     seen = watch(study, context)
     return seen if seen.drifted else None
+
+
+def leading(end: Conclusion, study: Study, seen: Watch | None) -> Conclusion:
+    """With the drift first, and without what the model makes of readings from both sides of it."""
+    end = replace(end, drift=seen, advice=advice(study, seen, end.advice))
+    if seen is None:
+        return end
+    warnings = tuple(warning for warning in end.warnings if warning.code not in _ON_READINGS)
+    return replace(
+        end, warnings=warnings, scrap=None, reference_scrap=None, cpk={}, reference_cpk={}
+    )
 
 
 def advice(study: Study, seen: Watch | None, otherwise: Advice) -> Advice:
@@ -100,14 +145,18 @@ def _without_drift(line: Line, charts: tuple[Chart, ...]) -> Notice:
     records = max((len(chart.standard) for chart in charts), default=0)
     if not records:
         return Notice("NO_PRODUCTION")
-    outside = [
-        chart.series.name
-        for chart in charts
-        if isinstance(gauge := chart.series.subject, Objective) and not gauge.allows(chart.centre)
-    ]
+    most = max(USUAL_SCRAP, 2 * study.options.max_scrap)
+    outside = [chart.series.name for chart in charts if _makes_scrap(chart, line.runs[-1], most)]
     if records < FEW_PARTS:
         return Notice("LEARNING_THE_LINE", parts=records)
     return Notice("STEADY_OUT_OF_LIMITS", gauges=outside) if outside else Notice("STEADY")
+
+
+def _makes_scrap(chart: Chart, parts: list[int], most: float) -> bool:
+    if not isinstance(gauge := chart.series.subject, Objective):
+        return False
+    newest = chart.series.values[np.isin(chart.series.parts, parts)][-CHART_POINTS:].tolist()
+    return sum(not gauge.allows(value) for value in newest) > max(most * len(newest), 2)
 
 
 def _after_correction(line: Line, since: int) -> Notice:
@@ -119,7 +168,7 @@ def _after_correction(line: Line, since: int) -> Notice:
 
 def _what_moved(line: Line, since: int, charts: list[Chart]) -> dict[str, Any]:
     shifts = [
-        {"name": chart.series.name, "centre": chart.centre, "level": chart.level, **_kind(chart)}
+        {"name": chart.series.name, "centre": chart.centre, "level": chart.level} | _kind(chart)
         for chart in charts
     ]
     return {
@@ -129,7 +178,9 @@ def _what_moved(line: Line, since: int, charts: list[Chart]) -> dict[str, Any]:
     }
 
 
-def _kind(chart: Chart) -> dict[str, str]:
+def _kind(chart: Chart) -> dict[str, Any]:
+    if chart.scrap:
+        return {"kind": "scrap", "centre": chart.scrap[0], "level": chart.scrap[1]}
     if isinstance(trait := chart.series.subject, Trait):
         towards = trait.too_much if chart.level > chart.centre else trait.too_little
         return {"kind": "trait", "towards": towards}

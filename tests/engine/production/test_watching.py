@@ -191,3 +191,41 @@ def test_a_new_lot_is_on_the_same_chart_and_stays_in_the_settings():
     assert press.watch(lot="b").settings == {"heat": 5, "lot": "b"}
     seen = press.run(5, {"heat": 5.0, "lot": "b"}, lot=0.6).watch()
     assert seen.settings == {"heat": pytest.approx(4.4, abs=0.15), "lot": "b"}
+
+
+LIMITED = replace(BORE, at_least=11.5, at_most=12.5)
+
+
+@pytest.mark.parametrize(
+    ("count", "heat", "status"),
+    [(1, 9.0, Status.MADE), (6, 14.0, Status.MADE), (6, 2.0, Status.FAILED)],
+    ids=["one stray part", "out of bounds", "failed"],
+)
+def test_not_every_run_after_an_alarm_is_a_correction(count, heat, status):
+    press = Press().run(30).run(5, lot=0.6)
+    advised = press.watch().settings
+    seen = press.run(count, {"heat": heat, "speed": 5.0}, status=status).watch()
+    assert seen.settings == pytest.approx(advised, abs=0.1)
+
+
+def test_a_stray_part_of_the_old_recipe_does_not_end_a_correction():
+    corrected = {"heat": 4.4, "speed": 5.0}
+    assert Press().run(30).run(5, lot=0.6).run(20, corrected).run(1).watch().settings == corrected
+
+
+def test_a_judge_who_starts_with_a_drift_does_not_hide_it():
+    early, late = {"acceptable": True, "judge": "early"}, {"acceptable": False, "judge": "late"}
+    assert Press(gauge=None).marked([early] * 30 + [late] * 30).watch().since == 39
+
+
+def test_one_bad_cavity_is_a_drift_that_no_setting_cures():
+    press = Press(gauge=LIMITED).run(30)
+    for _ in range(10):
+        press.run(1, lot=1).run(3, lot=0)
+    seen = press.watch()
+    assert (seen.since, seen.uncorrectable, seen.settings) == (39, ("bore",), TODAY)
+
+
+def test_a_bound_that_leaves_scrap_is_named_with_the_correction():
+    seen = Press(replace(HEAT, low=4.4), SPEED, gauge=LIMITED).run(30).run(5, lot=1).watch()
+    assert (seen.settings["heat"], seen.uncorrectable) == (4.4, ("bore",))
