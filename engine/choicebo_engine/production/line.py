@@ -22,8 +22,9 @@ from choicebo_engine.study import Role, Status, Study
 
 # Settings within this share of each range are one recipe, as a PLC rounds it or reads it back.
 SAME_RECIPE = 0.02
-# Settings were changed if they moved by this many times their usual change from part to part.
-_CHANGE = 6
+# Settings were changed if they moved by this many times the lower quartile of their changes from
+# part to part, which is zero unless the PLC reads them back with noise.
+_CHANGE = 14
 # So many recipes in a row, with one part each, are a search.
 _SEARCH = 3
 # A controller changes the settings at the first alarm, when the evidence is just enough. Later it
@@ -152,7 +153,7 @@ def _tolerance(points: Array) -> Array:
     """For each column, the most by which settings move in a row of parts without being changed."""
     steps = np.abs(np.diff(points, axis=0))
     small = steps[steps.max(1, initial=0) <= SAME_RECIPE]
-    jitter = small.sum(0) / max(len(small), 1)
+    jitter = np.quantile(small, 0.25, axis=0) if len(small) >= FEW_PARTS else 0 * points[0]
     return np.asarray(np.minimum(_CHANGE * jitter + 1e-6, SAME_RECIPE))
 
 

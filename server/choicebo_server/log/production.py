@@ -13,6 +13,9 @@ from choicebo_engine.production.sample import FIRST, SHORT_RUN, WHOLE_RUN, sampl
 
 # Settings that a PLC reads back differ from part to part by less than this share of their size.
 READ_BACK = 0.01
+# A standard is traced back through so many changes of settings before the reference. More keep it
+# through more adopted corrections, and slow every call of a line that has had them.
+LOOK_BACK = 20
 
 
 class Production:
@@ -64,15 +67,15 @@ class Production:
     def sample(self, reference: int) -> set[int] | None:
         """The parts that a snapshot holds, or None if that is all of them.
 
-        Beside each series' sample, those are the parts around the reference and the last ones of
-        its recipe, which show why the line was changed.
+        Beside each series' sample, those are the parts around the reference, and those before each
+        change of settings near it, which show why the line was changed.
         """
         if len(self._routine) <= WHOLE_RUN:
             return None
         kept, after = {reference, *self._others}, bisect_left(self._changes, reference)
         for parts in (self._routine, *self._recorded.values()):
             kept.update(sampled(parts))
-            for change in (reference, *self._changes[after : after + 2]):
+            for change in (reference, *self._changes[max(after - LOOK_BACK, 0) : after + 2]):
                 at = bisect_left(parts, change)
                 kept.update(parts[max(at - FIRST, 0) : at + FIRST * (change == reference)])
         return kept

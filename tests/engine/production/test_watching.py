@@ -229,3 +229,10 @@ def test_one_bad_cavity_is_a_drift_that_no_setting_cures():
 def test_a_bound_that_leaves_scrap_is_named_with_the_correction():
     seen = Press(replace(HEAT, low=4.4), SPEED, gauge=LIMITED).run(30).run(5, lot=1).watch()
     assert (seen.settings["heat"], seen.uncorrectable) == (4.4, ("bore",))
+
+
+def test_small_moves_follow_one_another():
+    press = Press(replace(HEAT, max_move=0.15), SPEED).run(20)
+    for heat in 5 - 0.15 * np.arange(9):
+        press.run(2, {"heat": float(heat), "speed": 5.0}, lot=2)
+    assert press.watch().settings["heat"] == pytest.approx(heat - 0.15)
