@@ -208,7 +208,9 @@ def _to_run(study: Study, end: Conclusion) -> Section:
         now, usual = value_of(p, end.drift.settings), value_of(p, end.reference.settings)
         beside = "" if p.context or now == usual else usual
         rows.append((with_unit(p.name, p.unit), now, beside, ""))
-    return _table("drift", "The settings to run now", (), ("setting", "run now", "today's", ""), rows)
+    return _table(
+        "drift", "The settings to run now", (), ("setting", "run now", "today's", ""), rows
+    )
 
 
 def _column(end: Conclusion) -> str:
