@@ -38,7 +38,7 @@ def _drift(uncorrectable: Sequence[str], liked_less: bool, **moved: Any) -> str:
     settings = "new" if moved["after_correction"] else "corrected"
     sentences = [_moved(**moved), f"Run the {settings} settings, and check their first parts."]
     if liked_less:
-        sentences.append("Judges may like these parts less, so have the first ones judged.")
+        sentences.append("Judges may like them less.")
     if uncorrectable:
         sentences.append(f"They cannot bring back {listed(uncorrectable)}, so look for its cause.")
     return " ".join(sentences)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import click
 
 from choicebo.v1 import service_pb2 as api
-from choicebo.v1.insight_pb2 import Watch
+from choicebo.v1.insight_pb2 import ControlChart, Watch
 from choicebo_server.cli.commands.parts import context_of, context_option
 from choicebo_server.cli.failures import Exit
 from choicebo_server.cli.lookup import Lookup, study_command
 from choicebo_server.cli.next_step import show_next
 from choicebo_server.cli.output import show_json, show_prose, show_table, title, working
-from choicebo_server.formats.wording import value_of, with_unit
+from choicebo_server.formats.wording import places_for, value_of, with_unit
 
 
 @study_command
@@ -42,7 +42,7 @@ def _show(study: Lookup, seen: Watch) -> None:
             [
                 chart.name,
                 f"{chart.points[-1].value:.6g}",
-                f"{chart.centre:.6g}" if chart.scatter else "not yet known",
+                _centre(chart),
                 f"{chart.scatter:.2g}" if chart.scatter else "",
                 f"{min(chart.points[-1].evidence, 1):.0%}",
             ]
@@ -67,3 +67,10 @@ def _show(study: Lookup, seen: Watch) -> None:
     ]
     readings = [f"{gauge.name}=..." for gauge in study.definition.objectives if not gauge.formula]
     show_next("add", study.name, "--production", *values, *readings, lead="For the next part")
+
+
+def _centre(chart: ControlChart) -> str:
+    """To the digits that the scatter is given in."""
+    if not chart.scatter:
+        return "not yet known"
+    return f"{chart.centre:z.{max(places_for(chart.scatter, 2), 0)}f}"
