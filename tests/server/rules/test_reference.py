@@ -46,7 +46,7 @@ def test_there_is_nothing_to_conclude_or_confirm_too_early(replica):
         replica.conclude()
     with replica.refuses("NO_CONCLUSION", "study") as caught:
         replica.ask(confirm=True)
-    assert "reference" in caught.value.message
+    assert caught.value.arguments["code"] == "NO_REFERENCE"
     with replica.refuses("LIMIT_EXCEEDED", "count"):
         replica.ask(confirm=True, count=41)
 
