@@ -29,7 +29,7 @@ def plants(noise: str) -> list[str]:
 
 LIMITED = ["days-60-limit"]
 SEEDS = {
-    **dict.fromkeys([*plants("days"), *LIMITED, "days-20-pairwise", "days-60-pairwise"], 2),
+    **dict.fromkeys([*plants("days"), *LIMITED, "days-20-pairwise", "days-60-pairwise"], 3),
     "days-0-pairwise": 1,
 }
 

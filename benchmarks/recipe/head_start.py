@@ -13,7 +13,7 @@ from benchmarks.recipe.processes import PROCESSES, UNSEEN
 from benchmarks.recipe.simulation import Simulation
 from choicebo_engine import Float, NoConclusionError, Status
 
-METHODS = ("alone", "related", "unrelated", "opposed")
+METHODS = ("alone", "related", "unrelated")
 GOOD = 0.05  # regret
 EARLIER_PARTS = 25
 MOST_PARTS = 35  # a study that is not good by then counts as this many
@@ -40,8 +40,6 @@ def earlier_process(process: Process, kinship: str, rng: np.random.Generator) ->
             overall=lambda values: process.overall(values[:, :-1]) + values[:, -1],
             fails=lambda x: process.fails(shifted(x)),
         )
-    if kinship == "opposed":
-        return replace(process, overall=lambda values: -process.overall(values))
     return replace(
         process,
         criteria=elsewhere,

@@ -78,7 +78,7 @@ BENCHMARK = Benchmark(
     name="saving",
     problems=["Biscuit", "Moulding", "Printing"],
     methods=JUDGES,
-    seeds=1,
+    seeds=2,
     measure=measure,
     tables=tables,
 )
