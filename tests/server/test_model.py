@@ -169,7 +169,8 @@ def drive(urls, seed):
                 real = deployments[0].view(name)
                 xs = [part.x for part in real.parts[len(study.parts) :]]
                 sets = [new.parts for new in real.comparisons[len(study.comparisons) :]]
-                study.take_proposal(arguments["count"], xs, sets)
+                statuses = [comparison.status for comparison in real.comparisons]
+                study.take_proposal(arguments["count"], xs, sets, statuses)
             if (verb, outcome) == ("delete", "OK"):
                 repeatable[name].clear()
                 deletions[name].append(str(step))

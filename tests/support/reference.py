@@ -6,6 +6,7 @@ It shares no code with the server. Candidates, comparisons and choices are their
 from dataclasses import dataclass, field
 
 NEVER_MADE = ("FAILED", "ABANDONED")
+BACKLOG = 30
 LOST = (*NEVER_MADE, "DISCARDED")
 
 
@@ -87,12 +88,17 @@ class Study:
     def ask(self, count):
         require(not self.paused, "STUDY_PAUSED")
 
-    def take_proposal(self, count, xs, sets):
+    def take_proposal(self, count, xs, sets, statuses):
         """What to propose is the engine's business, so it is checked and then taken as given."""
         untried = set(self.catalogue) - {p.x for p in self.parts if p.status != "ABANDONED"}
         assert len(xs) == (min(count, len(untried)) if self.catalogue else count)
         assert not self.catalogue or untried.issuperset(xs)
         self.parts += [Part(x, "PENDING") for x in xs]
+        waiting = [at for at, each in enumerate(self.comparisons) if each.status == "OPEN"]
+        stale = [at for at in waiting if statuses[at] == "CLOSED"]
+        assert len(stale) == (max(0, len(waiting) + len(sets) - BACKLOG) if sets else 0)
+        for at in stale:
+            self.comparisons[at].status = "CLOSED"
         for parts in sets:
             assert len(set(parts)) == len(parts) >= 2
             assert all(self.parts[part].status not in LOST for part in parts)

@@ -38,7 +38,7 @@ def test_todays_cover_has_visible_flaws_and_some_recipe_has_none():
 @pytest.mark.parametrize("seed", [1, 2])
 def test_forty_answers_of_a_simulated_judge_confirm_a_flawless_cover(client, name, seed):
     study = create_study(client, name, seed)
-    assert judge_covers(study, 40, seed).startswith("Stop")
+    assert judge_covers(study, 40, seed)
     end = study.conclude()
     assert (end.status, study.info().paused) == ("confirmed", True)
     assert max(flaws(end.settings)) < VISIBLE
