@@ -34,7 +34,8 @@ PARAMETERS = [choicebo.Float("x", 0, 1)]
 
 
 @pytest.fixture
-def stack():
+def stack(tmp_path):
+    """It names `tmp_path` so that it closes first, while the logs are still there."""
     with ExitStack() as stack:
         yield stack
 
