@@ -4,11 +4,15 @@ import math
 import socket
 import ssl
 import threading
+import time
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from choicebo_server.config import Address
+
+# How long cancelled requests get to end, once the drain's time is up.
+CANCEL_SECONDS = 1.0
 
 
 class HttpServer:
@@ -35,6 +39,7 @@ class HttpServer:
         bound = Address(address.host, listener.getsockname()[1])
         self.url = f"{'https' if tls else 'http'}://{bound}"
         self._server = uvicorn.Server(config)
+        self._patience, self._deadline = math.ceil(drain_seconds) + CANCEL_SECONDS, math.inf
         self._thread = threading.Thread(
             target=self._server.run, args=([listener],), name="http", daemon=True
         )
@@ -42,8 +47,12 @@ class HttpServer:
 
     def stop_accepting(self) -> None:
         self._server.should_exit = True
+        self._deadline = min(self._deadline, time.monotonic() + self._patience)
 
     def close(self) -> None:
-        """Return once running requests have finished."""
+        """Return once running requests have finished, or the drain's time is up.
+
+        Uvicorn then cancels them, but from version 4.17 anyio waits on for a request's thread.
+        """
         self.stop_accepting()
-        self._thread.join()
+        self._thread.join(self._deadline - time.monotonic())
