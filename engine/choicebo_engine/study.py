@@ -62,6 +62,11 @@ class Candidate:
             if not math.isfinite(reading):
                 raise ValueError(f"measurements[{name!r}] must be a finite number")
 
+    @property
+    def is_searched(self) -> bool:
+        """Whether it belongs to the search: neither to a blind test, nor held by a live study."""
+        return self.role is Role.SEARCH and not self.held
+
 
 @dataclass(frozen=True)
 class Objective:
@@ -202,6 +207,15 @@ class Study:
     def made(self) -> list[int]:
         return self.having(Status.MADE, Status.DISCARDED)
 
+    def runs(self, *also: Status) -> list[int]:
+        """Those that were run, whether or not they gave a part, and those that have `also`."""
+        return self.having(Status.MADE, Status.DISCARDED, Status.FAILED, *also)
+
+    def judged(self) -> set[int]:
+        """The parts that have an answer or a mark."""
+        shown = {part for answer in self.choices for part in answer.shown}
+        return shown | {mark.candidate for mark in self.marks}
+
     def tried(self) -> NDArray[np.float64]:
         """The points that are not to be proposed again."""
         return np.delete(self.points(), self.having(Status.ABANDONED), axis=0)
@@ -272,8 +286,7 @@ class Study:
 
         Their comparisons were all skipped, or an Ask had no room for one.
         """
-        sets = (*(answer.shown for answer in self.choices), *self.open_comparisons)
-        seen = {part for members in sets for part in members} | {m.candidate for m in self.marks}
+        seen = self.judged().union(*self.open_comparisons)
         skipped = {part for members in self.skipped_comparisons for part in members}
         return sorted(skipped.union(self.having(Status.PENDING)) - seen)
 

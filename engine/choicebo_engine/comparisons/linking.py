@@ -6,7 +6,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from choicebo_engine.study import Candidate, Role, Status, Study
+from choicebo_engine.study import Status, Study
 
 # How many sets are looked through for one that was never asked.
 _SETS_TRIED = 2000
@@ -19,7 +19,7 @@ def available_parts(study: Study, new: int) -> list[int]:
     nor may those that a live study held.
     """
     parts = study.having(Status.PENDING, Status.MADE, Status.DISCARDED)
-    parts = [i for i in parts if i == study.reference or _may_be_shown(study.candidates[i])]
+    parts = [i for i in parts if i == study.reference or study.candidates[i].is_searched]
     if study.options.same_batch:
         batch = range(len(study.candidates))[-new:] if new else study.last_batch
         parts = [i for i in parts if i in batch or i == study.reference]
@@ -97,10 +97,6 @@ def any_set(study: Study, new: int, rng: np.random.Generator) -> list[tuple[int,
     barred, answered = barred_sets(study), {frozenset(choice.shown) for choice in study.choices}
     allowed = [s for s in _sets(parts, study) if len(s) > 1 and frozenset(s) not in barred]
     return sorted(allowed, key=lambda members: frozenset(members) in answered)[:1]
-
-
-def _may_be_shown(part: Candidate) -> bool:
-    return part.role is Role.SEARCH and not part.held
 
 
 def _sets(parts: list[int], study: Study) -> Iterator[tuple[int, ...]]:

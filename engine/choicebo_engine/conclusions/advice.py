@@ -148,7 +148,7 @@ def _on_search(end: Concluded, short: Shortfall) -> tuple[bool, dict[str, Any]]:
     """Whether more parts are likely to pay, and why, as a notice's arguments."""
     study, rng = end.study, np.random.default_rng(end.seed)
     trials = len(searched(study))
-    if not len(end.region.design(1, study.points()[_runs(study)], rng)):
+    if not len(end.region.design(1, study.points()[study.runs()], rng)):
         return False, {"why": "all_tried"}
     if study.options.budget and trials >= study.options.budget:
         return False, {"why": "budget_spent", "budget": study.options.budget}
@@ -204,10 +204,6 @@ def shortfall(end: Concluded) -> Shortfall:
     limits, today = goal.constraints.get("within_limits"), short(goal.merit(goal.today)[0])
     fits = not limits or today > short(own) or bool(limits.slack(goal.today) >= 0)
     return Shortfall(short(own), today, fits)
-
-
-def _runs(study: Study) -> list[int]:
-    return study.having(Status.MADE, Status.DISCARDED, Status.FAILED)
 
 
 def _without_pending(study: Study) -> Study:

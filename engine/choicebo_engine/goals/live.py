@@ -33,7 +33,7 @@ def guarded(goal: Goal, region: Region) -> Goal:
 def _guards(goal: Goal, region: Region) -> Iterator[Constraint]:
     assert goal.today
     surrogates, space = goal.belief.surrogates, goal.belief.study.space
-    reach = torch.from_numpy(region.gaps().clip(REACH))
+    reach = torch.from_numpy(region.gaps.clip(REACH))
     reach[[space.parameters[at].context for at in space.columns]] = torch.inf
     judged = surrogates.points[goal.belief.judge.restarts.edges.parts]
     yield Constraint(partial(_nearness, torch.cat([judged, goal.today.points]), reach), 0.5)

@@ -141,7 +141,7 @@ def _eligible(study: Study, points: Array, reference: int) -> list[int]:
     near = np.abs(points - points[reference]).max(1) <= SAME_RECIPE
     same = (points == points[reference]).all(1)
     parts = {reference}
-    for at in study.having(Status.MADE, Status.DISCARDED, Status.FAILED):
+    for at in study.runs():
         part = study.candidates[at]
         is_own = part.added and part.role is Role.SEARCH
         if at not in hidden and (same[at] or is_own or (near[at] and part.overridden)):

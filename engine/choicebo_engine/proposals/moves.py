@@ -32,7 +32,7 @@ class Walk:
     def of(cls, study: Study, region: Region) -> "Walk":
         if not study.space.limits_moves or (last := study.last_run()) is None:
             return cls(study, region, None, False)
-        ended = study.having(Status.MADE, Status.DISCARDED, Status.FAILED)
+        ended = study.runs()
         walk = cls(study, region, last.settings, last.status is Status.FAILED)
         if last.status is Status.PENDING and ended:
             has_failed = study.candidates[ended[-1]].status is Status.FAILED

@@ -22,7 +22,7 @@ _PRIOR_RUNS = 0.1
 
 def first_steps(study: Study, region: Region) -> int:
     """The size of the design. Where every setting is too coarse, each gets a step either way."""
-    gaps = region.gaps()
+    gaps = region.gaps
     if (gaps[gaps > 0] <= COARSEST).any():
         return study.initial_candidates
     return max(study.initial_candidates, 1 + 2 * len(study.tuned(study.candidates[0].settings)))
@@ -30,7 +30,7 @@ def first_steps(study: Study, region: Region) -> int:
 
 def small_steps(walk: Walk, count: int, rng: np.random.Generator) -> Array:
     """Each step is the one that the earlier ones say least about, which is D-optimal for slopes."""
-    study, gaps = walk.study, walk.region.gaps()
+    study, gaps = walk.study, walk.region.gaps
     tried, points, sizes = study.tried(), np.empty((0, len(gaps))), gaps.clip(STEP)
     today = study.space.encode([study.reference_recipe(walk.region.context) or {}])
 

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -117,6 +118,7 @@ class Region:
         spread = self._free_axes.spread(uniform[rows, tied : tied + free])
         return self._assemble(spread, [each[rows] for each in hot], units[rows])
 
+    @cached_property
     def gaps(self) -> Array:
         """For each column, the widest gap between two neighbouring values. A category's is one."""
         values = np.sort(self.sample(MIN_POOL, np.random.default_rng(0)), axis=0)
